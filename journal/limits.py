@@ -1,0 +1,24 @@
+"""The limits that a run is held to."""
+
+from typing import Literal
+
+from .value import Value
+
+Scope = Literal["", "per_run", "panel", "panel.per_run"]
+Measure = Literal["usd", "calls", "tokens", "seconds", "unknown"]
+
+
+class Limit(Value, frozen=True):
+    scope: Scope
+    measure: Measure
+    value: int
+    """Picodollars, milliseconds or a count."""
+
+    @property
+    def name(self) -> str:
+        """Its key in the experiment file."""
+        return ".".join(filter(None, ("limits", self.scope, self.measure)))
+
+    @property
+    def panel_only(self) -> bool:
+        return self.scope.startswith("panel")

@@ -1,0 +1,44 @@
+"""One running writer for each journal. The lock is the operating system's, so it dies with its process."""
+
+import os
+import time
+from pathlib import Path
+from typing import IO
+
+import portalocker
+from portalocker import LockFlags
+
+from .errors import JournalError
+
+LOCK_FILE = "run.lock"
+
+
+def acquire(folder: Path) -> IO[bytes]:
+    """Lock the journal for writing until the returned file is closed."""
+    file = os.fdopen(os.open(folder / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600), "r+b")
+    # A reader holds the lock for an instant to see whether a run is going, so try for a little while.
+    for _ in range(25):
+        if _try_lock(file, LockFlags.EXCLUSIVE):
+            return file
+        time.sleep(0.02)
+    file.close()
+    raise JournalError(
+        f"{folder}: the journal is locked by another run. Wait for it or stop it; "
+        "status, spend and report work meanwhile."
+    )
+
+
+def is_held(folder: Path) -> bool:
+    try:
+        with open(folder / LOCK_FILE, "rb") as file:
+            return not _try_lock(file, LockFlags.SHARED)
+    except OSError:
+        return False
+
+
+def _try_lock(file: IO[bytes], mode: LockFlags) -> bool:
+    try:
+        portalocker.lock(file, mode | LockFlags.NON_BLOCKING)
+    except portalocker.LockException:
+        return False
+    return True

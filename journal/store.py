@@ -1,0 +1,145 @@
+"""A journal folder, opened to read or to write."""
+
+import os
+import shutil
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+import lmdb
+
+from . import blocks, chain, lock
+from .blocks import DATA_FILE, Blocks
+from .errors import JournalError, damaged
+from .events import Record
+
+LENGTH_FILE = "length"
+"""How many events the last writer left. A chain cannot show that its own end was cut off."""
+
+SPARE_BYTES = 4 << 20
+_COMMITS_BETWEEN_READER_CHECKS = 64
+
+
+def exists(folder: Path) -> bool:
+    """Whether a journal was ever made here, even if its data file has since gone."""
+    return (folder / DATA_FILE).exists() or (folder / LENGTH_FILE).exists()
+
+
+class Journal:
+    """Reads a journal, while a run is writing it or not."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self._cached: tuple[int, list[bytes]] = (0, [])
+        with ExitStack() as stack:
+            self._blocks = self._open(stack)
+            self._cleanup = stack.pop_all()
+
+    def _open(self, stack: ExitStack, writable: bool = False) -> Blocks:
+        if not exists(self.folder):
+            raise JournalError(f"{self.folder}: there is no journal here.")
+        with self._explained("opened"):
+            if not (self.folder / DATA_FILE).exists():
+                raise damaged(self.folder, f"{DATA_FILE} is missing")
+            written = self._recorded_length()
+            opened = Blocks.open(self.folder, writable)
+            stack.callback(opened.close)
+            if (found := opened.last_position()) < written:
+                raise damaged(self.folder, f"it ends at event {found}, but {written} were written")
+        return opened
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    @property
+    def running(self) -> bool:
+        return lock.is_held(self.folder)
+
+    def records(self, after: Record | None = None) -> Iterator[Record]:
+        """The records that are there now, each checked against the chain."""
+        try:
+            yield from chain.check(self.lines(after.position + 1 if after else 1), self.folder, after)
+        except chain.BrokenChainError as error:
+            raise damaged(self.folder, str(error)) from None
+
+    def lines(self, position: int = 1) -> Iterator[bytes]:
+        """The stored lines from a position on, unchecked. Each block is read in its own transaction."""
+        with self._explained("read"):
+            last = self._blocks.last_position()
+            while position <= last:
+                first, lines = self._blocks.block_at(position)
+                if not first <= position < first + len(lines) or first < 1:
+                    raise damaged(self.folder, f"event {position} is missing")
+                yield from lines[position - first :]
+                position = first + len(lines)
+
+    def record(self, position: int) -> Record:
+        """One record that `records` has already passed."""
+        first, lines = self._cached
+        if not first <= position < first + len(lines):
+            with self._explained("read"):
+                first, lines = self._cached = self._blocks.block_at(position)
+        return chain.decode(lines[position - first])
+
+    def _recorded_length(self) -> int:
+        try:
+            return int((self.folder / LENGTH_FILE).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return 0
+
+    @contextmanager
+    def _explained(self, verb: str) -> Generator[None]:
+        try:
+            yield
+        except (OSError, lmdb.Error) as error:
+            raise JournalError(f"{self.folder}: the journal cannot be {verb}: {error}") from None
+
+
+class Writer(Journal):
+    """The one writer of a journal. Given `first_lines`, it creates the journal."""
+
+    def __init__(self, folder: Path, first_lines: Sequence[bytes] = ()) -> None:
+        self._first_lines = first_lines
+        self._commits = 0
+        super().__init__(folder)
+
+    def _open(self, stack: ExitStack, writable: bool = True) -> Blocks:
+        with self._explained("written"):
+            if self._first_lines:
+                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if (free := shutil.disk_usage(self.folder).free) < SPARE_BYTES:
+                raise OSError(f"the disk is full ({free:,} bytes free)")
+            stack.enter_context(lock.acquire(self.folder))
+            if self._first_lines:
+                if exists(self.folder):
+                    raise JournalError(f"{self.folder}: another process has just made a journal here.")
+                blocks.create(self.folder, self._first_lines)
+            opened = super()._open(stack, writable)
+            self.length = opened.last_position()
+        self._note_length()
+        stack.callback(self._note_length)
+        return opened
+
+    def append(self, lines: Sequence[bytes]) -> None:
+        """Commit sealed lines. They are on disk when this returns."""
+        with self._explained("written"):
+            if self._commits % _COMMITS_BETWEEN_READER_CHECKS == 0:
+                self._blocks.clear_dead_readers()
+            self._blocks.append(self.length, lines)
+        self._commits += 1
+        self.length += len(lines)
+
+    def _note_length(self) -> None:
+        # A note that is missing or behind only weakens a check, so failing to write it is no error.
+        with suppress(OSError):
+            draft = self.folder / f"{LENGTH_FILE}.draft"
+            draft.touch(0o600)
+            draft.write_text(f"{self.length}\n")
+            draft.replace(self.folder / LENGTH_FILE)

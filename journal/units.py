@@ -1,0 +1,71 @@
+"""Units: the results that calls are bought for. Their long texts travel beside them in the event."""
+
+from typing import Literal
+
+from .value import Value
+
+Cause = Literal["filtered", "refused", "truncated", "unreadable", "error", "pending", "not_applicable"]
+Winner = Literal["A", "B", "tie", "both_bad"]
+
+
+class UnitBase(Value, frozen=True, kw_only=True, tag_field="kind"):
+    spec: str
+    content: str
+    """The content of its case or label."""
+    case: str
+    repeat: int
+    arm: str | None = None
+    grader: str | None = None
+    cause: Cause | None = None
+    """Why it has no result."""
+    retry: bool = False
+    """Something in it failed, so the next run works on it again and supersedes it."""
+    attempts: tuple[int, ...] = ()
+    """The attempts whose replies it used, apart from those that its votes or readings name."""
+    from_python: bool = False
+
+
+class Answer(UnitBase, frozen=True, kw_only=True, tag="answer"):
+    digest: str = ""
+    length: int = 0
+    ms: int | None = None
+    is_reply: bool = False
+    """The answer is the reply of its one attempt, and is not stored a second time."""
+    step: str | None = None
+    """The approval that made it from the arm's proposal."""
+
+
+class Vote(Value, frozen=True):
+    """One judge on one assertion. With neither a score nor a cause, the judge said n/a."""
+
+    assertion: str
+    judge: int
+    score: float | None = None
+    cause: Cause | None = None
+    attempts: tuple[int, ...] = ()
+
+
+class Grade(UnitBase, frozen=True, kw_only=True, tag="grade"):
+    """A check's result, or a rubric's votes. Thresholds and weights are applied when it is read."""
+
+    passed: bool | None = None
+    score: float | None = None
+    outcome: str | None = None
+    votes: tuple[Vote, ...] = ()
+
+
+class Reading(Value, frozen=True):
+    """One seat on one order of a pair. The baseline is answer A unless `swapped`."""
+
+    seat: int
+    swapped: bool = False
+    winner: Winner | None = None
+    cause: Cause | None = None
+    attempts: tuple[int, ...] = ()
+
+
+class Pair(UnitBase, frozen=True, kw_only=True, tag="pair"):
+    readings: tuple[Reading, ...] = ()
+
+
+Unit = Answer | Grade | Pair
