@@ -1,0 +1,119 @@
+"""The report: every result of an experiment, with the reasons to doubt it."""
+
+from msgspec import Struct
+
+from . import warnings
+from .against import Against, against, against_notices
+from .agreement import Agreement, agreement
+from .approvals import Approvals, approvals
+from .choosing import Choice, choose, selections
+from .comparisons import Comparison, Comparisons, Pivot
+from .costs import ArmCosts, ArmSummary
+from .decision import Decision
+from .evidence import Evidence, evidence
+from .grid import Grid
+from .judges import Judge, judges
+from .notices import Notice
+from .panel import PanelResult, sittings
+from .runs import RunState
+from .scores import Score, scores
+from .spending import Spend, spend_of
+from .state import Read, State
+from .texts import Texts
+
+
+class Report(Struct, kw_only=True):
+    name: str
+    state: RunState
+    pause_reason: str | None
+    simulated: bool
+    position: int
+    head: str | None
+    revision: int | None
+    cases: int = 0
+    repeats: int = 0
+    decision: Decision | None = None
+    main_grader: str | None = None
+    """The deciding grader, or else the first. Cost per pass is under this one."""
+    warnings: list[Notice] = []
+    scores: list[Score] = []
+    agreement: list[Agreement] = []
+    panel: list[PanelResult] = []
+    comparisons: list[Comparison] = []
+    arms: list[ArmSummary] = []
+    judges: list[Judge] = []
+    approvals: list[Approvals] = []
+    rechecked: int = 0
+    pivotal: list[Pivot] = []
+    against: Against | None = None
+    calibration: list[Evidence] = []
+    choice: Choice | None = None
+    spend: Spend
+
+    @property
+    def has_errors(self) -> bool:
+        causes = [row.ungraded for row in (*self.scores, *self.calibration)]
+        return any("error" in each for each in (*causes, *(row.ungraded_by_cause for row in self.panel)))
+
+    @property
+    def graded_anything(self) -> bool:
+        return any(row.graded for row in (*self.scores, *self.panel))
+
+
+def report(state: State, read: Read, running: bool = False, other: State | None = None) -> Report:
+    """`running` says that a writer holds the journal's lock. `other` is an experiment to compare with."""
+    texts, spend, pause = Texts(state, read), spend_of(state.ledger), state.runs.pause
+    result = Report(
+        name=state.revisions.name,
+        state=state.runs.state(running),
+        pause_reason=pause.reason if pause else None,
+        simulated=state.revisions.simulated,
+        position=state.position,
+        head=state.head.hash if state.head else None,
+        revision=state.revisions.design_revision,
+        spend=spend,
+    )
+    result.warnings += [*warnings.about_money(state, spend, result.state), *warnings.about_models(state)]
+    if design := state.revisions.design:
+        grid = Grid(state, design)
+        _add_experiment(result, grid, texts)
+        if other and other.revisions.design:
+            other_grid = Grid(other, other.revisions.design)
+            result.against = against(grid, other_grid)
+            result.warnings += against_notices(result.against, result.judges, grid, other_grid)
+    if design := state.revisions.calibration:
+        result.calibration = [
+            evidence(state, texts, design, candidate, profile, selection)
+            for selection in selections(state, design)
+            for candidate in design.candidates
+            for profile in design.profiles
+        ]
+        result.choice = choose(state, design, result.calibration)
+        result.warnings += warnings.about_labels(design)
+        result.warnings += warnings.about_calibration(result.calibration, result.choice)
+    return result
+
+
+def _add_experiment(result: Report, grid: Grid, texts: Texts) -> None:
+    design, panels = grid.design, sittings(grid)
+    costs = {arm.name: ArmCosts(grid, arm) for arm in design.arms}
+    comparisons = Comparisons(grid, panels, costs)
+    result.cases, result.repeats = len(design.cases), design.repeats
+    result.scores = scores(grid)
+    result.panel = [sitting.result() for sitting in panels]
+    result.agreement = agreement(grid, panels)
+    result.comparisons, result.decision = comparisons.rows, comparisons.decision
+    result.pivotal = comparisons.pivots()
+    result.judges = judges(grid.state, design)
+    result.approvals = approvals(grid, texts)
+    result.rechecked = sum(score.rechecked for score in result.scores)
+    names = [grader.name for grader in design.graders]
+    deciding = design.decide and design.decide.grader
+    result.main_grader = deciding if deciding in names else next(iter(names), None)
+    main = {score.arm: score for score in result.scores if score.grader == result.main_grader}
+    result.arms = [costs[arm.name].summary(main.get(arm.name)) for arm in design.arms]
+    result.warnings += [
+        *warnings.about_coverage(result.scores, result.panel),
+        *warnings.about_judges(result.judges, result.agreement, result.panel),
+        *warnings.about_approvals(result.approvals),
+    ]
