@@ -1,0 +1,42 @@
+"""Reads experiments, plans them and runs them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    from .api import plan, run, run_async
+    from .experiment import Experiment, load
+    from .planning import Plan
+    from .queries import read_report, read_spend
+    from .usercode.running import LlmError
+
+__all__ = [
+    "Experiment",
+    "InputError",
+    "LlmError",
+    "Plan",
+    "load",
+    "plan",
+    "read_report",
+    "read_spend",
+    "run",
+    "run_async",
+]
+
+_HOMES = {
+    "api": ("plan", "run", "run_async"),
+    "experiment": ("Experiment", "load"),
+    "planning": ("Plan",),
+    "queries": ("read_report", "read_spend"),
+    "usercode.running": ("LlmError",),
+}
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use, so that a query does not wait for templates and HTTP to load."""
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f".{module}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,60 @@
+"""Planning and running from Python. The command line uses the same session."""
+
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from typing import Unpack
+
+import structlog
+
+from ..projections.reporting import Report
+from .diagnostics import configure_logging
+from .experiment import Experiment, load
+from .locations import StrPath
+from .planning import Plan
+from .session import Flags, Session
+
+
+def open_session(experiment: Experiment | StrPath, flags: Flags, write: bool) -> Session:
+    if not structlog.is_configured():
+        configure_logging(verbosity=0, as_json=False)
+    return Session(experiment if isinstance(experiment, Experiment) else load(experiment), flags, write)
+
+
+def plan(experiment: Experiment | StrPath, **flags: Unpack[Flags]) -> Plan:
+    """The calls still owed and their cost. Sends nothing and writes nothing."""
+    with open_session(experiment, flags, write=False) as session:
+        return session.plan
+
+
+async def run_async(experiment: Experiment | StrPath, **flags: Unpack[Flags]) -> Report:
+    """Run or resume, without asking. A pause is not an error: see the report's `state`."""
+    with open_session(experiment, flags, write=True) as session:
+        return await session.run()
+
+
+def run(experiment: Experiment | StrPath, **flags: Unpack[Flags]) -> Report:
+    """As `run_async`, but blocking. It also works inside a running event loop, as in a notebook."""
+    with open_session(experiment, flags, write=True) as session:
+        try:
+            asyncio.get_running_loop()
+        except RuntimeError:
+            in_loop = False
+        else:
+            in_loop = True
+        return _run_in_thread(session) if in_loop else asyncio.run(session.run())
+
+
+def _run_in_thread(session: Session) -> Report:
+    """Signals reach only the main thread, so it passes each interrupt on."""
+    started = threading.Event()
+    with ThreadPoolExecutor(1) as thread:
+        result = thread.submit(asyncio.run, session.run(started.set))
+        result.add_done_callback(lambda _: started.set())
+        while True:
+            try:
+                return result.result()
+            except KeyboardInterrupt:
+                started.wait()
+                if session.scheduler and not result.done():
+                    session.scheduler.interrupt()

@@ -1,0 +1,1 @@
+"""Checking a journal, and correcting it with new events."""

@@ -1,0 +1,54 @@
+"""Records a person's ruling on one grade."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...journal.events import Rechecked
+from ...journal.store import Writer
+from ...projections.grid import Grid
+from ...projections.state import replay
+from ..errors import InputError, suggest
+from ..files.jsontext import storable_text
+from .amending import amend
+
+
+def recheck(
+    folder: Path,
+    case: str,
+    arm: str | None,
+    grader: str | None,
+    repeat: int | None,
+    passed: bool,
+    reason: str,
+    by: str | None,
+) -> Rechecked:
+    """An arm, grader or repeat may be left out where there is only one."""
+    if not reason.strip():
+        raise InputError("--reason: say why, for whoever reads the report.")
+    with Writer(folder) as writer:
+        state = replay(writer.records())
+        if (design := state.revisions.design) is None:
+            raise InputError(f"{folder}: no experiment has been run here, so there is no grade to rule on.")
+        grid = Grid(state, design)
+        case = _one("case", case, grid.ids)
+        arm = _one("arm", arm, [each.name for each in design.arms])
+        grader = _one("grader", grader, [each.name for each in design.graders])
+        repeat = int(_one("repeat", None if repeat is None else str(repeat), [str(r) for r in grid.repeats]))
+        answer = grid.answer(design.arm(arm), grid.ids.index(case), repeat)
+        if answer is None or answer.cause or grid.skips(design.arm(arm), grid.ids.index(case)):
+            raise InputError(f'"{arm}" has no answer to "{case}" that could be graded.')
+        ruling = Rechecked(
+            arm, grader, case, repeat, answer.digest, passed, storable_text(reason), by and storable_text(by)
+        )
+        amend(writer, state, [ruling])
+        return ruling
+
+
+def _one(what: str, given: str | None, names: Sequence[str]) -> str:
+    if given is None and len(names) == 1:
+        return names[0]
+    if given is None:
+        raise InputError(f"Say which {what} with --{what}: {', '.join(names) or 'there are none'}.")
+    if given not in names:
+        raise InputError(f'There is no {what} "{given}". {suggest(given, names)}')
+    return given

@@ -1,0 +1,48 @@
+"""What a piece of work is given: the books to read, and during a run, the means to call and to write."""
+
+import asyncio
+from collections.abc import Coroutine, Sequence
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from ..journal.events import UnitWritten
+from ..projections.state import State
+from ..projections.texts import Texts
+from .endpoints.endpoint import Call
+from .paying.caller import Caller, Result
+from .paying.gate import Gate, Paused, Ticket
+from .paying.recorder import Recorder
+from .usercode.running import Executor
+
+T = TypeVar("T")
+
+
+class Books(Struct, frozen=True):
+    state: State
+    texts: Texts
+
+
+class Desk(Struct, frozen=True):
+    books: Books
+    recorder: Recorder
+    gate: Gate
+    caller: Caller
+    executor: Executor
+    ticket: Ticket
+
+    async def call(self, call: Call) -> Result:
+        return await self.caller.call(call, self.ticket)
+
+    async def write(self, unit: Coroutine[Any, Any, UnitWritten]) -> None:
+        self.recorder.append(await unit)
+
+
+async def together(steps: Sequence[Coroutine[Any, Any, T]]) -> list[T]:
+    """Run steps at once. All of them end before any exception is raised, so no open call is dropped."""
+    if len(steps) <= 1:
+        return [await step for step in steps]
+    results = await asyncio.gather(*steps, return_exceptions=True)
+    if errors := [result for result in results if isinstance(result, BaseException)]:
+        raise next((error for error in errors if not isinstance(error, Paused)), errors[0])
+    return [result for result in results if not isinstance(result, BaseException)]

@@ -1,0 +1,81 @@
+"""JSON that comes from outside: bounded in depth, and safe to store."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from typing import Any, cast
+
+import msgspec
+
+MOST_DEPTH = 100
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def as_dict(value: object) -> dict[str, Any]:
+    return cast(dict[str, Any], value) if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return cast(list[Any], value) if isinstance(value, list) else []
+
+
+def as_str(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """The value under a chain of keys, or None where the chain breaks."""
+    for key in keys:
+        value = as_dict(value).get(key)
+    return value
+
+
+def storable_text(text: str) -> str:
+    """Half of a surrogate pair, as left by a cut-off emoji, cannot be written as UTF-8."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def map_text(value: Any, change: Callable[[str], str], depth: int = 0) -> Any:
+    """A copy with every string changed, and with None for numbers that JSON cannot hold."""
+    if isinstance(value, str):
+        return change(value)
+    if depth > MOST_DEPTH:
+        raise ValueError(f"it is nested more than {MOST_DEPTH} deep")
+    if isinstance(value, dict):
+        return {change(str(k)): map_text(v, change, depth + 1) for k, v in as_dict(cast(Any, value)).items()}
+    if isinstance(value, list | tuple):
+        return [map_text(item, change, depth + 1) for item in cast(list[Any], value)]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def parse(text: str) -> Any:
+    """Raises ValueError for anything that is not JSON within the limits."""
+    try:
+        if text.count("[") + text.count("{") <= MOST_DEPTH:
+            try:
+                return msgspec.json.decode(text)
+            except msgspec.DecodeError:
+                pass  # The standard library also takes NaN, raw line breaks and lone surrogates.
+        return map_text(json.loads(text, strict=False), storable_text)
+    except RecursionError:
+        raise ValueError(f"it is nested more than {MOST_DEPTH} deep") from None
+
+
+def parse_or_none(text: str) -> Any:
+    try:
+        return parse(text)
+    except ValueError:
+        return None
+
+
+def dump(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def parse_strictly(text: str) -> Any:
+    """For grading, where NaN and raw line breaks must not pass as JSON."""
+    try:
+        return map_text(msgspec.json.decode(text), str)
+    except RecursionError:
+        raise ValueError(f"it is nested more than {MOST_DEPTH} deep") from None

@@ -1,0 +1,1 @@
+"""Graders: checks, users' Python, rubric judges and the panel."""

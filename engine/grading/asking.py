@@ -1,0 +1,136 @@
+"""What rubric judges and panel seats share: building a question, asking it, and asking once more."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from ...journal.events import AttemptCompleted, Purpose
+from ...journal.revision import Parsing
+from ...journal.units import Cause
+from ...journal.value import digest
+from ..cases import Case
+from ..desk import Books, Desk
+from ..endpoints.endpoint import Call, Endpoint, Subject
+from ..files.yaml_file import Place, YamlFile
+from ..paying.caller import result_of
+from ..paying.owed import Owed, owed_for
+from ..providers.wire import Message
+from ..settings import Panel, Rubric
+from ..templates import Template
+from . import prompts, verdicts
+from .patterns import Matcher, PatternError, compile_pattern
+from .verdicts import Verdict
+
+Kind = Literal["score", "winner"]
+_GIVEN = {"score": ("context", "assertion", "answer"), "winner": ("context", "criteria", "a", "b")}
+
+
+class Question(Struct, frozen=True):
+    endpoint: Endpoint
+    copy: int
+    """How many earlier judges in the list are the same model with the same settings."""
+    purpose: Purpose
+    messages: list[Message]
+    subject: Subject
+
+
+class Heard(Struct, frozen=True):
+    verdict: Verdict | None
+    cause: Cause | None
+    reason: str
+    attempts: tuple[int, ...]
+
+
+def copies(endpoints: Sequence[Endpoint]) -> list[int]:
+    identities = [endpoint.frozen.identity for endpoint in endpoints]
+    return [identities[:index].count(identity) for index, identity in enumerate(identities)]
+
+
+def read_verdict(kind: Kind, text: str, parsing: Parsing, matcher: Matcher) -> Verdict | None:
+    return (verdicts.read_score if kind == "score" else verdicts.read_winner)(text, parsing, matcher)
+
+
+class Asking:
+    def __init__(self, file: YamlFile, place: Place, spec: Rubric | Panel, kind: Kind) -> None:
+        self._kind: Kind = kind
+        self._spec, self._matcher = spec, Matcher()
+        self.input_fields: Sequence[str] = ()
+        """What is shown of a case when there is no `context`."""
+        self._context, self._prompt, self._system = (
+            None if source is None else Template(file, (*place, key), source, *given)
+            for key, source, given in (
+                ("context", spec.context, ()),
+                ("prompt", spec.prompt, _GIVEN[kind]),
+                ("system", spec.system, _GIVEN[kind]),
+            )
+        )
+        if self._prompt and (missing := [n for n in _GIVEN[kind][2:] if n not in self._prompt.variables]):
+            raise self._prompt.error(f"the prompt never shows {{{{ {missing[0]} }}}}, the answer to be judged.")
+        patterns = {"score": spec.parse} if isinstance(spec.parse, str) else spec.parse or {}
+        for pattern in patterns.values():
+            try:
+                compile_pattern(pattern)
+            except PatternError as error:
+                raise file.error((*place, "parse"), f"{error}.") from None
+        low, high = getattr(spec, "scale", None) or (0.0, 1.0)
+        self.parsing = Parsing(patterns, (low, high))
+
+    @property
+    def fields(self) -> list[str]:
+        """Those that its own templates use."""
+        return [name for each in (self._context, self._prompt, self._system) if each for name in each.fields]
+
+    @property
+    def wording(self) -> object:
+        """Everything here that can change a verdict."""
+        built_in = digest(prompts.RUBRIC if self._kind == "score" else prompts.PANEL)
+        uses_input = not self._spec.context and (not self._prompt or "context" in self._prompt.variables)
+        shown = list(self.input_fields) if uses_input else self._spec.context
+        return self._spec.prompt or built_in, self._spec.system, shown, self.parsing
+
+    def messages(self, case: Case, criterion: str, answers: Sequence[str]) -> list[Message]:
+        if self._context:
+            context = self._context.render(case.fields, case.where)
+        else:
+            context = prompts.default_input(self.input_fields, case.fields)
+        given = dict(zip(_GIVEN[self._kind], (context, criterion, *answers), strict=True))
+        text = self._prompt.render(case.fields, case.where, **given) if self._prompt else self._built_in(given)
+        system = [Message("system", self._system.render(case.fields, case.where, **given))] if self._system else []
+        return [*system, Message("user", text)]
+
+    def _built_in(self, given: Mapping[str, str]) -> str:
+        tags = {"context": "input", "a": "answer_a", "b": "answer_b"}
+        sections = {tags.get(name, name): text for name, text in given.items()}
+        return prompts.built_in(prompts.RUBRIC if self._kind == "score" else prompts.PANEL, sections)
+
+    def _call(self, question: Question, again: bool) -> Call:
+        *system, last = question.messages
+        if again and not self._prompt:
+            last = Message("user", last.content + prompts.REMINDER)
+        request = question.endpoint.request([*system, last], None if self._prompt else prompts.SCHEMAS[self._kind])
+        return question.endpoint.call(question.purpose, request, question.subject, question.copy, again)
+
+    def owed(self, books: Books, question: Question, stand_ins: tuple[int, ...]) -> list[Owed]:
+        for again in (False, True):
+            call = self._call(question, again)
+            if (position := books.state.calls.saved.get(call.key)) is None:
+                return [owed_for(books.state, call, stand_ins, askable_twice=not again)]
+            result = result_of(call.endpoint, books.texts.event(AttemptCompleted, position))
+            if result.reply is None or result.cause or self._read(result.reply.text):
+                break
+        return []
+
+    async def ask(self, desk: Desk, question: Question) -> Heard:
+        attempts: tuple[int, ...] = ()
+        for again in (False, True):
+            result = await desk.call(self._call(question, again))
+            attempts += result.attempts
+            if result.reply is None or result.cause:
+                return Heard(None, result.cause, result.problem, attempts)
+            if verdict := self._read(result.reply.text):
+                return Heard(verdict, None, verdict.reason, attempts)
+        return Heard(None, "unreadable", "no verdict could be read, though it was asked twice", attempts)
+
+    def _read(self, text: str) -> Verdict | None:
+        return read_verdict(self._kind, text, self.parsing, self._matcher)

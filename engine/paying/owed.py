@@ -1,0 +1,81 @@
+"""A call that has not been bought yet, as the plan and the gate see it."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from ...journal.events import Purpose, Role
+from ...projections.budget import NOTHING, Amount
+from ...projections.measured import Measured, Sample, meter
+from ...projections.state import State
+from ..endpoints.endpoint import Call, Endpoint
+
+
+class Owed(Struct, frozen=True, gc=False):
+    endpoint: Endpoint
+    purpose: Purpose
+    request_bytes: int
+    stand_ins: tuple[int, ...] = ()
+    """The sizes of the answers in the request that do not exist yet, each as long as it may be."""
+    guessed: bool = False
+    """Users' Python decides its own calls, so this one may not be made, and others may be."""
+    askable_twice: bool = False
+    reattach: bool = False
+    """A job that is already held, and only has to be polled."""
+
+    def hold(self, measured: Measured) -> tuple[int | None, int]:
+        usd, tokens = self.endpoint.hold(self.request_bytes)
+        floor = measured.floors.get(self.endpoint.digest)
+        if floor is None:
+            return usd, tokens
+        return usd if usd is None else max(usd, floor.usd), max(tokens, floor.tokens)
+
+    def worst(self, measured: Measured) -> Amount:
+        if self.reattach:
+            return NOTHING
+        usd, tokens = self.hold(measured)
+        return Amount(usd or 0, 1, tokens)
+
+    def sample(self, measured: Measured) -> Sample | None:
+        purpose = self.purpose
+        return measured.samples.get(meter(purpose.role, self.endpoint.digest, purpose.arm, purpose.grader))
+
+
+def owed_for(state: State, call: Call, stand_ins: tuple[int, ...] = (), askable_twice: bool = False) -> Owed:
+    size = len(call.request) if call.request.isascii() else len(call.request.encode())
+    reattach = call.key in state.calls.jobs
+    return Owed(call.endpoint, call.purpose, size, stand_ins, askable_twice=askable_twice, reattach=reattach)
+
+
+def by_role(amounts: Iterable[tuple[Role, Amount]]) -> dict[Role, Amount]:
+    demand: dict[Role, Amount] = {}
+    for role, amount in amounts:
+        demand[role] = demand[role] + amount if role in demand else amount
+    return demand
+
+
+def worst_demand(owed: Iterable[Owed], measured: Measured) -> dict[Role, Amount]:
+    return by_role((each.purpose.role, each.worst(measured)) for each in owed)
+
+
+def serial_demand(owed: Iterable[Owed], measured: Measured) -> dict[Role, Amount]:
+    """The room that these calls need if made one at a time, each costing the most that its like has.
+
+    Holds are usually many times the real cost, so asking for all of them at once would leave much of a
+    limit unused. One at a time, only the open call needs room for its hold.
+    """
+    costs: list[tuple[Role, Amount]] = []
+    margins: list[tuple[Role, Amount]] = []
+    for each in owed:
+        hold = cost = each.worst(measured)
+        if (seen := each.sample(measured)) and not each.reattach:
+            if each.stand_ins or each.guessed:
+                hold = Amount(min(hold.usd, seen.most_hold), 1, min(hold.tokens, seen.most_hold_tokens))
+            cost = Amount(min(hold.usd, seen.most_cost), 1, min(hold.tokens, seen.most_tokens))
+        costs.append((each.purpose.role, cost))
+        margins.append((each.purpose.role, hold - cost))
+    if not margins:
+        return {}
+    role = max(margins, key=lambda margin: margin[1].usd)[0]
+    widest = Amount(usd=max(m.usd for _, m in margins), tokens=max(m.tokens for _, m in margins))
+    return by_role([*costs, (role, widest)])

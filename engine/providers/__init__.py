@@ -1,0 +1,1 @@
+"""Requests to bytes and bytes to replies, with no I/O."""

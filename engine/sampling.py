@@ -1,0 +1,45 @@
+"""Draws a blind sample of an experiment's answers, as rows that become a labels file once filled in."""
+
+from ..journal.revision import Split
+from ..journal.value import digest
+from ..projections.grid import Grid
+from ..projections.texts import Texts, as_text
+from .errors import InputError, suggest
+from .labels import CASE_PREFIX, OWN_COLUMNS, answer_digest
+from .queries import Snapshot
+from .templates import field_text
+
+
+def draw(seen: Snapshot, size: int, seed: int, split: Split, grader: str | None) -> list[dict[str, str]]:
+    """No row shows its arm or its grades, and their order says nothing of either."""
+    if (design := seen.state.revisions.design) is None:
+        raise InputError(f"{seen.journal.folder}: no experiment has been run here, so there are no answers.")
+    rubrics = {each.name: each for each in design.graders if each.assertions}
+    if grader is not None and grader not in rubrics:
+        raise InputError(f'--grader: there is no rubric grader "{grader}". {suggest(grader, rubrics)}')
+    chosen = rubrics.get(grader or next(iter(rubrics), "")) if grader or len(rubrics) == 1 else None
+    to_fill = ["expected.passed", "expected.score"]
+    to_fill += [f"expected.assertions.{assertion.id}.passed" for assertion in (chosen.assertions if chosen else ())]
+    grid, texts = Grid(seen.state, design), Texts(seen.state, seen.journal.record)
+    # Two arms that gave the same answer to a case need only one label.
+    answers = {
+        "L" + digest(answer.content, answer.digest, length=11): answer
+        for arm in design.arms
+        for row in grid.answers(arm)
+        for answer in row
+        if not answer.cause
+    }
+    if not answers:
+        raise InputError(f"{seen.journal.folder}: there are no answers to label yet.")
+    rows: list[dict[str, str]] = []
+    for name in sorted(answers, key=lambda name: digest(seed, name))[:size]:
+        fields, text = texts.fields(answers[name].content), as_text(texts.answer(answers[name]))
+        shown = {
+            f"{CASE_PREFIX}{field}" if field in OWN_COLUMNS else field: field_text(fields.get(field))
+            for field in design.judged_fields
+        }
+        blank = dict.fromkeys([*to_fill, "feedback", "tags"], "")
+        rows.append(
+            {"id": name, "split": split, **shown, "answer": text, **blank, "answer_digest": answer_digest(text)}
+        )
+    return rows

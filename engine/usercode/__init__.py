@@ -1,0 +1,1 @@
+"""Users' own Python: arms, graders and approvals."""
