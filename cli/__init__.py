@@ -1,0 +1,5 @@
+"""The `evalledger` command."""
+
+from .app import main
+
+__all__ = ["main"]

@@ -1,0 +1,5 @@
+"""Allows `python -m evalledger.cli`."""
+
+from .app import main
+
+main(prog_name="evalledger")

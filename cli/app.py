@@ -1,0 +1,48 @@
+"""The group of commands, and how errors become exit codes."""
+
+import traceback
+from typing import Any
+
+import click
+
+from ..engine.errors import InputError
+from ..journal.errors import JournalError
+from . import output
+from .commands import auditing, querying, running, setup
+from .exits import Exit
+from .options import logging_options
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order that a user meets them."""
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, JournalError) as error:
+            output.note(str(error))
+            ctx.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.BAD_JOURNAL)
+        except (KeyboardInterrupt, click.Abort):
+            ctx.exit(Exit.INTERRUPTED)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception:
+            # Python's own exit code for this is 1, which would read as a failed decision.
+            output.note(f"{traceback.format_exc()}This is a bug in evalledger. The journal is safe to resume.")
+            ctx.exit(Exit.BUG)
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="evalledger")
+@logging_options
+def main() -> None:
+    """Evaluate LLMs under a hard budget, with an exact ledger and crash-safe resume.
+
+    Start with `evalledger demo`. A TARGET is an experiment file or a journal folder.
+    """
+
+
+for _command in (*running.COMMANDS, *querying.COMMANDS, *auditing.COMMANDS, *setup.COMMANDS):
+    main.add_command(_command)

@@ -1,0 +1,160 @@
+"""verify, reconcile, export, import, label and recheck."""
+
+import re
+import sys
+from itertools import chain
+from pathlib import Path
+
+import click
+
+from ...engine.errors import InputError
+from ...engine.locations import find_journal
+from ...journal import store
+from ...journal.errors import JournalError
+from ...journal.revision import Split
+from ...journal.store import Journal
+from .. import output
+from ..exits import Exit
+from ..options import PATH, SPLIT, json_option, target_options
+
+_output_option = click.option("-o", "--output", "path", type=PATH, default="-", metavar="F", help="Write to a file.")
+
+
+@click.command()
+@target_options
+@click.option("--head", metavar="HASH", help="A head printed earlier, which the journal must still hold.")
+def verify(target: Path, journal: Path | None, as_json: bool, head: str | None) -> None:
+    """Check the chain, every price and every admission."""
+    from ...engine.audit import verifying
+    from ..render.audit import verification_blocks
+    from ..render.terminal import show
+
+    if head is not None and not re.fullmatch("[0-9a-f]{12,64}", head := head.strip().lower()):
+        raise InputError("--head: give a hash that `evalledger verify` printed, or its first 12 digits or more.")
+    with Journal(find_journal(target, journal)) as opened:
+        found = verifying.verify(opened, head)
+    output.print_json(found) if as_json else show(verification_blocks(found))
+    sys.exit(Exit.DONE if found.ok else Exit.BAD_JOURNAL)
+
+
+@click.command()
+@target_options
+@click.argument("file", type=PATH)
+@click.option("--settle", is_flag=True, help="Settle unknown attempts at the provider's figures.")
+@click.option("--column", "columns", multiple=True, metavar="KEY=NAME", help="Such as cost=Charge.")
+def reconcile(
+    target: Path, journal: Path | None, as_json: bool, file: Path, settle: bool, columns: tuple[str, ...]
+) -> None:
+    """Hold the ledger against a provider's usage export."""
+    from ...engine.audit import reconciling
+    from ..render.audit import reconciliation_blocks
+    from ..render.terminal import show
+
+    chosen = {key: name for key, _, name in (column.partition("=") for column in columns)}
+    found = reconciling.reconcile(find_journal(target, journal), file, settle, chosen)
+    output.print_json(found) if as_json else show(reconciliation_blocks(found))
+
+
+@click.command()
+@target_options
+@_output_option
+@click.option("--salvage", is_flag=True, help="From a damaged journal, save the events that are intact.")
+def export(target: Path, journal: Path | None, as_json: bool, path: Path, salvage: bool) -> None:
+    """Write the journal as JSON Lines."""
+    from ...journal import portable
+
+    folder = find_journal(target, journal)
+    if not salvage:
+        with Journal(folder) as opened:
+            output.save(path, (line + b"\n" for line in portable.export(opened)))
+        return
+    lines = [line + b"\n" for line in portable.salvage(folder)]
+    if not lines:
+        raise JournalError(f"{folder}: not even the first event is intact. Restore a copy of the folder.")
+    output.save(path, lines)
+    output.note(f"Saved events 1 to {len(lines):,}. Any spend after them is missing: check the provider's bill.")
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(path_type=Path, exists=True, dir_okay=False))
+@click.argument("folder", type=PATH, metavar="DIR")
+@json_option
+def import_(file: Path, folder: Path, as_json: bool) -> None:
+    """Make a new journal from an export."""
+    from ...engine.files.text import read_text
+    from ...journal.portable import import_lines
+
+    if store.exists(folder):
+        raise InputError(f"{folder}: there is a journal here already. Import into a new folder.")
+    head = import_lines(file, read_text(file, most_bytes=1 << 36).encode().split(b"\n"), folder)
+    if as_json:
+        output.print_json({"journal": str(folder), "events": head.position, "head": head.hash})
+    else:
+        output.write(output.inert(f"Imported {head.position:,} events into {folder}.\nhead {head.hash}\n"))
+
+
+@click.command()
+@target_options
+@_output_option
+@click.option("-n", "--size", type=click.IntRange(min=1), default=50, show_default=True, help="Answers to draw.")
+@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--split", type=SPLIT, default="validation", show_default=True, help="The split to put them in.")
+@click.option("--grader", help="Add a column for each of this rubric's assertions.")
+def label(
+    target: Path,
+    journal: Path | None,
+    as_json: bool,
+    path: Path,
+    size: int,
+    seed: int,
+    split: Split,
+    grader: str | None,
+) -> None:
+    """Draw a blind sample of answers, as a CSV to label."""
+    from ...engine.queries import snapshot
+    from ...engine.sampling import draw
+    from ..render.spreadsheet import csv_lines
+
+    if path.is_file():
+        raise InputError(f"{path}: the file exists, and may hold labels. Choose another name.")
+    with snapshot(target, journal) as seen:
+        rows = draw(seen, size, seed, split, grader)
+    table = csv_lines(list(rows[0]), (row.values() for row in rows))
+    # Excel needs the mark to read a file as UTF-8.
+    marked = table if path == output.STDOUT else chain([b"\xef\xbb\xbf"], table)
+    output.save(path, [output.json_line(rows, indent=2)] if as_json else marked)
+    output.note(f"Drew {len(rows):,} answers. Fill in the expected columns, and name the file in calibrate.labels.")
+
+
+@click.command()
+@target_options
+@click.argument("case")
+@click.option("--pass/--fail", "passed", default=None, help="The ruling.")
+@click.option("--reason", required=True, help="Why.")
+@click.option("--arm", help="Needed when there are several, as are --grader and --repeat.")
+@click.option("--grader")
+@click.option("--repeat", type=int, help="Counted from 0.")
+@click.option("--by", help="Who ruled.")
+def recheck(
+    target: Path,
+    journal: Path | None,
+    as_json: bool,
+    case: str,
+    passed: bool | None,
+    reason: str,
+    arm: str | None,
+    grader: str | None,
+    repeat: int | None,
+    by: str | None,
+) -> None:
+    """Record a person's ruling on one grade."""
+    from ...engine.audit import rechecking
+
+    if passed is None:
+        raise click.UsageError("Give the ruling: --pass or --fail.")
+    ruling = rechecking.recheck(find_journal(target, journal), case, arm, grader, repeat, passed, reason, by)
+    said = f'Recorded: "{ruling.arm}" {"passes" if passed else "fails"} "{ruling.grader}" on "{ruling.case}".\n'
+    output.print_json(ruling) if as_json else output.write(output.inert(said))
+
+
+COMMANDS = (verify, reconcile, export, import_, label, recheck)

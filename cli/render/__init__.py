@@ -1,0 +1,1 @@
+"""Figures as text, Markdown, HTML, XML and CSV. Nothing here computes one."""

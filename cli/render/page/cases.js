@@ -1,0 +1,126 @@
+// The theme switch and the case browser. Users' text only ever enters the page as text nodes.
+"use strict";
+const byId = (id) => document.getElementById(id);
+
+byId("theme").onclick = () => {
+  const root = document.documentElement.style;
+  const dark = root.colorScheme ? root.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  root.colorScheme = dark ? "light" : "dark";
+};
+
+function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  element.className = className;
+  element.append(...children.filter((child) => child !== null && child !== ""));
+  return element;
+}
+
+const TONES = new Map([
+  ["pass", "good"], ["win", "good"], ["fail", "bad"], ["loss", "bad"], ["failed", "bad"],
+  ["tie", ""], ["both_bad", ""], ["n/a", ""], ["skipped", ""], ["changed", ""],
+]);
+const tone = (word) => TONES.get(word) ?? "warn";
+const tag = (word) => make("span", `tag ${tone(word)}`, word.replace("_", " "));
+
+function resultNodes([grader, result, note, votes]) {
+  const line = make("p", "line", tag(result), make("span", "", make("b", "", grader), " ", make("small", "", note)));
+  const items = votes.map(([judge, part, verdict, score, reason]) =>
+    make("li", tone(verdict), `${judge}, ${part}: `, make("b", "", `${verdict} ${score ?? ""}`), ` ${reason}`));
+  return [line, items.length ? make("ul", "", ...items) : null];
+}
+
+function answerNode(answer, series, repeated) {
+  const facts = [repeated ? `repeat ${answer.repeat}` : "", answer.facts].filter(Boolean).join(", ");
+  return make("section", `answer s${series % 6}`,
+    make("h4", "", answer.arm, make("small", "", facts), " ", answer.state && tag(answer.state)),
+    answer.text && make("p", "text", answer.text),
+    answer.note && make("p", "text", make("code", "", answer.note)),
+    ...(answer.state ? [] : answer.results.flatMap(resultNodes)));
+}
+
+function caseNodes(item) {
+  const repeats = [...new Set(item.answers.map((answer) => answer.repeat))];
+  const row = (tagName, cells) => make("tr", "", ...cells.map((cell, n) => make(tagName, n === 4 ? "n" : "", cell)));
+  const attempts = make("table", "",
+    make("thead", "", row("th", ["attempt", "model", "for", "outcome", "cost"])),
+    make("tbody", "", ...item.attempts.map((cells) => row("td", cells))));
+  return [
+    make("h3", "", item.id),
+    make("dl", "", ...item.fields.flatMap(([name, value]) => [make("dt", "", name), make("dd", "", value)])),
+    ...repeats.map((repeat) => make("div", "answers", ...item.answers
+      .filter((answer) => answer.repeat === repeat)
+      .map((answer, series) => answerNode(answer, series, repeats.length > 1)))),
+    item.attempts.length
+      ? make("details", "", make("summary", "", `Attempts and their cost (${item.attempts.length})`), make("div", "scroll", attempts))
+      : "",
+  ];
+}
+
+function searchText(item) {
+  const reasons = (answer) => answer.results.flatMap(([, , note, votes]) => [note, ...votes.map((vote) => vote[4])]);
+  const answers = item.answers.flatMap((answer) => [answer.text, answer.note, ...reasons(answer)]);
+  return (item.search ??= [item.id, ...item.fields.map((field) => field[1]), ...answers].join("\n").toLowerCase());
+}
+
+function startBrowser() {
+  const PAGE = 100;
+  const all = byId("data").textContent.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+  const list = byId("list");
+  const boxes = [...document.querySelectorAll(".controls [type=checkbox]")];
+  let shown = all;
+  let current = 0;
+
+  function select(index) {
+    current = Math.max(0, Math.min(index, shown.length - 1));
+    const first = current - (current % PAGE);
+    const options = shown.slice(first, first + PAGE).map((item, offset) => {
+      const preview = item.fields.find(([, value]) => value !== item.id)?.[1].slice(0, 80) ?? "";
+      const option = make("div", "", ...item.flags.map(tag), make("b", "", item.id), make("small", "", preview));
+      option.id = `option-${first + offset}`;
+      option.role = "option";
+      option.ariaSelected = String(first + offset === current);
+      option.onclick = () => select(first + offset);
+      return option;
+    });
+    const top = list.scrollTop;
+    list.replaceChildren(...options);
+    list.setAttribute("aria-activedescendant", `option-${current}`);
+    const chosen = options[current - first];
+    if (chosen) {
+      const lowest = chosen.offsetTop + chosen.offsetHeight - list.clientHeight;
+      list.scrollTop = Math.min(Math.max(top, lowest), chosen.offsetTop);
+    }
+    byId("case").replaceChildren(...(chosen ? caseNodes(shown[current]) : ["No case matches."]));
+    byId("count").textContent = `${shown.length.toLocaleString("en")} of ${all.length.toLocaleString("en")}`;
+    byId("page").textContent = chosen ? `${first + 1} to ${first + options.length}` : "";
+    byId("previous").disabled = first === 0;
+    byId("next").disabled = first + PAGE >= shown.length;
+  }
+
+  function filter() {
+    const query = byId("search").value.trim().toLowerCase();
+    const flags = boxes.filter((box) => box.checked).map((box) => box.value);
+    shown = all.filter((item) => flags.every((flag) => item.flags.includes(flag)) && (!query || searchText(item).includes(query)));
+    select(0);
+  }
+
+  for (const control of [byId("search"), ...boxes]) control.oninput = filter;
+  byId("previous").onclick = () => select(current - (current % PAGE) - PAGE);
+  byId("next").onclick = () => select(current - (current % PAGE) + PAGE);
+  list.onkeydown = (event) => {
+    const step = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: 10, PageUp: -10, End: all.length, Home: -all.length }[event.key];
+    if (step) {
+      event.preventDefault();
+      select(current + step);
+    }
+  };
+  document.onkeydown = (event) => {
+    if (event.key === "/" && event.target !== byId("search")) {
+      event.preventDefault();
+      byId("search").focus();
+    }
+  };
+  filter();
+}
+
+if (byId("list")) startBrowser();

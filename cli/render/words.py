@@ -1,0 +1,80 @@
+"""How figures are worded, the same in every format."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+
+from ...journal.money import dollars
+from ...projections.notices import Notice
+from ...projections.spending import Totals
+from .blocks import Line
+
+NONE = "-"
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    return NONE if share is None else f"{share:.{digits}%}"
+
+
+def percent_range(ends: tuple[float, float] | None) -> str:
+    return NONE if ends is None else f"{ends[0] * 100:.0f} to {ends[1]:.0%}"
+
+
+def points(difference: float | None) -> str:
+    return NONE if difference is None else f"{difference * 100:+.1f}"
+
+
+def points_range(ends: tuple[float, float] | None) -> str:
+    return NONE if ends is None else f"{points(ends[0])} to {points(ends[1])}"
+
+
+def decimal(value: float | None) -> str:
+    return NONE if value is None else f"{value:.2f}"
+
+
+def p_value(p: float | None) -> str:
+    return NONE if p is None else "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def cost(amount: Decimal | None) -> str:
+    """For a cost that may be unknown, as opposed to unpriced."""
+    return NONE if amount is None else dollars(amount)
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return NONE
+    if seconds < 60:
+        return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def milliseconds(ms: float | None) -> str:
+    return duration(None if ms is None else ms / 1000)
+
+
+def counts(by_name: Mapping[str, int]) -> str:
+    return ", ".join(f"{number:,} {name}" for name, number in by_name.items() if number)
+
+
+def coverage(graded: int, planned: int, skipped: int, ungraded: Mapping[str, int]) -> str:
+    others = counts({"skipped": skipped, **ungraded})
+    return f"{graded:,} of {planned:,}" + (f" ({others})" if others else "")
+
+
+def spent(totals: Totals) -> str:
+    attempts = totals.attempts
+    parts = [f"{dollars(totals.settled_usd)} settled"]
+    parts += [f"{dollars(totals.unknown_usd)} unknown"] * bool(attempts.unknown)
+    parts += [f"{dollars(totals.held_usd)} held"] * bool(attempts.open)
+    parts += [f"{attempts.unpriced:,} attempts unpriced"] * bool(attempts.unpriced)
+    parts += [f"{totals.credits} credits"] * bool(totals.credits)
+    return ", ".join(parts) + (" (simulated)" if totals.simulated else "")
+
+
+def titled(name: str, *facts: str, simulated: bool) -> Line:
+    return Line(f"{name}: {', '.join(facts)}{' [SIMULATED]' if simulated else ''}", "title")
+
+
+def warning_lines(notices: Sequence[Notice]) -> list[Line]:
+    return [Line(notice.message, "warn", lead="warning") for notice in notices]
