@@ -1,0 +1,144 @@
+"""A provider stand-in on loopback. It bills a request on receipt, so a client that dies still pays."""
+
+import json
+import threading
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from decimal import Decimal
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+PASS = '{"reason": "fine", "score": 1, "winner": "tie"}'
+HANG, DROP = "hang", "drop"
+
+
+@dataclass
+class Request:
+    number: int
+    method: str
+    path: str
+    headers: dict
+    raw: str
+    at: float
+
+    @property
+    def body(self):
+        return json.loads(self.raw) if self.raw else {}
+
+    @property
+    def model(self):
+        return self.body.get("model")
+
+    @property
+    def prompt(self):
+        return self.body["messages"][-1]["content"]
+
+
+@dataclass
+class Response:
+    status: int = 200
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+    delay: float = 0
+    billed: tuple = (0, 0)
+
+
+def chat(text, tokens=(100, 20), finish="stop", model="served-1", delay=0, **usage):
+    body = {
+        "model": model,
+        "choices": [{"message": {"content": text}, "finish_reason": finish}],
+        "usage": tokens and {"prompt_tokens": tokens[0], "completion_tokens": tokens[1], **usage},
+    }
+    return Response(body=body, delay=delay, billed=tokens or (100, 20))
+
+
+def error(status, message="it went wrong", headers=None, **more):
+    return Response(status, {"error": {"message": message, **more}}, headers or {})
+
+
+def usual(request):
+    """A model whose name starts with "judge" passes everything; any other gives a reply of its own."""
+    return chat(PASS if request.model.startswith("judge") else f"The answer is 42 (reply {request.number}x).")
+
+
+class Server:
+    def __init__(self, context=None):
+        self.handler = usual
+        self.requests = []
+        self.input = self.output = self.open = self.most_open = 0
+        self.release = threading.Event()
+        self._lock = threading.Lock()
+        outer = self
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def do_POST(self):
+                outer._serve(self)
+
+            do_GET = do_DELETE = do_POST
+
+            def log_message(self, *_):
+                pass
+
+        class Listener(ThreadingHTTPServer):
+            request_queue_size = 256
+
+            def handle_error(self, request, client_address):
+                pass  # Clients are killed on purpose.
+
+        self._http = Listener(("127.0.0.1", 0), Handler)
+        if context:
+            self._http.socket = context.wrap_socket(self._http.socket, server_side=True)
+        self.url = f"{'https' if context else 'http'}://127.0.0.1:{self._http.server_port}"
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+
+    def _serve(self, connection):
+        length = int(connection.headers.get("content-length", 0))
+        raw = connection.rfile.read(length)
+        if len(raw) < length:
+            raise ConnectionError
+        headers = {name.lower(): value for name, value in connection.headers.items()}
+        with self._lock:
+            number = len(self.requests) + 1
+            request = Request(number, connection.command, connection.path, headers, raw.decode(), time.monotonic())
+            self.requests.append(request)
+            response = self.handler(request)
+            billed = (100, 20) if response in (HANG, DROP) else response.billed
+            self.input, self.output = self.input + billed[0], self.output + billed[1]
+            self.open += 1
+            self.most_open = max(self.most_open, self.open)
+        if response != DROP:
+            self.release.wait(120 if response == HANG else response.delay)
+        with self._lock:
+            self.open -= 1
+        if response in (HANG, DROP):
+            connection.close_connection = True
+            return
+        body = (response.body if isinstance(response.body, str) else json.dumps(response.body)).encode()
+        connection.send_response(response.status)
+        for name, value in {"x-request-id": f"req-{number}", "content-length": len(body), **response.headers}.items():
+            connection.send_header(name, str(value))
+        connection.end_headers()
+        connection.wfile.write(body)
+
+    def bill(self, input_price=1, output_price=5):
+        return Decimal(self.input * input_price + self.output * output_price) / 10**6
+
+    def to(self, model):
+        return [request for request in self.requests if request.model == model]
+
+    def repeats(self):
+        """How many requests were the same as an earlier one."""
+        return sum(times - 1 for times in Counter(request.raw for request in self.requests).values())
+
+    def model(self, name, **settings):
+        base = {"provider": "openai-compatible", "base_url": f"{self.url}/v1", "name": name, "max_tokens": 50}
+        model = base | {"price": {"input": 1, "output": 5}} | settings
+        return {key: value for key, value in model.items() if value is not None}
+
+    def close(self):
+        self.release.set()
+        self._http.shutdown()
+        self._http.server_close()
