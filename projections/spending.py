@@ -47,6 +47,7 @@ class Attempts(Struct):
     unpriced: int = 0
     """Those of the above that are in no dollar figure, because their model had no price."""
     retries: int = 0
+    simulated: int = 0
 
 
 class Tokens(Struct):
@@ -120,6 +121,8 @@ def total(ledger: Ledger, entries: Collection[Entry]) -> Totals:
     unknown = [entry.hold for entry in entries if entry.outcome == "unknown"]
     held = [entry.hold for entry in entries if entry.outcome == "open"]
     usages = [entry.usage for entry in entries if entry.usage is not None]
+    unreal = {name for name, endpoint in ledger.endpoints.items() if endpoint.simulated}
+    simulated = sum([entry.endpoint in unreal for entry in entries]) if unreal else 0
     return Totals(
         settled_usd=_priced_sum(settled),
         unknown_usd=_priced_sum(unknown),
@@ -133,6 +136,7 @@ def total(ledger: Ledger, entries: Collection[Entry]) -> Totals:
             open=len(held),
             unpriced=settled.count(None) + unknown.count(None) + held.count(None),
             retries=sum([entry.retry for entry in entries]),
+            simulated=simulated,
         ),
         tokens=Tokens(
             input=sum([usage.input for usage in usages]),
@@ -141,7 +145,7 @@ def total(ledger: Ledger, entries: Collection[Entry]) -> Totals:
             output=sum([usage.output for usage in usages]),
             reasoning=sum([usage.reasoning for usage in usages]),
         ),
-        simulated=any(ledger.endpoints[name].simulated for name in {entry.endpoint for entry in entries}),
+        simulated=bool(simulated),
     )
 
 

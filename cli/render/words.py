@@ -69,7 +69,8 @@ def spent(totals: Totals) -> str:
     parts += [f"{dollars(totals.held_usd)} held"] * bool(attempts.open)
     parts += [f"{attempts.unpriced:,} attempts unpriced"] * bool(attempts.unpriced)
     parts += [f"{totals.credits} credits"] * bool(totals.credits)
-    return ", ".join(parts) + (" (simulated)" if totals.simulated else "")
+    simulated = " (simulated)" if attempts.simulated == attempts.total else " (partly simulated)"
+    return ", ".join(parts) + simulated * totals.simulated
 
 
 def titled(name: str, *facts: str, simulated: bool) -> Line:

@@ -19,6 +19,7 @@ from ..settings import Request
 from ..templates import JsonTemplate, Template, field_text
 from .endpoint import Attempt, StillRunningError
 from .metered import MeteredEndpoint, check_paths, usage_paths
+from .network import load_http
 
 MOST_BAD_POLLS = 10
 _POLLS_AFTER_CANCEL = 3
@@ -89,6 +90,7 @@ class JobEndpoint(MeteredEndpoint):
         return jsontext.dump(self._routes["submit"].render(fields, where))
 
     def prepare(self) -> None:
+        load_http()
         shared = self._job.submit.headers | self._job.headers
         for route in self._routes.values():
             route.headers = self._secrets.headers((*route.place, "headers"), shared | route.spec.headers)

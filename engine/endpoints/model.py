@@ -16,6 +16,7 @@ from ..providers.presets import PRESETS, WIRES, family_of
 from ..providers.wire import Ask, Message, Structured
 from ..secrets import Secrets, public_headers
 from .endpoint import BYTES_PER_TOKEN, Attempt, Endpoint
+from .network import load_http
 
 DEFAULT_MAX_TOKENS = 1024
 FRAMING_TOKENS = 128
@@ -84,6 +85,7 @@ class ModelEndpoint(Endpoint):
         return self._possible and self._possible.worst_case(most_input, self._cap), most_input + self._cap
 
     def prepare(self) -> None:
+        load_http()
         variable = self.model.api_key_env or self._preset.key_env
         if variable == "GEMINI_API_KEY" and variable not in os.environ and "GOOGLE_API_KEY" in os.environ:
             variable = "GOOGLE_API_KEY"

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import ssl
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ...journal.events import Exchange
@@ -17,9 +18,12 @@ _CONNECT_SECONDS = 10.0
 _KEEP_ALIVE_SECONDS = 2.0
 
 
-class Network:
-    """httpx is imported at the first request, since most commands never make one."""
+def load_http() -> None:
+    """Import the HTTP libraries, which are slow to load, before the first call's time is measured."""
+    import_module("httpx_aiohttp")
 
+
+class Network:
     def __init__(self) -> None:
         self._transports: dict[tuple[str, str], httpx.AsyncBaseTransport] = {}
         self._urls: dict[str, httpx.URL] = {}

@@ -1,5 +1,6 @@
 """From a YAML tree to typed settings, with errors that name the key, its line and the nearest valid key."""
 
+import re
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -23,7 +24,10 @@ def _convert(file: YamlFile, node: Node, target: types.Type, place: Place) -> An
         return _untyped(node)
     options = target.types if isinstance(target, types.UnionType) else (target,)
     empty = isinstance(node, Scalar) and node.kind == "null"
-    if empty and any(isinstance(option, types.NoneType) for option in options):
+    # `usd:` left blank must not quietly mean no limit. Null has to be spelled out.
+    if node == Scalar("", "null") and not isinstance(options[0], _MAPPINGS):
+        raise file.error(place, f"it has no value. Give {_described(options[0])}, or remove the key.")
+    if empty and node != Scalar("", "null") and any(isinstance(option, types.NoneType) for option in options):
         return None
     chosen = next((option for option in options if _suits(node, option)), None)
     if chosen is None:
@@ -48,9 +52,7 @@ def _convert(file: YamlFile, node: Node, target: types.Type, place: Place) -> An
 
 def _suits(node: Node, target: types.Type) -> bool:
     if isinstance(node, Scalar):
-        return bool(node.text or node.kind != "null") and not isinstance(
-            target, (*_MAPPINGS, types.ListType, types.NoneType)
-        )
+        return not isinstance(target, (*_MAPPINGS, types.ListType, types.NoneType))
     return isinstance(target, types.ListType if isinstance(node, list) else _MAPPINGS)
 
 
@@ -75,6 +77,8 @@ def _scalar(text: str, target: types.Type) -> Any:
                 raise ValueError(f'"{text}" is not allowed here. {suggest(text, map(str, target.values))}')
             return text.strip().lower()
         case types.DecimalType():
+            if re.search("[€£¥₹]|EUR|GBP", text):
+                raise ValueError(f'"{text}" is not in US dollars, the currency of every price and limit')
             return _within(numbers.number(text), 0, None, None)
         case types.FloatType():
             return float(_within(numbers.proportion(text), target.ge, target.gt, target.le))

@@ -111,9 +111,9 @@ def _by_patterns(text: str, parsing: Parsing, matcher: Matcher) -> str | None:
 
 
 def _is_quotation(text: str, start: int, end: int) -> bool:
-    """Judges repeat the prompt's example, as in: use the format "Rating: [[5]]"."""
+    """Judges repeat the prompt's example, as in: use the format "Rating: [[5]]", where..."""
     before = text[max(text.rfind("\n", 0, start) + 1, start - 2000) : start]
-    if not text.startswith('"', end) or before.count('"') % 2 == 0:
+    if not text.startswith('"', end) or before.count('"') % 2 == 0 or not re.search(r"\w", text[end : end + 200]):
         return False
     lead = before[: before.rindex('"')].strip()
     return bool(lead) and not lead.endswith('":')

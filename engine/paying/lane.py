@@ -41,7 +41,7 @@ class Lane:
         now = self._now()
         ready = max(self._open_at, self._next_at)
         if self._tpm:
-            while self._recent and self._recent[0][0] <= now - _MINUTE:
+            while self._recent and self._recent[0][0] + _MINUTE <= now:
                 self._recent.popleft()
             excess = sum(used for _, used in self._recent) + tokens - self._tpm
             if excess > 0 and self._recent:

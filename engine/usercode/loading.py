@@ -16,6 +16,7 @@ from ..errors import suggest
 
 _imported: dict[str, tuple[Path, bytes]] = {}
 """Users' modules in this process, each with the file and the source that it was imported from."""
+_added_to_path: list[str] = []
 
 
 class UserFunction(Struct, frozen=True):
@@ -41,10 +42,7 @@ def load_function(folder: Path, reference: str) -> UserFunction:
         raise ValueError('give a module and a function, such as "app.rag:answer".')
     folder = folder.resolve()
     files = _closure(folder, module_name)
-    _forget_changed(files)
-    if str(folder) in sys.path:
-        sys.path.remove(str(folder))
-    sys.path.insert(0, str(folder))
+    _switch_to(folder, files)
     importlib.invalidate_caches()
     # Bytecode is checked only by size and second, so a quick edit could otherwise run the old code.
     wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
@@ -78,12 +76,18 @@ def _is_from(name: str, path: Path) -> bool:
     return getattr(sys.modules.get(name), "__file__", None) == str(path)
 
 
-def _forget_changed(files: dict[str, tuple[Path, bytes]]) -> None:
+def _switch_to(folder: Path, files: dict[str, tuple[Path, bytes]]) -> None:
     """A notebook loads an experiment again after an edit, or another one with the same module names."""
-    if any(name in _imported and _imported[name] != source for name, source in files.items()):
-        for name in _imported:
-            sys.modules.pop(name, None)
+    if any(not was[0].is_relative_to(folder) or files.get(name, was) != was for name, was in _imported.items()):
+        packages = {name.partition(".")[0] for name in _imported}
+        for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
+            del sys.modules[name]
         _imported.clear()
+    for entry in _added_to_path:
+        with suppress(ValueError):
+            sys.path.remove(entry)
+    sys.path.insert(0, str(folder))
+    _added_to_path[:] = [str(folder)]
 
 
 def _closure(folder: Path, start: str) -> dict[str, tuple[Path, bytes]]:

@@ -26,7 +26,12 @@ _MOST_OPEN_METHODS = 100_000
 @contextmanager
 def ray_executor(address: str, concurrency: int) -> Generator["RayExecutor"]:
     """An empty address starts Ray on this machine, for this run alone."""
-    with _environment(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_UV_RUN_RUNTIME_ENV="0", **_local_only(address)):
+    with _environment(
+        RAY_USAGE_STATS_ENABLED="0",
+        RAY_BACKEND_LOG_LEVEL="warning",
+        RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",
+        **_local_only(address),
+    ):
         try:
             ray: Any = __import__("ray")
         except ImportError:

@@ -42,7 +42,9 @@ def test_a_recorded_reply_gives_its_usage_and_cost_or_its_error_class(row):
     else:
         counts = {key.removesuffix("_uncached"): value for key, value in row["expected"].items()}
         assert done.usage == Usage(**counts, cache_write_1h=row.get("cache_write_1h", 0))
-        table, reported = (row.get(key) and to_pico(Decimal(row[key])) for key in ("expected_cost_usd", "reported_cost_usd"))
+        table, reported = (
+            row.get(key) and to_pico(Decimal(row[key])) for key in ("expected_cost_usd", "reported_cost_usd")
+        )
         assert (done.cost, done.table_cost) == ((reported, table) if reported else (table, None))
         endings = {"truncated": "truncated", "refusal": "refused", "blocked": "filtered", "safety": "filtered"}
         assert all(done.reply.ending == ending for word, ending in endings.items() if word in row["id"])
@@ -74,7 +76,11 @@ def test_a_looked_up_price_is_frozen_at_first_use_and_the_file_overrides_from_th
     monkeypatch.setattr("evalledger.engine.providers.price_table.look_up", lambda *_: None)
     project.edit(repeats=2).run()
     project.edit(repeats=3, models={"m": model | {"price": {"input": 1, "output": 5}}}).run()
-    assert [g["settled_usd"] for g in project.json("spend", "--by", "run")["groups"]] == ["0.00045", "0.00045", "0.0002"]
+    assert [g["settled_usd"] for g in project.json("spend", "--by", "run")["groups"]] == [
+        "0.00045",
+        "0.00045",
+        "0.0002",
+    ]
 
 
 def test_a_local_model_is_not_priced_as_its_namesake(project, server):
@@ -85,7 +91,12 @@ def test_a_local_model_is_not_priced_as_its_namesake(project, server):
 @pytest.mark.parametrize(
     ("price", "tokens", "usage", "cost"),
     [
-        ({"input": 2, "cache_read": 0.5, "output": 8}, (1000, 100), {"prompt_tokens_details": {"cached_tokens": 800}}, "0.0016"),
+        (
+            {"input": 2, "cache_read": 0.5, "output": 8},
+            (1000, 100),
+            {"prompt_tokens_details": {"cached_tokens": 800}},
+            "0.0016",
+        ),
         ({"input": 1, "output": 10}, (100, 20), {"completion_tokens_details": {"reasoning_tokens": 900}}, "0.0093"),
         ({"input": 1, "output": 10}, (100, 920), {"completion_tokens_details": {"reasoning_tokens": 900}}, "0.0093"),
     ],
@@ -185,7 +196,9 @@ def test_throttling_backs_off_every_worker_on_the_model(project, server):
 
 
 def test_concurrency_narrows_to_what_the_provider_allows(project, server):
-    server.handler = lambda r: error(429, headers={"retry-after-ms": 20}) if server.open >= 4 else chat("42", delay=0.02)
+    server.handler = lambda r: (
+        error(429, headers={"retry-after-ms": 20}) if server.open >= 4 else chat("42", delay=0.02)
+    )
     report = project.setup(120, concurrency=32, models={"m": server.model("arm", attempts=8)}, graders=CHECK).run()
     assert report["scores"][0]["passed"] == 120 and report["spend"]["attempts"]["void"] < 120
 

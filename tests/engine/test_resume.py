@@ -85,7 +85,8 @@ def test_a_copy_of_the_journal_alone_gives_the_same_bytes(project, tmp_path_fact
 
 
 @pytest.mark.parametrize(
-    "change", [{"name": "other"}, {"params": {"temperature": 0}}, {"max_tokens": 60}, {"headers": {"x-beta": "1"}}, None]
+    "change",
+    [{"name": "other"}, {"params": {"temperature": 0}}, {"max_tokens": 60}, {"headers": {"x-beta": "1"}}, None],
 )
 def test_a_changed_model_endpoint_or_parameter_never_serves_the_old_answer(project, server, change):
     project.setup(1, graders={"g": {"contains": "42"}}).run()

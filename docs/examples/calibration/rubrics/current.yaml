@@ -1,0 +1,2 @@
+assertions:
+  correct: "Agrees with the policy: {{ policy }}"

@@ -1,0 +1,201 @@
+"""The real engine and real LMDB under a virtual clock and a virtual provider, which keeps its own bill."""
+
+import asyncio
+import json
+import random
+import selectors
+from collections import Counter
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from unittest.mock import patch
+
+import msgspec
+
+from evalledger import engine
+from evalledger.engine.api import open_session
+from evalledger.engine.audit.verifying import verify
+from evalledger.engine.endpoints.network import Network
+from evalledger.engine.settings import Settings
+from evalledger.journal import Journal, JournalError
+from evalledger.journal.events import AttemptCompleted, Exchange
+from evalledger.journal.store import Writer
+from evalledger.projections import replay, report, to_json
+from evalledger.projections.details import Details
+
+COMMIT_SECONDS = 0.005
+MAX_TOKENS = 100
+FAULTS = ("timeout", "lost", "no_usage", "throttled", "error", "refused_connection", "unreadable", "bad_gateway")
+
+
+class VirtualLoop(asyncio.SelectorEventLoop):
+    """Time jumps to the next timer, and work meant for a thread takes a fixed virtual time."""
+
+    def __init__(self):
+        self.now = 0.0
+        loop = self
+
+        class Selector(selectors.SelectSelector):
+            def select(self, timeout=None):
+                assert timeout is not None, "deadlock: nothing is left that could wake the run"
+                loop.now += timeout
+                return []
+
+        super().__init__(Selector())
+
+    def time(self):
+        return self.now
+
+    def run_in_executor(self, executor, function, *arguments):
+        async def later():
+            await asyncio.sleep(COMMIT_SECONDS)
+            return function(*arguments)
+
+        return self.create_task(later())
+
+
+def run_virtually(coroutine):
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        return runner.run(coroutine)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One run: the file as it then stands, and what goes wrong."""
+
+    seed: int = 0
+    cases: int = 3
+    repeats: int = 1
+    concurrency: int = 4
+    prompt: int = 0
+    assertion: int = 0
+    panel: bool = False
+    microdollars: int | None = None
+    calls: int | None = None
+    seconds: int | None = None
+    fault_rate: float = 0.0
+    crash_after_events: int | None = None
+    interrupts: tuple = ()
+
+
+def settings_of(step, **model_keys):
+    model = {"provider": "openai-compatible", "base_url": "http://127.0.0.1:1", "max_tokens": MAX_TOKENS, "timeout": 5}
+    model |= {"price": {"input": "1", "output": "20"}, "attempts": 3, **model_keys}
+    usd = None if step.microdollars is None else Decimal(step.microdollars) / 10**6
+    settings = {
+        "cases": "cases.jsonl",
+        "repeats": step.repeats,
+        "concurrency": step.concurrency,
+        "models": {name: model | {"name": name} for name in ("arm", "judge", "seat")},
+        "arms": {
+            "a": {"model": "arm", "prompt": "a {{ id }}"},
+            "b": {"model": "arm", "prompt": f"b{step.prompt} {{{{ id }}}}"},
+        },
+        "graders": {"g": {"judges": ["judge"], "assertions": {"x": f"Version {step.assertion}"}}},
+        "panel": {"seats": ["seat"], "criteria": "Better?"} if step.panel else None,
+        "limits": {"usd": usd, "calls": step.calls, "per_run": {"seconds": step.seconds}},
+    }
+    return msgspec.convert(settings, Settings)
+
+
+class World:
+    def __init__(self, folder):
+        self.folder, self.journal = folder, folder / "journal"
+        (folder / "exp.yaml").write_text("{}")
+        self.experiment = engine.load(folder / "exp.yaml")
+        self.bill = self.committed = Decimal(0)
+        self.requests = self.most_repeats = self.durable = 0
+        self.sent_at = []
+        self.replies = {}
+        """By request id, the request of each reply that was delivered and is not known to be lost."""
+        self.bought_again, self.sent_unrecorded = [], []
+
+    def run(self, step, **model_keys):
+        self.step, self.chance, self.crashed, self.events = step, random.Random(step.seed), False, 0
+        self.most_repeats = max(self.most_repeats, step.repeats)
+        (self.folder / "cases.jsonl").write_text("".join(f'{{"id": "c{n}"}}\n' for n in range(step.cases)))
+        experiment = msgspec.structs.replace(self.experiment, settings=settings_of(step, **model_keys))
+        requests_before, live, append = self.requests, None, Writer.append
+
+        def append_until_crash(writer, lines):
+            room = len(lines) if step.crash_after_events is None else step.crash_after_events - self.events
+            if kept := lines[: max(room, 0)]:
+                append(writer, kept)
+                self.durable = writer.length
+            self.events += len(lines)
+            if room < len(lines):
+                self.crashed = True
+                raise JournalError("crashed")
+
+        with ExitStack() as stack:
+            stack.enter_context(patch.object(Writer, "append", append_until_crash))
+            stack.enter_context(patch.object(Network, "request", lambda _, *arguments: self._serve(*arguments)))
+            session = stack.enter_context(open_session(experiment, {"journal": self.journal}, write=True))
+
+            def schedule_interrupts():
+                for delay in step.interrupts:
+                    asyncio.get_running_loop().call_later(delay, session.scheduler.interrupt)
+
+            with suppress(JournalError):
+                live = run_virtually(session.run(schedule_interrupts))
+        assert (live is None) == self.crashed
+        return self._check_promises(live, requests_before)
+
+    async def _serve(self, method, url, headers, body, timeout):
+        chance, request = self.chance, json.loads(body)
+        fault = chance.choice(FAULTS) if chance.random() < self.step.fault_rate else None
+        if self.crashed or fault == "refused_connection":
+            return Exchange(error="cannot connect", unsent=True)
+        self.requests += 1
+        request_id, model = str(self.requests), request["model"]
+        # A crash at this instant must find the attempt on disk. Its id ends with its position.
+        if int(headers["x-client-request-id"].rpartition("-")[2]) > self.durable:
+            self.sent_unrecorded.append(body)
+        # Answers are unique, so only an arm's repeats may rightly send the same request.
+        if Counter(self.replies.values())[body] >= (self.most_repeats if model == "arm" else 1):
+            self.bought_again.append(body)
+        if fault in ("throttled", "error"):
+            await asyncio.sleep(0.01)
+            return Exchange(429, {"retry-after": "2"}) if fault == "throttled" else Exchange(500)
+        tokens = chance.randint(1, len(body)), chance.choice((1, MAX_TOKENS))
+        self.bill += Decimal(tokens[0] + 20 * tokens[1]) / 10**6
+        self.sent_at.append((asyncio.get_running_loop().time(), model, sum(tokens)))
+        await asyncio.sleep(timeout if fault == "timeout" else chance.uniform(0.001, 1))
+        if fault in ("timeout", "lost", "bad_gateway"):
+            return Exchange(502) if fault == "bad_gateway" else Exchange(error=fault)
+        text = json.dumps({"score": int("GOOD" in body), "winner": "A"}) if fault != "unreadable" else "?"
+        if model == "arm":
+            text = f"{chance.choice(('GOOD', 'POOR'))} {request_id}"
+        usage = None if fault == "no_usage" else {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]}
+        self.replies[request_id] = body
+        reply = {"choices": [{"message": {"content": text}, "finish_reason": "stop"}], "usage": usage}
+        return Exchange(200, {"x-request-id": request_id}, json.dumps(reply))
+
+    def _check_promises(self, live, requests_before):
+        with Journal(self.journal) as journal:
+            records = list(journal.records())
+            state = replay(records)
+            replayed = report(state, journal.record)
+            spend, step = replayed.spend, self.step
+            committed = spend.settled_usd + spend.unknown_usd + spend.held_usd
+            assert spend.settled_usd <= self.bill <= committed, "promise 1: the ledger brackets the bill"
+            assert not self.sent_unrecorded, "promise 1: an attempt is on disk before it is sent"
+
+            if step.microdollars is not None:
+                assert committed <= max(self.committed, Decimal(step.microdollars) / 10**6), "promise 2: dollars"
+            assert step.calls is None or self.requests <= max(requests_before, step.calls), "promise 2: calls"
+            self.committed = committed
+
+            assert not self.bought_again, "promise 3: a finished call is never bought again"
+            if self.crashed:
+                saved = {r.event.request_id for r in records if isinstance(r.event, AttemptCompleted)}
+                self.replies = {key: body for key, body in self.replies.items() if key in saved}
+
+            for score in replayed.scores:
+                assert score.planned == score.graded + sum(score.ungraded.values()), "promise 4: denominators"
+            for answer in (answer for case in Details(state, journal.record).cases() for answer in case.answers):
+                assert answer.grades[0].passed in (None, answer.answer and "GOOD" in answer.answer), "promise 4: grades"
+
+            assert live is None or to_json(live) == to_json(replayed), "promise 5: replay is deterministic"
+            assert verify(journal).problems == []
+        return replayed
