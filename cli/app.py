@@ -1,5 +1,6 @@
 """The group of commands, and how errors become exit codes."""
 
+import gc
 import traceback
 from typing import Any
 
@@ -19,6 +20,8 @@ class _Group(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A large journal makes millions of small objects and hardly a cycle, so collect seldom.
+        gc.set_threshold(50_000, 20, 100)
         try:
             return super().invoke(ctx)
         except (InputError, JournalError) as error:

@@ -18,6 +18,8 @@ from .paying.owed import Owed
 from .workload import Task, Workload
 
 ASSUMED_OUTPUT_TOKENS = 300
+_AMPLE = 20
+"""A limit this many times the worst case has room for any retries."""
 
 
 class PlanGroup(Struct, frozen=True, kw_only=True):
@@ -88,6 +90,10 @@ class Planner:
                 if (limit, worst) not in self._fit and wanted(limit, totals[worst]) > _room(self._state, limit):
                     self._fit[limit, worst] = len(self._cases) - (task.case.id in self._cases)
             self._cases[task.case.id] = None
+        self.limits_are_near = any(t.guessed for t in self._tallies.values()) or any(
+            wanted(limit, totals[True]) * _AMPLE > _room(self._state, limit) for limit in limits
+        )
+        """If not, cases need make no claims, though every attempt must still fit."""
         for role, endpoint in self._tallies:
             workload.catalog.require_price(endpoint, role, limits)
 

@@ -53,10 +53,10 @@ class Scheduler:
         else:
             self._leave.set()
 
-    async def run(self, tasks: Sequence[Task], held_back: RunPaused | None) -> None:
-        """`held_back` is the reason, if some work was left out of `tasks`."""
+    async def run(self, tasks: Sequence[Task], held_back: RunPaused | None, claims: bool) -> None:
+        """`held_back` is the reason, if some work was left out of `tasks`. See the gate for `claims`."""
         self._set_timers()
-        work, leave = asyncio.create_task(self._work_through(tasks)), asyncio.create_task(self._leave.wait())
+        work, leave = asyncio.create_task(self._work_through(tasks, claims)), asyncio.create_task(self._leave.wait())
         try:
             with self._signals():
                 await asyncio.wait([work, leave], return_when=asyncio.FIRST_COMPLETED)
@@ -89,11 +89,11 @@ class Scheduler:
             return RunPaused("jobs", f"{counted(len(jobs), 'job')} may still be running: {jobs[0]}")
         return gate.exhausted or gate.panel_exhausted or RunPaused("offline", "calls are owed, and it was offline")
 
-    async def _work_through(self, tasks: Sequence[Task]) -> None:
+    async def _work_through(self, tasks: Sequence[Task], claims: bool) -> None:
         try:
             for task in tasks:
                 await self._places.acquire()
-                owed = task.owed(self._books) if self.gate.enforces and not self._offline else []
+                owed = task.owed(self._books) if (claims or self.gate.exhausted) and not self._offline else []
                 if task.strict:
                     owed += [each for each in owed if each.askable_twice]
                 if ticket := await self.gate.start_case(owed, task.strict):

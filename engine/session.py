@@ -134,7 +134,9 @@ class Session:
             self.scheduler = Scheduler(self._books, recorder, catalog, executor, self._offline)
             if on_start:
                 on_start()
-            await self.scheduler.run(self.tasks, self._held_back)
+            await self.scheduler.run(
+                self.tasks, self._held_back, claims=bool(self.limits) and self._planner.limits_are_near
+            )
         return report(self.state, self._read)
 
     def _create(self) -> Writer:

@@ -1,25 +1,27 @@
-"""The LMDB database: blocks of lines, each keyed by the position of its last line.
+"""The LMDB database: blocks of lines, each a Zstandard frame keyed by the position of its last line.
 
 A commit's lines share a block. One key for each event would round every 2 KB reply up to a whole
 page, and would make the structure check, which visits every key, the slowest part of a query.
+Compression then takes out what neighbouring events repeat, such as a judge's prompt.
 """
 
 import os
 import threading
 from collections.abc import Generator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import ClassVar, cast
 
 import lmdb
 import lmdb.verify
+import zstandard
 
 from . import lock
 from .errors import damaged
 
 DATA_FILE = "data.mdb"
 FIRST_MAP_BYTES = 16 << 20
-BLOCK_BYTES = 128 << 10
+BLOCK_BYTES = 64 << 10
 _REMAP_AFTER_BYTES = 16 << 20
 
 
@@ -71,7 +73,7 @@ class Blocks:
                 return position, []
             last, value = int.from_bytes(cursor.key()), bytes(cursor.value())
         self._bytes_read += len(value)
-        lines = value.removesuffix(b"\n").split(b"\n")
+        lines = unpack(value)
         return last - len(lines) + 1, lines
 
     def append(self, last: int, lines: Sequence[bytes]) -> None:
@@ -103,6 +105,17 @@ class Blocks:
                     self._env.set_mapsize(0)
             with transaction:
                 yield transaction.cursor()
+
+
+def unpack(data: bytes | memoryview) -> list[bytes]:
+    """The lines of the block that `data` starts with, or none if it is damaged."""
+    stream, parts = zstandard.ZstdDecompressor().decompressobj(), list[bytes]()
+    with suppress(zstandard.ZstdError):
+        for start in range(0, len(data), BLOCK_BYTES):
+            parts.append(stream.decompress(data[start : start + BLOCK_BYTES]))
+            if stream.eof:
+                return b"".join(parts).split(b"\n")
+    return []
 
 
 def create(folder: Path, lines: Sequence[bytes]) -> None:
@@ -139,12 +152,13 @@ def _open(folder: Path, writable: bool) -> lmdb.Environment:
 
 
 def _put(env: lmdb.Environment, last: int, lines: Sequence[bytes]) -> None:
+    compress = zstandard.ZstdCompressor(level=1).compress
     with env.begin(write=True) as transaction:
         start = size = 0
         for end, line in enumerate(lines, 1):
             size += len(line)
             if size >= BLOCK_BYTES or end == len(lines):
-                block = b"\n".join([*lines[start:end], b""])
+                block = compress(b"\n".join(lines[start:end]))
                 if not transaction.put((last + end).to_bytes(8), block, append=True):
                     raise lmdb.Error(f"event {last + end} is already there")
                 start, size = end, 0

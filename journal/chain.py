@@ -27,9 +27,8 @@ class BrokenChainError(Exception):
     """A line is not the one that belongs at its position."""
 
 
-def link(previous: bytes, line: bytes) -> bytes:
-    """The hash that `line` must carry if it follows `previous`."""
-    return sha256(previous + line[_BODY:]).hexdigest().encode()
+def follows(previous: bytes, line: bytes) -> bool:
+    return line[:_BODY] == b'{"hash":"%b",' % sha256(previous + line[_BODY:]).hexdigest().encode()
 
 
 def seal(previous: str, position: int, at: int, event: Event) -> tuple[Record, bytes]:
@@ -45,9 +44,9 @@ def check(lines: Iterable[bytes], source: object, after: Record | None = None) -
         position += 1
         if position == 1:
             _require_known_format(line, source)
-        previous = link(previous, line)
-        if line[:_BODY] != b'{"hash":"%b",' % previous:
+        if not follows(previous, line):
             raise BrokenChainError(f"event {position} does not match its hash")
+        previous = line[HASH]
         try:
             record = decode(line)
         except msgspec.DecodeError as error:

@@ -1,13 +1,14 @@
 """JSON Lines out and in: the form of a journal that can move between machines."""
 
-import mmap
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import zstandard
+
 from . import chain
-from .blocks import DATA_FILE
+from .blocks import DATA_FILE, unpack
 from .errors import JournalError
 from .events import Record
 from .store import Journal, Writer
@@ -33,39 +34,36 @@ def import_lines(source: Path, lines: Iterable[bytes], folder: Path) -> Record:
     return head
 
 
-def salvage(folder: Path) -> Iterator[bytes]:
+def salvage(folder: Path) -> list[bytes]:
     """The longest intact run of events from the first.
 
-    It searches the file's bytes and does not use LMDB, whose index may be the part that was lost.
+    It searches the file's bytes for blocks and does not use LMDB, whose index may be the part that was lost.
     """
     data = folder / DATA_FILE
-    if not data.exists() or not data.stat().st_size:
-        return
-    with data.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+    if not data.exists():
+        return []
+    content = memoryview(data.read_bytes())
+    found: defaultdict[int, set[bytes]] = defaultdict(set)
+    for frame in re.finditer(re.escape(zstandard.FRAME_HEADER), content):
+        for line in unpack(content[frame.start() :]):
+            if start := _LINE_START.match(line):
+                found[int(start[1])].add(line)
 
-        def line_at(offset: int) -> bytes:
-            return content[offset : content.find(b"\n", offset)]
+    # A commit that a crash cut short can leave a second line for a position, so follow every fork.
+    came_from: dict[bytes, tuple[bytes, bytes]] = {}
+    heads, position = [chain.GENESIS], 1
+    while following := {
+        line[chain.HASH]: (head, line)
+        for line in sorted(found[position])
+        for head in heads
+        if chain.follows(head, line)
+    }:
+        came_from |= following
+        heads, position = list(following), position + 1
 
-        offsets: defaultdict[int, list[int]] = defaultdict(list)
-        for found in _LINE_START.finditer(content):
-            offsets[int(found[1])].append(found.start())
-
-        # A commit that a crash cut short can leave a second line for a position, so follow every fork.
-        came_from: dict[bytes, tuple[bytes, int]] = {}
-        heads, position = [chain.GENESIS], 1
-        while following := {
-            line[chain.HASH]: (head, offset)
-            for offset in offsets[position]
-            for line in [line_at(offset)]
-            for head in heads
-            if chain.link(head, line) == line[chain.HASH]
-        }:
-            came_from |= following
-            heads, position = list(following), position + 1
-
-        path: list[int] = []
-        head = heads[0]
-        while head != chain.GENESIS:
-            head, offset = came_from[head]
-            path.append(offset)
-        yield from map(line_at, reversed(path))
+    lines: list[bytes] = []
+    head = heads[0]
+    while head != chain.GENESIS:
+        head, line = came_from[head]
+        lines.append(line)
+    return lines[::-1]

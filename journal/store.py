@@ -76,7 +76,7 @@ class Journal:
             while position <= last:
                 first, lines = self._blocks.block_at(position)
                 if not first <= position < first + len(lines) or first < 1:
-                    raise damaged(self.folder, f"event {position} is missing")
+                    raise damaged(self.folder, f"event {position} is missing or unreadable")
                 yield from lines[position - first :]
                 position = first + len(lines)
 

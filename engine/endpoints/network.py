@@ -3,8 +3,9 @@
 import asyncio
 import os
 import ssl
+from collections.abc import AsyncIterable
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from ...journal.events import Exchange
 from ..providers.completion import KEPT_HEADERS
@@ -92,16 +93,18 @@ def _new_transport(scheme: str, host: str) -> "httpx.AsyncBaseTransport":
 
 
 async def _read(response: "httpx.Response") -> Exchange:
-    body = bytearray()
+    body, headers = bytearray(), {name.decode("latin-1").lower(): value for name, value in response.headers.raw}
+    # Compression is not asked for, and httpx's decoding layers cost a tenth of a call's CPU time.
+    chunks = response.aiter_bytes() if "content-encoding" in headers else cast(AsyncIterable[bytes], response.stream)
     try:
-        async for chunk in response.aiter_bytes():
+        async for chunk in chunks:
             body += chunk
             if len(body) > MOST_REPLY_BYTES:
                 return Exchange(error=f"the reply is larger than the limit of {MOST_REPLY_BYTES >> 20} MB")
     finally:
         await response.aclose()
-    headers = {name: value for name, value in response.headers.items() if name in KEPT_HEADERS}
-    return Exchange(response.status_code, headers, body.decode(errors="replace"))
+    kept = {name: headers[name].decode(errors="replace") for name in KEPT_HEADERS if name in headers}
+    return Exchange(response.status_code, kept, body.decode(errors="replace"))
 
 
 def _never_connected(error: Exception) -> bool:

@@ -51,10 +51,6 @@ class Gate:
         self._changed = asyncio.Event()
         self._stop = asyncio.Event()
 
-    @property
-    def enforces(self) -> bool:
-        return not self._budget.warn_only and any(limit.measure != "seconds" for limit in self._budget.limits)
-
     def stop(self, code: str, reason: str) -> None:
         if self.stopped is None:
             log.info("stopping", code=code, reason=reason)

@@ -22,18 +22,18 @@ context, numbers = ssl.create_default_context(), iter(range(2000))
 async def send_some():
     async with httpx.AsyncClient(verify=context) as client:
         for n in numbers:
-            reply = await client.post(sys.argv[1], json={"model": "arm", "messages": [{"role": "user", "content": str(n)}]})
-            reply.json()
+            message = {"role": "user", "content": str(n)}
+            (await client.post(sys.argv[1], json={"model": "arm", "messages": [message]})).json()
 async def main():
     await asyncio.gather(*[send_some() for _ in range(32)])
 asyncio.run(main())
 """
 BARE_SCAN = """
-import sys, lmdb, msgspec
+import sys, lmdb, msgspec, zstandard
 from evalledger.journal import Record
 decode = msgspec.json.Decoder(Record).decode_lines
 for _, block in lmdb.open(sys.argv[1], readonly=True).begin().cursor():
-    decode(block)
+    decode(zstandard.decompress(block))
 """
 
 
@@ -139,6 +139,7 @@ def start_up():
 
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     for benchmark in (overhead, in_flight, scale, start_up):
         if benchmark.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             for what, figure in benchmark():

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import resource
 import shutil
 import signal
@@ -10,8 +11,10 @@ from hashlib import sha256
 
 import lmdb
 import pytest
+import zstandard
 
 from evalledger.journal import Journal, JournalError, chain
+from evalledger.journal.blocks import unpack
 from evalledger.journal.events import FORMAT, JournalCreated, RunPaused
 from evalledger.journal.money import dollars, to_usd
 from evalledger.journal.store import Writer
@@ -32,7 +35,18 @@ def lines_of(*events):
 
 
 def many(count, size=100):
-    return lines_of(JournalCreated(FORMAT, "id", "name"), *[RunPaused("code", "x" * size)] * count)
+    return lines_of(
+        JournalCreated(FORMAT, "id", "name"), *(RunPaused("code", os.urandom(size // 2).hex()) for _ in range(count))
+    )
+
+
+def flip_a_bit(data):
+    """In every copy of the block that holds the seventh reply."""
+    damaged = bytearray(data)
+    for frame in re.finditer(re.escape(zstandard.FRAME_HEADER), data):
+        if any(b"reply 7x" in line for line in unpack(data[frame.start() :])):
+            damaged[frame.start() + 200] ^= 1
+    return damaged
 
 
 DAMAGE = {
@@ -40,7 +54,7 @@ DAMAGE = {
     "truncated": lambda data: data[: len(data) // 2],
     "zeroed": lambda data: data[: 2 * PAGE].ljust(len(data), b"\0"),
     "zeroed header": lambda data: bytes(2 * PAGE) + data[2 * PAGE :],
-    "bit flipped": lambda data: data.replace(b"reply 7x", b"reply 6x"),
+    "bit flipped": flip_a_bit,
 }
 
 
@@ -90,7 +104,7 @@ def test_salvage_saves_the_intact_prefix_and_the_run_goes_on_from_it(project, ki
     data.write_bytes(DAMAGE[kind](data.read_bytes()))
     project.text("export", "--salvage", "-o", saved)
     assert whole.startswith(saved.read_text()) and (saved.read_text() == whole) == (kind == "zeroed header")
-    assert kind != "bit flipped" or "reply 7x" in whole[len(saved.read_text()) :].partition("\n")[0]
+    assert kind != "bit flipped" or ("reply 7x" in whole[len(saved.read_text()) :] and "reply 5x" in saved.read_text())
     cli("import", saved, project.folder / "new")
     assert project.run("--journal", project.folder / "new")["scores"][0]["passed"] == 30
 
@@ -98,7 +112,7 @@ def test_salvage_saves_the_intact_prefix_and_the_run_goes_on_from_it(project, ki
 def test_a_disk_that_fills_stops_the_sending_and_the_run_resumes_later(project, server):
     def small_disk():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (120_000, 120_000))
 
     process = project.setup(200).start(preexec_fn=small_disk)
     message = process.communicate()[1]
