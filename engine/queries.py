@@ -23,12 +23,13 @@ class Snapshot(Struct, frozen=True):
     running: bool
 
 
-def records_until(journal: Journal, at: int | None) -> Iterator[Record]:
-    if at is None:
-        yield from journal.records()
-        return
+def _until(records: Iterator[Record], at: int | None) -> Iterator[Record]:
+    return records if at is None else _first(records, at)
+
+
+def _first(records: Iterator[Record], at: int) -> Iterator[Record]:
     last = 0
-    for record in journal.records():
+    for record in records:
         yield record
         if (last := record.position) == at:
             return
@@ -40,7 +41,7 @@ def snapshot(target: StrPath, journal: StrPath | None = None, at: int | None = N
     with Journal(find_journal(target, journal)) as opened:
         # Asked before and after, so that a run that starts or ends meanwhile is not taken for a crash.
         running = opened.running
-        state = replay(records_until(opened, at))
+        state = replay(_until(opened.records(), at))
         yield Snapshot(opened, state, at is None and (running or opened.running))
 
 
@@ -52,7 +53,7 @@ def read_spend(
         if name not in DIMENSIONS:
             raise InputError(f'--by: spend cannot be grouped by "{name}". {suggest(name, DIMENSIONS)}')
     with Journal(find_journal(target, journal)) as opened:
-        return spend(records_until(opened, at), list(dict.fromkeys(by)))
+        return spend(_until(opened.records(rehash=False), at), list(dict.fromkeys(by)))
 
 
 def read_report(

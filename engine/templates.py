@@ -15,8 +15,8 @@ from .files.yaml_file import Place, YamlFile
 
 def field_text(value: object) -> str:
     """A value as it appears in a prompt: text as it is, nothing for null, and the rest as JSON."""
-    if value is None:
-        return ""
+    if isinstance(value, str) or value is None:
+        return value or ""
     if isinstance(value, bool | dict | list):
         return dump(value)  # pyright: ignore[reportUnknownArgumentType]
     return str(value)
@@ -51,7 +51,7 @@ class Template:
             cure = "Write a literal {{ or {# inside {% raw %}...{% endraw %}."
             raise file.error(place, f"the template is not valid: {error}. {cure}") from None
         self.variables = meta.find_undeclared_variables(tree)
-        self._constant = self._template.render() if not self.variables and "{" not in source else None
+        self._pieces = None if url else _plain_pieces(tree)
         free = self.variables - {*given, "case"}
         names = [node.name for node in tree.find_all(nodes.Name) if node.name in free]
         self.fields = list(dict.fromkeys([*names, *_through_case(tree)]))
@@ -59,10 +59,11 @@ class Template:
 
     def render(self, fields: Mapping[str, Any], where: str, **given: object) -> str:
         """`where` names the row, for the error."""
-        if self._constant is not None:
-            return self._constant
+        values = {"case": fields, **fields, **given}
+        if self._pieces is not None and self.variables <= values.keys():
+            return "".join([field_text(values[text]) if is_name else text for is_name, text in self._pieces])
         try:
-            return storable_text(self._template.render({"case": fields, **fields, **given}))
+            return storable_text(self._template.render(values))
         except Exception as error:  # An expression can raise whatever Python can.
             missing = next((name for name in self.fields if name not in fields), None)
             if missing and isinstance(error, jinja2.UndefinedError):
@@ -110,6 +111,19 @@ def _strings(value: Any) -> list[str]:
     if isinstance(value, str):
         return [value]
     return [text for item in (*as_list(value), *as_dict(value).values()) for text in _strings(item)]
+
+
+def _plain_pieces(tree: nodes.Template) -> list[tuple[bool, str]] | None:
+    """Most templates are only text and names, and joining those is ten times as quick as rendering."""
+    pieces: list[tuple[bool, str]] = []
+    for node in tree.find_all(nodes.Node):
+        if isinstance(node, nodes.Name) and node.name not in ("range", "self"):
+            pieces.append((True, node.name))
+        elif isinstance(node, nodes.TemplateData):
+            pieces.append((False, node.data))
+        elif not isinstance(node, nodes.Output):
+            return None
+    return pieces
 
 
 def _through_case(tree: nodes.Template) -> list[str]:

@@ -152,7 +152,7 @@ def _open(folder: Path, writable: bool) -> lmdb.Environment:
 
 
 def _put(env: lmdb.Environment, last: int, lines: Sequence[bytes]) -> None:
-    compress = zstandard.ZstdCompressor(level=1).compress
+    compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
     with env.begin(write=True) as transaction:
         start = size = 0
         for end, line in enumerate(lines, 1):

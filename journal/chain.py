@@ -7,7 +7,7 @@ bytes are hashed as stored, so no later change to an encoder can invalidate a jo
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 
 import msgspec
@@ -37,25 +37,28 @@ def seal(previous: str, position: int, at: int, event: Event) -> tuple[Record, b
     return Record(own, position, at, event), b'{"hash":"%b",%b' % (own.encode(), body)
 
 
-def check(lines: Iterable[bytes], source: object, after: Record | None = None) -> Iterator[Record]:
-    """Decode lines, and raise at the first that does not follow from those before it."""
+def check(
+    blocks: Iterable[Sequence[bytes]], source: object, after: Record | None = None, rehash: bool = True
+) -> Iterator[list[Record]]:
+    """Decode blocks of lines, and raise at the first line that does not follow from those before it."""
     previous, position = (after.hash.encode(), after.position) if after else (GENESIS, 0)
-    for line in lines:
-        position += 1
-        if position == 1:
-            _require_known_format(line, source)
-        if not follows(previous, line):
-            raise BrokenChainError(f"event {position} does not match its hash")
-        previous = line[HASH]
+    for lines in filter(None, blocks):
+        if position == 0:
+            _require_known_format(lines[0], source)
+        sound = list(map(follows, [previous, *[line[HASH] for line in lines]], lines)) if rehash else []
+        if False in sound:
+            raise BrokenChainError(f"event {position + 1 + sound.index(False)} does not match its hash")
         try:
-            record = decode(line)
+            records = list(map(decode, lines))
         except msgspec.DecodeError as error:
             raise JournalError(
-                f"{source}: event {position} is from a newer release ({error}). Upgrade evalledger."
+                f"{source}: an event after {position} is from a newer release ({error}). Upgrade evalledger."
             ) from None
-        if record.position != position or (position == 1) != isinstance(record.event, JournalCreated):
-            raise BrokenChainError(f"event {position} is out of place")
-        yield record
+        in_order = [record.position for record in records] == list(range(position + 1, position + 1 + len(lines)))
+        if not in_order or (position == 0 and not isinstance(records[0].event, JournalCreated)):
+            raise BrokenChainError(f"an event after {position} is out of place")
+        previous, position = lines[-1][HASH], position + len(lines)
+        yield records
     if position == 0:
         raise BrokenChainError("it holds no events")
 

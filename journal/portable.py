@@ -1,7 +1,8 @@
 """JSON Lines out and in: the form of a journal that can move between machines."""
 
+import itertools
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -19,15 +20,15 @@ _LINE_START = re.compile(rb'\{"hash":"[0-9a-f]{64}","position":(\d{1,12}),')
 def export(journal: Journal) -> Iterator[bytes]:
     """Every line. The whole chain is checked first, so that damage never leaves half an export."""
     length = sum(1 for _ in journal.records())
-    for _, line in zip(range(length), journal.lines(), strict=False):
-        yield line
+    yield from itertools.islice(itertools.chain.from_iterable(journal.blocks()), length)
 
 
 def import_lines(source: Path, lines: Iterable[bytes], folder: Path) -> Record:
     """Make a new journal of exported lines, and return its last record."""
-    kept = [line for raw in lines if (line := raw.strip().removeprefix(b"\xef\xbb\xbf"))]
+    kept = [line for raw in lines if (line := raw.strip())]
     try:
-        head = max(chain.check(kept, source), key=lambda record: record.position)
+        # One line at a time, so that a large export is never all decoded at once.
+        head = deque(chain.check(([line] for line in kept), source), maxlen=1)[0][0]
     except chain.BrokenChainError as error:
         raise JournalError(f"{source}: this is not an intact export: {error}. Nothing was imported.") from None
     Writer(folder, kept).close()

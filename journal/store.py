@@ -1,5 +1,6 @@
 """A journal folder, opened to read or to write."""
 
+import itertools
 import os
 import shutil
 from collections.abc import Generator, Iterator, Sequence
@@ -62,14 +63,20 @@ class Journal:
     def running(self) -> bool:
         return lock.is_held(self.folder)
 
-    def records(self, after: Record | None = None) -> Iterator[Record]:
-        """The records that are there now, each checked against the chain."""
+    def records(self, after: Record | None = None, rehash: bool = True) -> Iterator[Record]:
+        """The records that are there now, each checked against the chain.
+
+        Without `rehash`, which is a quarter quicker, blocks' checksums and order still show any accidental damage.
+        """
+        return itertools.chain.from_iterable(self._checked_blocks(after, rehash))
+
+    def _checked_blocks(self, after: Record | None, rehash: bool) -> Iterator[list[Record]]:
         try:
-            yield from chain.check(self.lines(after.position + 1 if after else 1), self.folder, after)
+            yield from chain.check(self.blocks(after.position + 1 if after else 1), self.folder, after, rehash)
         except chain.BrokenChainError as error:
             raise damaged(self.folder, str(error)) from None
 
-    def lines(self, position: int = 1) -> Iterator[bytes]:
+    def blocks(self, position: int = 1) -> Iterator[list[bytes]]:
         """The stored lines from a position on, unchecked. Each block is read in its own transaction."""
         with self._explained("read"):
             last = self._blocks.last_position()
@@ -77,7 +84,7 @@ class Journal:
                 first, lines = self._blocks.block_at(position)
                 if not first <= position < first + len(lines) or first < 1:
                     raise damaged(self.folder, f"event {position} is missing or unreadable")
-                yield from lines[position - first :]
+                yield lines[position - first :]
                 position = first + len(lines)
 
     def record(self, position: int) -> Record:

@@ -24,6 +24,7 @@ from ..journal.events import (
     Record,
     RevisionFrozen,
     RunStarted,
+    UnitWritten,
 )
 from ..journal.revision import FrozenEndpoint
 from ..journal.usage import Usage
@@ -107,6 +108,8 @@ class Ledger:
                     served_model=event.served_model,
                     completed=record.position,
                 )
+            case UnitWritten():  # The commonest of the rest.
+                return None
             case AttemptAbandoned():
                 # The provider may have finished and billed it, so the hold is never released.
                 before = self.entries[event.attempt]

@@ -21,6 +21,7 @@ from ..journal.revision import Selection
 
 RunState = Literal["complete", "paused", "running", "interrupted"]
 
+_ENDS = RunPaused, RunFinished
 # These can be written long after a crash, and say nothing of how long the crashed run lasted.
 _BETWEEN_RUNS = {AttemptAbandoned, CasesFrozen, LimitsChanged, Rechecked, Reconciled, RevisionFrozen}
 
@@ -50,7 +51,7 @@ class Runs:
             self.all.append(self._open)
         elif self._open is not None and type(event) not in _BETWEEN_RUNS:
             self._open.last_seen = record.at
-            if isinstance(event, RunPaused | RunFinished):
+            if isinstance(event, _ENDS):
                 self._open.end, self._open = event, None
 
     def state(self, lock_held: bool) -> RunState:

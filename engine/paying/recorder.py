@@ -10,6 +10,11 @@ from ...journal.store import Writer
 from ...projections.activity import Activity
 from ...projections.state import State
 
+# Hundreds of calls that are sent together come back together, and each then waits for the processor to
+# get through all of them, round after round. Waking a large group in parts breaks up the convoy.
+_WOKEN_TOGETHER = 32
+_SECONDS_BETWEEN_WAKINGS = 0.025
+
 
 class Recorder:
     def __init__(self, writer: Writer, state: State, activity: Activity) -> None:
@@ -64,7 +69,13 @@ class Recorder:
                     await self._loop.run_in_executor(self._thread, self._writer.append, lines)
                 except Exception as error:
                     self._failure = error
-            for waiter in waiting:
-                if not waiter.done():
-                    waiter.set_result(None)
+            _wake(waiting[:_WOKEN_TOGETHER])
+            for turn, start in enumerate(range(_WOKEN_TOGETHER, len(waiting), _WOKEN_TOGETHER), 1):
+                self._loop.call_later(turn * _SECONDS_BETWEEN_WAKINGS, _wake, waiting[start : start + _WOKEN_TOGETHER])
         self._committer = None
+
+
+def _wake(waiters: list[asyncio.Future[None]]) -> None:
+    for waiter in waiters:
+        if not waiter.done():
+            waiter.set_result(None)

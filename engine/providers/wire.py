@@ -65,9 +65,9 @@ class WireFormat(Struct, frozen=True):
 
 def count(value: object) -> int | None:
     """A token count, if this is one."""
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 10**12:
-        return None
-    return int(value) if value == int(value) else None
+    if type(value) is float and value.is_integer():
+        value = int(value)
+    return value if type(value) is int and 0 <= value < 10**12 else None
 
 
 def amount(value: object) -> Decimal | None:
