@@ -65,7 +65,7 @@ def score_tables(report: Report) -> Iterator[Table]:
             rows += [[grader if number == 0 else "", *line] for number, line in enumerate(lines)]
         if any(arm.cost_usd is not None for arm in arms):
             each = [f"{words.cost(a.cost_per_case_usd)}, {words.cost(a.cost_per_pass_usd)}" for a in arms]
-            rows.append(["cost", "a case, a pass", *each])
+            rows.append(["cost", "per case, pass", *each])
         if any(arm.median_ms is not None for arm in arms):
             each = [f"{words.milliseconds(a.median_ms)}, {words.milliseconds(a.p95_ms)}" for a in arms]
             rows.append(["time", "median, p95", *each])
