@@ -74,7 +74,14 @@ def cost_against_quality(report: Report) -> Scatter | None:
         return None
     x, y = Axis(1.1 * float(max(each[2] for each in known)), LEFT, RIGHT), Axis(1, BOTTOM, TOP)
     dots = [
-        Dot(n, name, f"{name}: {dollars(cost)} per case, {words.percent(rate)}", x.at(cost), y.at(rate), *map(y.at, ends))
+        Dot(
+            n,
+            name,
+            f"{name}: {dollars(cost)} per case, {words.percent(rate)}",
+            x.at(cost),
+            y.at(rate),
+            *map(y.at, ends),
+        )
         for n, name, cost, rate, ends in known
     ]
     return Scatter(_money_ticks(x), [(y.at(tick), f"{tick:.0%}") for tick in y.ticks], "cost per case", dots)

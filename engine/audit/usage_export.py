@@ -1,7 +1,8 @@
 """A provider's usage export, under the column names that providers use."""
 
 import re
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from msgspec import Struct
@@ -41,7 +42,6 @@ COLUMNS = {
     "input": ("input_tokens", "prompt_tokens", "tokens_prompt", "input"),
     "output": ("output_tokens", "completion_tokens", "tokens_completion", "output"),
 }
-_TOTAL = re.compile(r"(grand )?(total|sum)s?:?", re.IGNORECASE)
 
 
 class Billed(Struct, frozen=True):
@@ -92,8 +92,7 @@ def read_export(path: Path, chosen: dict[str, str]) -> list[Billed]:
     rows: list[Billed] = []
     for row in table.rows:
         try:
-            if not _TOTAL.fullmatch(field_text(next(iter(row.fields.values()))).strip()):
-                rows.append(billed(row))
+            rows.append(billed(row))
         except (ValueError, OverflowError, OSError) as error:
             raise InputError(f"{path}:{row.line}: {error}.") from None
     return rows
@@ -113,6 +112,11 @@ def _day(text: str) -> str:
     """In UTC, as the ledger's days are."""
     if re.fullmatch(r"\d{10}(\d{3}|\.\d+)?", text):
         return datetime.fromtimestamp(int(text[:10]), UTC).date().isoformat()
+    if re.fullmatch(r"[3-6]\d{4}(\.\d+)?", text):  # A spreadsheet's count of days.
+        return (datetime(1899, 12, 30) + timedelta(days=int(text[:5]))).date().isoformat()
+    for form in ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y"):
+        with suppress(ValueError):
+            return datetime.strptime(text, form).date().isoformat()
     if found := re.match(r"(\d\d?)([./-])(\d\d?)\2(\d{4})\b", text):
         first, second = int(found[1]), int(found[3])
         if found[2] != "." and first != second and max(first, second) <= 12:

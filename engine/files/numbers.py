@@ -8,6 +8,7 @@ from typing import Literal
 Mark = Literal[".", ",", "?"]
 """The decimal mark. "?" is for a file that may use either."""
 
+_LOOKALIKES = str.maketrans("\u2212\uff0d\uff0e", "--.")
 _SPACES = "\u00a0\u202f\u2009"
 _CURRENCY = r"(?:US\$|\\?\$|[€£¥₹]|USD|EUR|GBP)"
 _DIGITS = rf"(?:\d+(?:[.,'\u2019_{_SPACES}]\d+)*|[.,]\d+)"
@@ -33,7 +34,7 @@ def truth(text: str) -> bool:
 
 def number(text: str, mark: Mark = ".") -> Decimal:
     """Read `$1,234.50`, `1.234,5`, `1e3` or `(12)`. `mark` settles the likes of `1,234`."""
-    found = _WHOLE.fullmatch(text.strip().replace("\u2212", "-")) if len(text) < 200 else None
+    found = _WHOLE.fullmatch(text.strip().translate(_LOOKALIKES)) if len(text) < 200 else None
     if found is None:
         raise ValueError(f'"{text[:60]}" is not a number')
     digits = re.sub(rf"['\u2019 {_SPACES}]", "_", found["digits"]).removesuffix(".")
@@ -54,16 +55,14 @@ def proportion(text: str, mark: Mark = ".") -> Decimal:
 
 def quantity(text: str, mark: Mark = ".") -> Fraction:
     """A number or a simple fraction. A percent sign is taken as a unit."""
-    top, slash, bottom = text.strip().removesuffix("%").partition("/")
-    divisor = Fraction(number(bottom, mark)) if slash else 1
-    if not divisor:
-        raise ValueError(f'"{text}" is not a number')
-    return Fraction(number(top, mark)) / divisor
+    if fraction := re.fullmatch(r"\s*(.*\d) ?/ ?([1-9]\d{0,99})\s*", text):
+        return Fraction(number(fraction[1], mark)) / int(fraction[2])
+    return Fraction(number(text.strip().removesuffix("%"), mark))
 
 
 def quantities_in(prose: str) -> list[Fraction]:
     found: list[Fraction] = []
-    for written in _IN_PROSE.findall(prose.replace("\u2212", "-").replace("{,}", ",")):
+    for written in _IN_PROSE.findall(prose.translate(_LOOKALIKES).replace("{,}", ",")):
         try:
             found.append(quantity(written))
         except ValueError:

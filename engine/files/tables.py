@@ -1,5 +1,6 @@
 """The one reader of tables: cases, labels and usage exports, as CSV, TSV, JSON, JSON Lines or xlsx."""
 
+import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
@@ -81,6 +82,13 @@ def _renamed(path: Path, objects: list[tuple[int, dict[str, Any]]], known: dict[
     return rows
 
 
+def _is_total(cells: list[str]) -> bool:
+    """A spreadsheet's last row of sums: the word, and then only numbers and blanks."""
+    first, *rest = filter(None, (cell.strip() for cell in cells))
+    labelled = re.fullmatch(r"(grand )?(total|sum)s?:?", first, re.IGNORECASE)
+    return bool(labelled) and not any(re.search(r"[^\W\d]", cell) for cell in rest)
+
+
 def _under_header(path: Path, lines: list[grids.Line], known: dict[str, str], needed: Collection[str]) -> list[Row]:
     if not lines:
         return []
@@ -89,7 +97,7 @@ def _under_header(path: Path, lines: list[grids.Line], known: dict[str, str], ne
     names = _names(path, header_line, header, known)
     width = max(index for index, name in enumerate(names) if name) + 1
     rows: list[Row] = []
-    for line, cells in lines[start + 1 :]:
+    for line, cells in lines[start + 1 : -1 if width > 1 and _is_total(lines[-1][1]) else None]:
         if width > 1 and cells[0].lstrip("\ufeff") == header[0] and cells[1:] == header[1:]:
             continue  # Two files were joined.
         if any(cell.strip() for cell in cells[width:]):

@@ -45,7 +45,7 @@ def decode(path: Path, data: bytes) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: this is not text in one encoding. Save it as UTF-8.") from None
-    if "\0" in text:
+    if text.count("\0", 0, 4096) > 16:
         raise InputError(f"{path}: this is not a text file. Save it as CSV, JSON Lines or xlsx.")
     text = text.replace("\r\n", "\n").lstrip("\ufeff").removesuffix("\x1a")
     return text if "\n" in text else text.replace("\r", "\n")

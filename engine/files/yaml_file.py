@@ -60,6 +60,8 @@ class YamlFile:
         except YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+            if re.search(r"(?m)^ *\t", text):
+                problem += "; the file indents with tabs, which are read as 4 spaces"
             raise InputError(
                 f"{self.path}{f':{mark.line + 1}' if mark else ''}: this is not valid YAML: {problem}.\n"
                 'Check the indentation, and quote text that holds ": " or starts with a bracket.'
@@ -119,5 +121,5 @@ def _compose(text: str) -> Any:
 def _with_spaces(text: str) -> str:
     """YAML forbids tabs and no-break spaces around keys, but editors and web pages put them there."""
     text = re.sub(r"(?m)^[ \t\u00a0]+", lambda found: found[0].replace("\u00a0", " ").expandtabs(4), text)
-    text = re.sub(r"(?m)^( *(?:-|[^\s:]+:))\t+", r"\1 ", text)
+    text = re.sub(r"(?m)^( *(?:-|[^\s:]+:))[\t\u00a0]+", r"\1 ", text)
     return re.sub(r"(?m)\t+(?=#|$)", " ", text)
