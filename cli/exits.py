@@ -18,11 +18,12 @@ class Exit(IntEnum):
     INTERRUPTED = 130
 
 
-def exit_of(report: "Report", calibrating: bool = False) -> Exit:
+def exit_of(report: "Report", split: str | None = None) -> Exit:
+    """`split` is the one that a calibration was asked for."""
     if report.state != "complete":
         return Exit.PAUSED
-    if calibrating:
-        graded = any(row.graded for row in report.calibration)
+    if split or not report.arms:
+        graded = any(row.graded for row in report.calibration if split in (None, row.split))
         return Exit.DONE if graded else Exit.INCONCLUSIVE
     if report.decision == "fail":
         return Exit.FAIL

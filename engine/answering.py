@@ -21,8 +21,8 @@ from .workload import Standing, Task, Workload
 
 
 def input_fields(prompted: Sequence[str], hidden: Collection[str], columns: Collection[str]) -> list[str]:
-    """What judges are shown of a case by default."""
-    shown = [name for name in dict.fromkeys(prompted) if name in columns and name not in hidden]
+    """What judges are shown of a case by default. Sorted, so that reordering the arms buys nothing."""
+    shown = sorted({name for name in prompted if name in columns and name not in hidden})
     return shown or [name for name in INPUT_FIELDS if name in columns and name not in hidden][:1]
 
 
@@ -74,8 +74,26 @@ class Answering(Workload):
                 rule.max_time_ratio,
             ),
         )
-        if rule and len(self.arms) == 1:
-            self.notices = [Notice("one_arm", "decide needs a second arm, so the decision will be inconclusive.")]
+        self.notices = list(self._notices(graders))
+
+    def _notices(self, graders: Sequence[Grader]) -> Iterator[Notice]:
+        """What is allowed, but is more often a mistake."""
+        settings = self.catalog.experiment.settings
+        if settings.decide and len(self.arms) == 1:
+            yield Notice("one_arm", "decide needs a second arm, so the decision will be inconclusive.")
+        for arm in self.arms:
+            if arm.skip and len(arm.skipped) in (0, len(self.cases)):
+                yield Notice("skip", f'The skip of "{arm.name}" holds for {"every" if arm.skipped else "no"} case.')
+        for grader in (*graders, self.panel):
+            if isinstance(grader, RubricGrader | PanelGrader) and grader.asking.lacks_input and not grader.fields:
+                yield Notice("no_input", f'"{grader.name}" is shown nothing of the case. Give it a context template.')
+        if settings.panel and settings.panel.parse and not settings.panel.prompt:
+            yield Notice("panel_parse", "panel.parse is set, but the built-in prompt asks for JSON. Add panel.prompt.")
+        if self.panel and self.panel.frozen.exclude_same_family:
+            families = {seat.family for seat in self.panel.frozen.seats}
+            for arm in self.pair_specs:
+                if families <= {arm.family, self.baseline.family} - {None}:
+                    yield Notice("no_seat_votes", f'exclude_same_family leaves no seat to vote on "{arm.name}".')
 
     def _read_cases(self, graders: Sequence[Grader]) -> tuple[str, ...]:
         """Read the table, and settle what depends on its columns. Returns the fields that graders can see."""
@@ -90,7 +108,7 @@ class Answering(Workload):
         shown = input_fields(prompted, columns, table.columns)
         for grader in (*graders, self.panel):
             if isinstance(grader, RubricGrader | PanelGrader):
-                grader.asking.input_fields = shown
+                grader.asking.show(shown, table.columns)
             elif isinstance(grader, CheckGrader):
                 grader.check.mark = table.mark(grader.fields)
         for arm in self.arms:

@@ -18,12 +18,12 @@ from .desk import Books, Desk
 from .endpoints.catalog import Catalog
 from .endpoints.endpoint import ASSUMED_REPLY_BYTES, Call, Endpoint, Subject
 from .errors import suggest
-from .files.jsontext import dump
+from .files.jsontext import dump, field_text
 from .paying.caller import Result, result_of
 from .paying.owed import Owed, owed_for
 from .providers.presets import family_of
 from .providers.wire import Message
-from .templates import Condition, Template, field_text
+from .templates import Condition, Template
 from .usercode.approval import Approval
 from .usercode.step import PythonStep
 from .validation import ARM_KINDS, kind_of
@@ -147,7 +147,7 @@ class CallingArm(Arm):
 
     def __init__(self, catalog: Catalog, name: str, endpoint: Endpoint, wording: object) -> None:
         self._endpoint, frozen = endpoint, endpoint.frozen
-        identity = frozen.identity, frozen.paths and frozen.paths.answer, wording
+        identity = endpoint.reply_identity, wording
         super().__init__(catalog, name, identity, frozen.family or (frozen.name and family_of(frozen.name)))
 
     @abstractmethod

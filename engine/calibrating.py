@@ -8,6 +8,7 @@ from ..journal.revision import Calibration, FrozenCandidate, Selection
 from ..journal.units import Grade
 from ..journal.value import digest
 from ..projections.evidence import metric_names
+from ..projections.notices import Notice
 from ..projections.warnings import about_labels
 from .answering import input_fields
 from .candidates import Candidate
@@ -46,9 +47,9 @@ class Calibrating(Workload):
             experiment, [*prompted, *catalog.simulated_fields, *(f for g in graders for f in g.fields)]
         )
         hidden = [arm.column for arm in experiment.settings.arms.values() if arm.column]
-        shown = input_fields(prompted, hidden, {name for label in labels for name in label.case.fields})
+        columns = {name for label in labels for name in label.case.fields}
         for grader in graders:
-            grader.asking.input_fields = shown
+            grader.asking.show(input_fields(prompted, hidden, columns), columns)
         self._labels = {label.case.id: label for label in labels}
         self.cases = [_with_answer(label) for label in labels]
         self.selected = [label.case for label in labels if selection.includes(label.frozen)]
@@ -65,6 +66,9 @@ class Calibrating(Workload):
         )
         self.included = {"rubrics": {candidate.name: candidate.settings for candidate in candidates}}
         self.notices = list(about_labels(self.design))
+        if (absent := sorted({*prompted} - {*columns, *hidden})) and any(g.asking.uses_input for g in graders):
+            said = f"The labels lack {', '.join(absent)}, which the experiment's judges are shown"
+            self.notices.append(Notice("other_input", f"{said}, so this does not calibrate its graders."))
 
     def _prompted_fields(self) -> list[str]:
         """So that a judge sees what it would in the experiment that this file also describes."""

@@ -9,11 +9,11 @@ from msgspec import Struct
 from ..journal.value import digest
 from .errors import InputError, suggest
 from .experiment import Experiment, beside
+from .files.jsontext import field_text
 from .files.names import fold
 from .files.numbers import Mark
 from .files.tables import Table, read_table
 from .settings import Cases
-from .templates import field_text
 
 INPUT_FIELDS = ("question", "input", "prompt", "instruction")
 

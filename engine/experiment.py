@@ -28,11 +28,11 @@ class Experiment(Struct, frozen=True):
 
     @property
     def path(self) -> Path:
-        return self.file.path
+        return self.folder / self.file.path.name
 
     @property
     def folder(self) -> Path:
-        return self.file.path.parent
+        return self.file.folder
 
     def error(self, place: Place, message: str) -> InputError:
         return self.file.error(place, message)
@@ -64,9 +64,9 @@ def load_rubric(path: Path) -> tuple[YamlFile, Rubric]:
 def beside(file: YamlFile, place: Place, name: str) -> Path:
     """A path that the file gives, which must exist."""
     for spelling in (name, name.replace("\\", "/")):
-        if os.path.exists(path := file.path.parent / os.path.expanduser(spelling)):
+        if os.path.exists(path := file.folder / os.path.expanduser(spelling)):
             return path
-    raise file.error(place, f"there is no file {file.path.parent / name}. Paths are relative to this file.")
+    raise file.error(place, f"there is no file {file.folder / name}. Paths are relative to this file.")
 
 
 def limits_of(limits: Limits, usd: Decimal | None) -> tuple[Limit, ...]:

@@ -13,14 +13,13 @@ from .cases import INPUT_FIELDS, Case, content_of
 from .errors import InputError, suggest
 from .experiment import Experiment, beside
 from .files import numbers
-from .files.jsontext import as_dict, as_list, parse_or_none
+from .files.jsontext import as_dict, as_list, field_text, parse, parse_or_none
 from .files.names import fold
 from .files.numbers import Mark
 from .files.tables import Row, read_table
-from .templates import field_text
 
 SPLITS: tuple[Split, ...] = get_args(Split)
-OWN_COLUMNS = ("id", "split", "answer", "answer_digest", "rubric", "feedback", "tags", "expected")
+OWN_COLUMNS = ("id", "split", "answer", "answer_digest", "json_columns", "rubric", "feedback", "tags", "expected")
 CASE_PREFIX = "case."
 """For a field of the case whose name is one of the label's own."""
 
@@ -59,6 +58,10 @@ def _label(row: Row, where: str, mark: Mark) -> Label:
     cells = row.fields
     if "answer_digest" in cells:
         cells = {name: _unguarded(value) for name, value in cells.items()}
+    for column in as_list(parse_or_none(field_text(cells.get("json_columns")))):
+        # A spreadsheet saves true as TRUE.
+        written = field_text(cells.get(column))
+        cells = cells | {column: parse(written.lower() if written in ("TRUE", "FALSE") else written or "null")}
     name, split = (field_text(cells.get(key)).strip() for key in ("id", "split"))
     for key, missing in (("id", not name), ("split", not split), ("answer", cells.get("answer") is None)):
         if missing:

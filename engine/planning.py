@@ -77,6 +77,7 @@ class Planner:
         self.endpoints: dict[tuple[Role, Endpoint], None] = {}
         """Everything that the run is expected to call."""
         self._cases: dict[str, None] = {}
+        self._reattached = 0
         self._fit: dict[tuple[Limit, bool], int] = {}
         """For a limit that will not last, how many cases it covers: at worst, and at the estimate."""
         totals: dict[bool, dict[Role, Amount]] = {True: {}, False: {}}
@@ -100,6 +101,7 @@ class Planner:
     def _count(self, owed: Owed) -> tuple[Amount, Amount]:
         """Add a call to its tally, and return its worst and its likely amount."""
         if owed.reattach:
+            self._reattached += 1
             return NOTHING, NOTHING
         key = owed.purpose.role, owed.endpoint
         tally = self._tallies.get(key) or self._tallies.setdefault(key, _Tally())
@@ -161,6 +163,9 @@ class Planner:
                 yield Notice("unpriced", f'"{name}" is unpriced, so its cost will not be known.')
             if not tokens and any(limit.measure == "tokens" for limit in self._limits):
                 yield Notice("no_token_hold", f'Give "{name}" max_tokens, or its first calls may pass a token limit.')
+        if unpolled := len(self._state.calls.jobs) - self._reattached:
+            said = f"This run will not poll {counted(unpolled, 'accepted job')}, whose cost stays held"
+            yield Notice("jobs_unpolled", f"{said}. If an edit left them behind, settle them with reconcile.")
         if unpriced := sum(entry.unpriced for entry in self._state.ledger.entries.values()):
             yield Notice("unpriced", f"The {counted(unpriced, 'unpriced attempt')} so far count as no dollars.")
 

@@ -5,9 +5,9 @@ from ..journal.value import digest
 from ..projections.grid import Grid
 from ..projections.texts import Texts, as_text
 from .errors import InputError, suggest
-from .labels import CASE_PREFIX, OWN_COLUMNS, answer_digest
+from .files.jsontext import dump, field_text
+from .labels import CASE_PREFIX, OWN_COLUMNS, SPLITS, answer_digest
 from .queries import Snapshot
-from .templates import field_text
 
 
 def draw(seen: Snapshot, size: int, seed: int, split: Split, grader: str | None) -> list[dict[str, str]]:
@@ -32,14 +32,17 @@ def draw(seen: Snapshot, size: int, seed: int, split: Split, grader: str | None)
     if not answers:
         raise InputError(f"{seen.journal.folder}: there are no answers to label yet.")
     rows: list[dict[str, str]] = []
-    for name in sorted(answers, key=lambda name: digest(seed, name))[:size]:
+    order = sorted(answers, key=lambda name: digest(seed, name))
+    # Each split starts at its own third, so that the draws for several do not overlap.
+    start = SPLITS.index(split) * len(order) // len(SPLITS)
+    for name in (order[start:] + order[:start])[:size]:
         fields, text = texts.fields(answers[name].content), as_text(texts.answer(answers[name]))
-        shown = {
-            f"{CASE_PREFIX}{field}" if field in OWN_COLUMNS else field: field_text(fields.get(field))
-            for field in design.judged_fields
-        }
+        shown = {f"{CASE_PREFIX}{f}" if f in OWN_COLUMNS else f: fields.get(f, "") for f in design.judged_fields}
+        not_text = [column for column, value in shown.items() if not isinstance(value, str)]
+        cells = {column: field_text(value) for column, value in shown.items()}
         blank = dict.fromkeys([*to_fill, "feedback", "tags"], "")
-        rows.append(
-            {"id": name, "split": split, **shown, "answer": text, **blank, "answer_digest": answer_digest(text)}
-        )
+        ties = {"answer_digest": answer_digest(text), "json_columns": dump(not_text) if not_text else ""}
+        rows.append({"id": name, "split": split, **cells, "answer": text, **blank, **ties})
+    if not any(row["json_columns"] for row in rows):
+        return [{column: cell for column, cell in row.items() if column != "json_columns"} for row in rows]
     return rows

@@ -58,7 +58,7 @@ class Session:
         simulate = flags.get("simulate", False)
         self._experiment = experiment = rehearsal(experiment) if simulate else experiment
         self._flags, self._offline = flags, flags.get("offline", False)
-        self.folder = journal_for(experiment.path, flags.get("journal"), simulate)
+        self.folder = journal_for(experiment.path, flags.get("journal"), simulate).absolute()
         self.limits = limits_of(experiment.settings.limits, _dollars(flags.get("limit_usd")))
         self.scheduler: Scheduler | None = None
         self._journal: Journal | None = None
@@ -66,6 +66,8 @@ class Session:
             if store.exists(self.folder):
                 self._journal = self._cleanup.enter_context((Writer if write else Journal)(self.folder))
             self.state = replay(self._journal.records()) if self._journal else State()
+            if simulate and not all(endpoint.simulated for endpoint in self.state.ledger.endpoints.values()):
+                raise InputError(f"--simulate: {self.folder} holds real work. Give the rehearsal another --journal.")
             self._books = Books(self.state, Texts(self.state, self._read))
             self._plan()
             self.activity = Activity(self.state, self.plan.calls)
@@ -137,7 +139,7 @@ class Session:
             await self.scheduler.run(
                 self.tasks, self._held_back, claims=bool(self.limits) and self._planner.limits_are_near
             )
-        return report(self.state, self._read)
+        return report(self.state, self._read, own_run=self.state.runs.all[-1])
 
     def _create(self) -> Writer:
         created = JournalCreated(FORMAT, os.urandom(4).hex(), self._experiment.path.stem)

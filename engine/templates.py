@@ -1,42 +1,15 @@
 """Jinja2 templates over a case's fields. A field's own text is never rendered as a template."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote
 
 import jinja2
 from jinja2 import meta, nodes
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from .errors import InputError, suggest
-from .files.jsontext import as_dict, as_list, dump, storable_text
+from .expressions import TEXT, URL, as_truth, fields_through_case, plain_pieces, read_cells_as_compared
+from .files.jsontext import as_dict, as_list, field_text, storable_text
 from .files.yaml_file import Place, YamlFile
-
-
-def field_text(value: object) -> str:
-    """A value as it appears in a prompt: text as it is, nothing for null, and the rest as JSON."""
-    if isinstance(value, str) or value is None:
-        return value or ""
-    if isinstance(value, bool | dict | list):
-        return dump(value)  # pyright: ignore[reportUnknownArgumentType]
-    return str(value)
-
-
-def _url_text(value: object) -> str:
-    return quote(field_text(value), safe="/:")
-
-
-def _environment(finalize: Callable[[object], str]) -> jinja2.Environment:
-    environment = ImmutableSandboxedEnvironment(
-        undefined=jinja2.StrictUndefined, finalize=finalize, keep_trailing_newline=True
-    )
-    # Anything random would change a call's key each time, and so buy it again.
-    environment.globals = {"range": environment.globals["range"]}  # pyright: ignore[reportUnknownMemberType]
-    del environment.filters["random"]  # pyright: ignore[reportUnknownMemberType]
-    return environment
-
-
-_TEXT, _URL = _environment(field_text), _environment(_url_text)
 
 
 class Template:
@@ -45,17 +18,22 @@ class Template:
     def __init__(self, file: YamlFile, place: Place, source: str, *given: str, url: bool = False) -> None:
         self._file, self._place = file, place
         try:
-            tree = _TEXT.parse(source)
-            self._template = (_URL if url else _TEXT).from_string(source)
+            tree, environment = self._parse(source), URL if url else TEXT
+            tree.set_environment(environment)
+            self._template = environment.from_string(tree)
         except (jinja2.TemplateSyntaxError, RecursionError) as error:
             cure = "Write a literal {{ or {# inside {% raw %}...{% endraw %}."
             raise file.error(place, f"the template is not valid: {error}. {cure}") from None
         self.variables = meta.find_undeclared_variables(tree)
-        self._pieces = None if url else _plain_pieces(tree)
+        self._pieces = None if url else plain_pieces(tree)
         free = self.variables - {*given, "case"}
         names = [node.name for node in tree.find_all(nodes.Name) if node.name in free]
-        self.fields = list(dict.fromkeys([*names, *_through_case(tree)]))
+        self.fields = list(dict.fromkeys([*names, *fields_through_case(tree)]))
         """The fields that it uses, in order of appearance."""
+
+    def _parse(self, source: str) -> nodes.Template:
+        read_cells_as_compared(tree := TEXT.parse(source))
+        return tree
 
     def render(self, fields: Mapping[str, Any], where: str, **given: object) -> str:
         """`where` names the row, for the error."""
@@ -80,6 +58,12 @@ class Condition(Template):
     def __init__(self, file: YamlFile, place: Place, source: str) -> None:
         bare = source.strip().removeprefix("{{").removesuffix("}}")
         super().__init__(file, place, f"{{% if {bare} %}}1{{% endif %}}")
+
+    def _parse(self, source: str) -> nodes.Template:
+        tree = super()._parse(source)
+        for branch in tree.find_all(nodes.If):
+            branch.test = as_truth(branch.test)
+        return tree
 
     def holds(self, fields: Mapping[str, Any], where: str) -> bool:
         return bool(self.render(fields, where))
@@ -111,28 +95,3 @@ def _strings(value: Any) -> list[str]:
     if isinstance(value, str):
         return [value]
     return [text for item in (*as_list(value), *as_dict(value).values()) for text in _strings(item)]
-
-
-def _plain_pieces(tree: nodes.Template) -> list[tuple[bool, str]] | None:
-    """Most templates are only text and names, and joining those is ten times as quick as rendering."""
-    pieces: list[tuple[bool, str]] = []
-    for node in tree.find_all(nodes.Node):
-        if isinstance(node, nodes.Name) and node.name not in ("range", "self"):
-            pieces.append((True, node.name))
-        elif isinstance(node, nodes.TemplateData):
-            pieces.append((False, node.data))
-        elif not isinstance(node, nodes.Output):
-            return None
-    return pieces
-
-
-def _through_case(tree: nodes.Template) -> list[str]:
-    """Fields written as `case.name` or `case["a name"]`."""
-    found: list[str] = []
-    for node in tree.find_all((nodes.Getattr, nodes.Getitem)):
-        if isinstance(node.node, nodes.Name) and node.node.name == "case":
-            if isinstance(node, nodes.Getattr):
-                found.append(node.attr)
-            elif isinstance(node.arg, nodes.Const):
-                found.append(str(node.arg.value))
-    return found

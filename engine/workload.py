@@ -48,6 +48,13 @@ class Workload(ABC):
     def tasks(self, case: Case) -> Iterator[Task]: ...
 
     def unfinished(self, books: Books) -> list[Task]:
-        """Failures come last, so that cases which always fail cannot pause each run before it gets on."""
+        """Accepted jobs come first, since settling them frees their holds.
+
+        Failures come last, so that cases which always fail cannot pause each run before it gets on.
+        """
+        state = books.state
+        held = {state.ledger.entries[job.attempt].purpose.case for job in state.calls.jobs.values()}
         standings = [(task, task.standing(books)) for case in self.selected for task in self.tasks(case)]
-        return [task for wanted in ("new", "failed") for task, standing in standings if standing == wanted]
+        left = [(task, standing) for task, standing in standings if standing != "done"]
+        left.sort(key=lambda each: (each[0].case.id not in held, each[1] == "failed"))
+        return [task for task, _ in left]

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from .limits import Limit
-from .revision import Calibration, Design, FrozenCase, FrozenEndpoint, Selection
+from .revision import Calibration, Design, FrozenCase, FrozenEndpoint, Paths, Selection
 from .units import Unit
 from .usage import Usage
 from .value import Value
@@ -140,6 +140,8 @@ class AttemptCompleted(EventBase, frozen=True):
     served_model: str | None = None
     stop_reason: str | None = None
     kept: dict[str, Any] = {}
+    paths: Paths | None = None
+    """Those that a job was read by, if they were corrected after it was submitted."""
 
 
 class AttemptAbandoned(EventBase, frozen=True):
@@ -155,6 +157,8 @@ class ApprovalStarted(EventBase, frozen=True):
 
 class ApprovalFinished(EventBase, frozen=True):
     step: str
+    content: str
+    """Of the case as it then was."""
     state: Any = None
     approved: tuple[Any, ...] = ()
     refused: tuple[Any, ...] = ()
@@ -195,13 +199,15 @@ class Reconciled(EventBase, frozen=True):
 
 
 class Rechecked(EventBase, frozen=True):
-    """A person's ruling on a grade. It stands for as long as the answer is the same."""
+    """A person's ruling on a grade. It stands for as long as the answer, the case and the grader are the same."""
 
     arm: str
     grader: str
     case: str
     repeat: int
     answer: str
+    content: str
+    grader_spec: str
     passed: bool
     reason: str
     by: str | None = None

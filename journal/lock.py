@@ -4,6 +4,7 @@ import os
 import time
 from pathlib import Path
 from typing import IO
+from weakref import WeakSet
 
 import portalocker
 from portalocker import LockFlags
@@ -11,6 +12,17 @@ from portalocker import LockFlags
 from .errors import JournalError
 
 LOCK_FILE = "run.lock"
+_held: WeakSet[IO[bytes]] = WeakSet()
+
+
+def _close_in_child() -> None:
+    """A worker that users' Python forks would otherwise keep the lock after its parent has gone."""
+    for file in _held:
+        file.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_close_in_child)
 
 
 def acquire(folder: Path) -> IO[bytes]:
@@ -19,6 +31,7 @@ def acquire(folder: Path) -> IO[bytes]:
     # A reader holds the lock for an instant to see whether a run is going, so try for a little while.
     for _ in range(25):
         if _try_lock(file, LockFlags.EXCLUSIVE):
+            _held.add(file)
             return file
         time.sleep(0.02)
     file.close()

@@ -37,6 +37,8 @@ def against_notices(found: Against, ours: Sequence[Judge], grid: Grid, other: Gr
     if not found.shared_cases or not found.comparisons:
         missing = "grader" if found.shared_cases else "case"
         yield Notice("nothing_shared", f'No {missing} has the same name here and in "{found.other}".')
+    if grid.design.panel and other.design.panel:
+        yield Notice("panel_not_compared", "The panels are not compared: each judged only its own experiment's pairs.")
     contents = dict(zip(other.ids, other.design.cases, strict=True))
     pairs = zip(grid.ids, grid.design.cases, strict=True)
     if edited := sum(contents.get(case_id, content) != content for case_id, content in pairs):

@@ -22,6 +22,8 @@ class Approvals(Struct):
     refusals: list[Refusal] = []
     interrupted: list[str] = []
     """Cases whose step began and never ended, so that it may or may not have taken effect."""
+    outdated: list[str] = []
+    """Cases that were edited after their step."""
 
 
 def approvals(grid: Grid, texts: Texts) -> list[Approvals]:
@@ -35,6 +37,8 @@ def approvals(grid: Grid, texts: Texts) -> list[Approvals]:
                 summary.interrupted.append(answer.case)
                 continue
             end = texts.event(ApprovalFinished, position)
+            if end.content != answer.content:
+                summary.outdated.append(answer.case)
             summary.approved += len(end.approved)
             refused = [end.error.strip().splitlines()[-1]] if end.error else end.refused
             summary.refusals += [Refusal(answer.case, answer.repeat, each) for each in refused]

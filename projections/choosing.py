@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from ..journal.money import Usd, to_pico, to_usd
 from ..journal.revision import Calibration, FrozenCandidate, Selection
-from ..journal.units import Grade, Vote
+from ..journal.units import Vote
 from . import judgments
+from .decision import MOST_UNGRADED
 from .distributions import mean
 from .evidence import Evidence, graded
 from .inference import Interval, Sums, difference_interval
@@ -43,7 +44,8 @@ class Ensemble(Struct, frozen=True, kw_only=True):
 
 class Choice(Struct, frozen=True, kw_only=True):
     chosen: str | None
-    """None until the validation split is fully graded, or if no candidate meets `require`."""
+    reason: str | None
+    """Why none is chosen."""
     baseline: str
     ranking: list[Ranked]
     ensembles: list[Ensemble]
@@ -51,30 +53,55 @@ class Choice(Struct, frozen=True, kw_only=True):
     """Candidates, counting each edit as a new one, that have been graded on the test split."""
 
 
-def selections(state: State, design: Calibration) -> list[Selection]:
-    """For each split that has been run, the labels that its latest run covered."""
-    latest = {run.selection.split: run.selection for run in state.runs.all if run.selection}
+def selections(state: State, design: Calibration, asked: Selection | None) -> list[Selection]:
+    """For each split that has been run: what is asked for, else the whole of it if that was run, else its last tags."""
+    run = [run.selection for run in state.runs.all if run.selection]
+    latest = {each.split: each for each in (*run, *(each for each in run if not each.tags), asked) if each}
     ordered = [latest[split] for split in ("train", "validation", "test") if split in latest]
     return [selection for selection in ordered if any(map(selection.includes, design.labels))]
 
 
-def choose(state: State, design: Calibration, rows: Sequence[Evidence]) -> Choice:
+def choose(state: State, design: Calibration, shown: Sequence[Selection], rows: Sequence[Evidence]) -> Choice:
     validation = [row for row in rows if row.split == "validation"]
     ranking = [_ranked(design, c.name, validation) for c in design.candidates] if validation else []
     ranking.sort(key=lambda r: (bool(r.unmet), -(r.agreement or 0), r.cost_usd is None, r.cost_usd or 0))
-    decided = ranking and not ranking[0].unmet and ranking[0].agreement
+    reason = _obstacle(ranking, validation)
     return Choice(
-        chosen=ranking[0].candidate if decided and not any("pending" in row.ungraded for row in validation) else None,
+        chosen=None if reason else ranking[0].candidate,
+        reason=reason,
         baseline=design.candidates[0].name,
         ranking=ranking,
         ensembles=[
             _ensemble(state, design, candidate, selection, rows)
-            for selection in selections(state, design)
+            for selection in shown
             for candidate in design.candidates
             if len(design.profiles) > 1
         ],
         test_seen_by=len(set(_seen_test(state))),
     )
+
+
+def _obstacle(ranking: Sequence[Ranked], rows: Sequence[Evidence]) -> str | None:
+    if not ranking:
+        return "the validation split has not been run"
+    if any("pending" in row.ungraded for row in rows):
+        return "the validation labels are not all graded yet"
+    best = ranking[0]
+    # A failed call abstains, but an outage says nothing of the candidate that met it.
+    failed = {
+        each.candidate: max(r.ungraded.get("error", 0) / r.planned for r in rows if r.candidate == each.candidate)
+        for each in ranking
+    }
+    contested = any(
+        (each.agreement or 0) + failed[each.candidate] - failed[best.candidate] > (best.agreement or 0)
+        for each in ranking[1:]
+        if not each.unmet
+    )
+    if contested or max(failed.values()) > MOST_UNGRADED:
+        return "failed calls could change the ranking, and the same command tries them again"
+    if best.unmet:
+        return f'no candidate meets require; for "{best.candidate}", {best.unmet[0]}'
+    return None if best.agreement else "no candidate agrees with any label on its worst profile"
 
 
 def _agreement(row: Evidence) -> float:
@@ -158,9 +185,6 @@ def _seen_test(state: State) -> Iterator[str]:
         if not (run.selection and run.selection.split == "test" and isinstance(design, Calibration)):
             continue
         for candidate in design.candidates:
-            if any(
-                state.results.get(Grade, graders[label.rubric].spec, label.content, 0)
-                for label in filter(run.selection.includes, design.labels)
-                for graders in candidate.graders.values()
-            ):
+            units = (unit for each in design.profiles for unit in graded(state, design, candidate, each, run.selection))
+            if any(not vote.cause for unit in units for vote in unit.grade.votes):
                 yield candidate.content

@@ -53,12 +53,10 @@ def decide(
         if most is not None and found is not None and found > most:
             times = "more than any multiple of" if math.isinf(found) else f"{found:.3g} times"
             return "fail", f"its median {what} is {times} the baseline's, above the allowed {most:g}", None
+    if not pairing.planned:
+        return "inconclusive", "skip leaves no case that both answer", None
     if too_sparse(pairing):
-        return (
-            "inconclusive",
-            f"{pairing.ungraded:,} of {counted(pairing.planned, 'pair')} are ungraded",
-            None,
-        )
+        return "inconclusive", f"{pairing.ungraded:,} of {counted(pairing.planned, 'pair')} are ungraded", None
     decision = by_interval(pairing.sums, alpha, rule.margin)
     if decision == "fail":
         return decision, "it is worse than the baseline", None

@@ -199,7 +199,7 @@ class Details:
 
     def _grade(self, grid: Grid, arm: FrozenArm, grader: FrozenGrader, case: int, repeat: int) -> GradeDetail:
         cell, answer = grid.cell(arm, grader, case, repeat), grid.answer(arm, case, repeat)
-        ruling = answer and self._state.results.ruling(arm.name, grader.name, answer)
+        ruling = answer and self._state.results.ruling(arm.name, grader, answer)
         return GradeDetail(
             grader=grader.name,
             passed=cell.passed,

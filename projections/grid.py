@@ -4,6 +4,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from ..journal.events import Rechecked
 from ..journal.revision import Design, FrozenArm, FrozenGrader, joint_spec
 from ..journal.units import Answer, Cause, Grade
 from .rubrics import Result, rubric_result
@@ -75,12 +76,22 @@ class Grid:
             return Cell(cause=answer.cause if answer else "pending")
         results = self.state.results
         grade = results.get(Grade, joint_spec(arm.spec, grader.spec), answer.content, repeat)
-        if ruling := results.ruling(arm.name, grader.name, answer):
+        if ruling := results.ruling(arm.name, grader, answer):
             return Cell(ruling.passed, float(ruling.passed), grade=grade, rechecked=True)
         if grade is None:
             return Cell(cause="pending")
         result = self._rubric_result(grader, grade) if grade.votes else grade
         return Cell(result.passed, result.score, result.cause, grade=grade)
+
+    def lapsed_rulings(self) -> list[Rechecked]:
+        """Those on grades that this design still has, which an edit has since set aside."""
+        arms, graders = {a.name: a for a in self.design.arms}, {g.name: g for g in self.design.graders}
+        return [
+            made[-1]
+            for (arm, grader, case, repeat), made in self.state.results.rulings.items()
+            if arm in arms and grader in graders and case in self.ids and repeat in self.repeats
+            if not self.cell(arms[arm], graders[grader], self.ids.index(case), repeat).rechecked
+        ]
 
     def _rubric_result(self, grader: FrozenGrader, grade: Grade) -> Result:
         # Judges use few distinct scores, so most of a large run repeats an earlier pattern.

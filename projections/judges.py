@@ -79,14 +79,14 @@ def _standings(
     state: State, grader: FrozenGrader, earlier: Sequence[Design], served: dict[str, list[str]]
 ) -> Iterator[Standing]:
     former = [old for design in reversed(earlier) for old in design.graders if old.name == grader.name]
-    for seat, (judge, fingerprint) in enumerate(zip(grader.judges, grader.judge_fingerprints, strict=True)):
+    for judge, fingerprint in zip(grader.judges, grader.judge_fingerprints, strict=True):
         drifted = len(served.get(judge, [])) > 1
         stale = f"the provider has served it as {' and '.join(served[judge])}" if drifted else None
         standing = _standing(state, judge, fingerprint, stale)
         for old in former:
-            if standing is None and seat < len(old.judge_fingerprints):
+            if standing is None and judge in old.judges:
                 edited = "the grader has been edited since"
-                standing = _standing(state, judge, old.judge_fingerprints[seat], edited)
+                standing = _standing(state, judge, old.judge_fingerprints[old.judges.index(judge)], edited)
         if standing:
             yield standing
 

@@ -35,7 +35,7 @@ class Measured:
         """By spec, the most calls that one unit of users' Python has made to each endpoint."""
 
     def note(self, unit: Unit, ledger: Ledger) -> None:
-        if unit.from_python:
+        if unit.from_python and (unit.attempts or not unit.cause):
             calls = Counter(ledger.entries[attempt].endpoint for attempt in unit.attempts)
             self.inner[unit.spec] = self.inner.get(unit.spec, Counter()) | calls
 

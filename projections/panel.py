@@ -64,6 +64,10 @@ class PanelResult(Struct, frozen=True, kw_only=True):
     both_bad: int
     ungraded: int
     ungraded_by_cause: dict[str, int]
+    short_of_votes: int
+    """Graded pairs on which some seat gave no vote, so that the others decided."""
+    missing_votes: dict[str, int]
+    """The readings that those lack, by cause."""
     fleiss_kappa: float | None
     seats: list[SeatResult]
 
@@ -122,6 +126,11 @@ class Sitting:
     def result(self) -> PanelResult:
         sides = Counter(bout.side for bout in self.bouts)
         planned = len(self.grid.ids) * len(self.grid.repeats)
+        absent = [
+            [reading.cause for reading in bout.pair.readings if reading.cause and self.counted[reading.seat]]
+            for bout in self.bouts
+            if bout.pair and bout.side
+        ]
         return PanelResult(
             arm=self.arm.name,
             baseline=self.grid.baseline.name,
@@ -134,6 +143,8 @@ class Sitting:
             both_bad=sides["both_bad"],
             ungraded=sides[None],
             ungraded_by_cause=tally(bout.cause for bout in self.bouts),
+            short_of_votes=sum(map(bool, absent)),
+            missing_votes=tally(cause for causes in absent for cause in causes),
             fleiss_kappa=reliability(self.counted_sides(bout.seats) for bout in self.bouts).fleiss_kappa,
             seats=[self._seat_result(seat) for seat in range(len(self.panel.seats))],
         )

@@ -15,7 +15,7 @@ from .grid import Grid
 from .judges import Judge, judges
 from .notices import Notice
 from .panel import PanelResult, sittings
-from .runs import RunState
+from .runs import Run, RunState
 from .scores import Score, scores
 from .spending import Spend, spend_of
 from .state import Read, State
@@ -53,19 +53,27 @@ class Report(Struct, kw_only=True):
     @property
     def has_errors(self) -> bool:
         causes = [row.ungraded for row in (*self.scores, *self.calibration)]
-        return any("error" in each for each in (*causes, *(row.ungraded_by_cause for row in self.panel)))
+        causes += [row.ungraded_by_cause for row in self.panel]
+        causes += [row.missing_votes for row in (*self.scores, *self.panel)]
+        return any("error" in each for each in causes)
 
     @property
     def graded_anything(self) -> bool:
         return any(row.graded for row in (*self.scores, *self.panel))
 
 
-def report(state: State, read: Read, running: bool = False, other: State | None = None) -> Report:
-    """`running` says that a writer holds the journal's lock. `other` is an experiment to compare with."""
-    texts, spend, pause = Texts(state, read), spend_of(state.ledger), state.runs.pause
+def report(
+    state: State, read: Read, running: bool = False, other: State | None = None, own_run: Run | None = None
+) -> Report:
+    """`running` says that a writer holds the journal's lock. `other` is an experiment to compare with.
+
+    The report that ends a run has that run's state and selection of labels, rather than the whole journal's.
+    """
+    texts, spend, run = Texts(state, read), spend_of(state.ledger), own_run or state.runs.leading
+    pause = run and run.pause
     result = Report(
         name=state.revisions.name,
-        state=state.runs.state(running),
+        state=state.runs.state(running, run),
         pause_reason=pause.reason if pause else None,
         simulated=state.revisions.simulated,
         position=state.position,
@@ -82,13 +90,14 @@ def report(state: State, read: Read, running: bool = False, other: State | None 
             result.against = against(grid, other_grid)
             result.warnings += against_notices(result.against, result.judges, grid, other_grid)
     if design := state.revisions.calibration:
+        shown = selections(state, design, own_run and own_run.selection)
         result.calibration = [
             evidence(state, texts, design, candidate, profile, selection)
-            for selection in selections(state, design)
+            for selection in shown
             for candidate in design.candidates
             for profile in design.profiles
         ]
-        result.choice = choose(state, design, result.calibration)
+        result.choice = choose(state, design, shown, result.calibration)
         result.warnings += warnings.about_labels(design)
         result.warnings += warnings.about_calibration(result.calibration, result.choice)
     return result
@@ -115,5 +124,7 @@ def _add_experiment(result: Report, grid: Grid, texts: Texts) -> None:
     result.warnings += [
         *warnings.about_coverage(result.scores, result.panel),
         *warnings.about_judges(result.judges, result.agreement, result.panel),
+        *warnings.about_missing_votes(result.scores, result.panel),
         *warnings.about_approvals(result.approvals),
+        *warnings.about_rulings(grid.lapsed_rulings()),
     ]

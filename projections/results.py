@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from ..journal.events import Rechecked, Record, UnitWritten
+from ..journal.revision import FrozenGrader
 from ..journal.units import Answer, Cause, Grade, Pair, Reading, Unit, Vote
 
 U = TypeVar("U", bound=Unit)
@@ -14,14 +15,15 @@ _NONE: dict[_Key, tuple[Unit, int]] = {}
 class Results:
     def __init__(self) -> None:
         self._units: dict[str, dict[_Key, tuple[Unit, int]]] = {}
-        self._rulings: dict[tuple[str, str, str, int, str], Rechecked] = {}
+        self.rulings: dict[tuple[str, str, str, int], list[Rechecked]] = {}
+        """By arm, grader, case and repeat."""
 
     def apply(self, record: Record) -> None:
         match event := record.event:
             case UnitWritten(unit=unit):
                 self._units.setdefault(unit.spec, {})[unit.content, unit.repeat] = unit, record.position
             case Rechecked():
-                self._rulings[event.arm, event.grader, event.case, event.repeat, event.answer] = event
+                self.rulings.setdefault((event.arm, event.grader, event.case, event.repeat), []).append(event)
             case _:
                 pass
 
@@ -37,8 +39,11 @@ class Results:
         """Of the event that holds the unit's texts."""
         return self._units[unit.spec][unit.content, unit.repeat][1]
 
-    def ruling(self, arm: str, grader: str, answer: Answer) -> Rechecked | None:
-        return self._rulings.get((arm, grader, answer.case, answer.repeat, answer.digest))
+    def ruling(self, arm: str, grader: FrozenGrader, answer: Answer) -> Rechecked | None:
+        for ruling in reversed(self.rulings.get((arm, grader.name, answer.case, answer.repeat), ())):
+            if (ruling.answer, ruling.content, ruling.grader_spec) == (answer.digest, answer.content, grader.spec):
+                return ruling
+        return None
 
 
 def parts_of(unit: Unit) -> Sequence[Vote | Reading]:

@@ -38,6 +38,10 @@ class Run(Struct):
     def ms(self) -> int:
         return max(self.last_seen - self.started, 0)
 
+    @property
+    def pause(self) -> RunPaused | None:
+        return self.end if isinstance(self.end, RunPaused) else None
+
 
 class Runs:
     def __init__(self) -> None:
@@ -54,16 +58,19 @@ class Runs:
             if isinstance(event, _ENDS):
                 self._open.end, self._open = event, None
 
-    def state(self, lock_held: bool) -> RunState:
-        end = self.all[-1].end if self.all else None
-        if end is None:
-            return "running" if lock_held else "interrupted"
-        return "paused" if isinstance(end, RunPaused) else "complete"
-
     @property
-    def pause(self) -> RunPaused | None:
-        end = self.all[-1].end if self.all else None
-        return end if isinstance(end, RunPaused) else None
+    def leading(self) -> Run | None:
+        """The last run, unless that is a finished calibration, which cannot make a partial experiment complete."""
+        last = self.all[-1] if self.all else None
+        if last and isinstance(last.end, RunFinished):
+            return next((run for run in reversed(self.all) if run.selection is None), last)
+        return last
+
+    def state(self, lock_held: bool, run: Run | None = None) -> RunState:
+        run = run or self.leading
+        if run and run.end:
+            return "paused" if run.pause else "complete"
+        return "running" if lock_held and run is self._open else "interrupted"
 
     def time_used(self, limit: Limit) -> int:
         return sum(run.ms for run in (self.all[-1:] if limit.scope == "per_run" else self.all))

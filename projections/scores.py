@@ -27,6 +27,10 @@ class Score(Struct, frozen=True, kw_only=True):
     outcomes: dict[str, int]
     """Counts of the named outcomes that a Python grader returned."""
     rechecked: int
+    short_of_votes: int
+    """Graded answers on which some judge gave no vote, so that the others decided."""
+    missing_votes: dict[str, int]
+    """Those votes, by cause."""
 
     @property
     def eligible(self) -> int:
@@ -48,6 +52,11 @@ def score(grid: Grid, arm: FrozenArm, grader: FrozenGrader) -> Score:
     clusters = grid.design.clusters
     sums = Sums.of(list(rates.values()), clusters and [clusters[case] for case in rates])
     case_scores = [mean([cell.score for cell in row if cell.score is not None]) for row in rows]
+    absent = [
+        [vote.cause for vote in cell.grade.votes if vote.cause]
+        for cell in cells
+        if cell.grade and cell.grade.votes and not (cell.cause or cell.rechecked)
+    ]
     return Score(
         arm=arm.name,
         grader=grader.name,
@@ -62,6 +71,8 @@ def score(grid: Grid, arm: FrozenArm, grader: FrozenGrader) -> Score:
         mean_score=mean([value for value in case_scores if value is not None]),
         outcomes=tally([cell.grade.outcome for cell in cells if cell.grade]),
         rechecked=sum([cell.rechecked for cell in cells]),
+        short_of_votes=sum(map(bool, absent)),
+        missing_votes=tally([cause for causes in absent for cause in causes]),
     )
 
 

@@ -47,7 +47,8 @@ class Status(Struct, frozen=True, kw_only=True):
 
 
 def status(state: State, running: bool = False) -> Status:
-    totals, pause = total(state.ledger, state.ledger.entries.values()), state.runs.pause
+    totals, run = total(state.ledger, state.ledger.entries.values()), state.runs.leading
+    pause = run and run.pause
     return Status(
         name=state.revisions.name,
         state=state.runs.state(running),

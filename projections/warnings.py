@@ -1,7 +1,8 @@
 """Reasons not to take the figures at face value."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from ..journal.events import Rechecked
 from ..journal.money import dollars
 from ..journal.revision import Calibration
 from .agreement import Agreement
@@ -11,7 +12,7 @@ from .choosing import Choice
 from .decision import MOST_UNGRADED
 from .evidence import Evidence
 from .judges import Judge, served_models
-from .notices import Notice, counted
+from .notices import Notice, counted, counts
 from .panel import PanelResult
 from .runs import RunState
 from .scores import Score
@@ -21,6 +22,7 @@ from .state import State
 LOW_KAPPA = 0.60
 ENOUGH_ITEMS = 20
 """Below this, kappa swings too widely for a low one to mean much."""
+_BIAS = " Filters and failures tend to remove the worst transcripts, so the true failure rate is likely higher."
 
 
 def about_money(state: State, totals: Totals, run_state: RunState) -> Iterator[Notice]:
@@ -75,19 +77,33 @@ def _same_model(served: str, named: str) -> bool:
 
 
 def about_coverage(scores: Sequence[Score], panels: Sequence[PanelResult]) -> Iterator[Notice]:
-    rows = [(f'"{s.arm}" under "{s.grader}"', s.ungraded, s.eligible) for s in scores]
-    rows += [(f'"{p.arm}" before the panel', p.ungraded_by_cause, p.planned - p.skipped) for p in panels]
+    rows = [(_subject(s), s.ungraded, s.eligible) for s in scores]
+    rows += [(_subject(p), p.ungraded_by_cause, p.planned - p.skipped) for p in panels]
     sparse = [row for row in rows if row[2] and sum(row[1].values()) / row[2] > MOST_UNGRADED]
     for subject, causes, eligible in sparse:
         if set(causes) != {"pending"}:
-            listed = ", ".join(f"{number:,} {cause}" for cause, number in causes.items())
-            yield Notice(
-                "ungraded",
-                f"{subject}: {sum(causes.values()):,} of {eligible:,} are ungraded ({listed}). Filters and failures "
-                "tend to remove the worst transcripts, so the true failure rate is likely higher.",
-            )
+            bias = _BIAS if set(causes) - {"pending", "not_applicable"} else ""
+            yield Notice("ungraded", f"{subject}: {_ungraded(causes, eligible)}.{bias}")
     if any(set(causes) == {"pending"} for _, causes, _ in sparse):
         yield Notice("ungraded", f"Over {MOST_UNGRADED:.0%} is still pending, and may not go as the rest did.")
+
+
+def about_missing_votes(scores: Sequence[Score], panels: Sequence[PanelResult]) -> Iterator[Notice]:
+    for row in (*scores, *panels):
+        if row.short_of_votes > MOST_UNGRADED * row.graded:
+            yield Notice(
+                "missing_votes",
+                f"{_subject(row)}: {row.short_of_votes:,} of {row.graded:,} were decided without every judge's "
+                f"vote ({counts(row.missing_votes)}).",
+            )
+
+
+def _subject(row: Score | PanelResult) -> str:
+    return f'"{row.arm}" under "{row.grader}"' if isinstance(row, Score) else f'"{row.arm}" before the panel'
+
+
+def _ungraded(causes: Mapping[str, int], planned: int) -> str:
+    return f"{sum(causes.values()):,} of {planned:,} are ungraded ({counts(causes)})"
 
 
 def about_judges(
@@ -137,6 +153,21 @@ def about_approvals(summaries: Sequence[Approvals]) -> Iterator[Notice]:
                 f'The approve step of "{summary.arm}" was interrupted on {", ".join(summary.interrupted)}, '
                 "and may have taken effect. Check, then run with --retry-approvals.",
             )
+        if summary.outdated:
+            yield Notice(
+                "approval_outdated",
+                f'{counted(len(summary.outdated), "case")} changed after the approve step of "{summary.arm}" ran '
+                f'(first: "{summary.outdated[0]}"), so its earlier state is graded. A new version runs it again.',
+            )
+
+
+def about_rulings(lapsed: Sequence[Rechecked]) -> Iterator[Notice]:
+    if lapsed:
+        yield Notice(
+            "recheck_lapsed",
+            f"An edit to the answer, case or grader has set aside {counted(len(lapsed), 'ruling')} "
+            f'(first: "{lapsed[0].case}", {lapsed[0].arm}). Recheck again where it still holds.',
+        )
 
 
 def about_labels(design: Calibration) -> Iterator[Notice]:
@@ -157,13 +188,15 @@ def about_labels(design: Calibration) -> Iterator[Notice]:
 
 def about_calibration(rows: Sequence[Evidence], choice: Choice) -> Iterator[Notice]:
     for row in rows:
-        kappa, counts = row.metrics["cohen_kappa"], row.confusion
+        subject = f'"{row.candidate}" on {row.profile} ({row.split})'
+        if sum(row.ungraded.values()) > MOST_UNGRADED * row.planned and set(row.ungraded) != {"pending"}:
+            yield Notice("ungraded", f"{subject}: {_ungraded(row.ungraded, row.planned)}, which lowers its agreement.")
+        kappa, confusion = row.metrics["cohen_kappa"], row.confusion
         if kappa is not None and kappa < LOW_KAPPA and (row.metrics["labels"] or 0) >= ENOUGH_ITEMS:
             yield Notice(
                 "low_label_agreement",
-                f'"{row.candidate}" on {row.profile} ({row.split}): accuracy is '
-                f"{row.metrics['accuracy']:.2f}, but kappa is {kappa:.2f}, and it caught "
-                f"{counts.true_negative:,} of {counts.judged_fails:,} fails.",
+                f"{subject}: accuracy is {row.metrics['accuracy']:.2f}, but kappa is {kappa:.2f}, and it caught "
+                f"{confusion.true_negative:,} of {confusion.judged_fails:,} fails.",
             )
     if choice.test_seen_by > 1:
         yield Notice(

@@ -127,7 +127,7 @@ def _run(file: Path, as_json: bool, ask: bool | None, flags: "Flags") -> Exit:
     output.print_json(report) if as_json else show(report_blocks(report, not calibrating, calibrating))
     if not as_logs:
         output.note(ending(report, session, file, flags))
-    return exit_of(report, calibrating)
+    return exit_of(report, flags.get("split"))
 
 
 def _confirm(session: "Session") -> None:

@@ -16,7 +16,7 @@ _DISAGREEMENTS_SHOWN = 5
 def calibration_blocks(report: Report, in_full: bool) -> list[Block]:
     if report.choice is None:
         return []
-    blocks: list[Block] = [*choice_lines(report.choice)]
+    blocks: list[Block] = [*choice_lines(report)]
     for table in calibration_tables(report.calibration, report.choice):
         blocks += [GAP, table]
     blocks += [GAP, *ensemble_lines(report.choice)]
@@ -40,27 +40,24 @@ def calibration_blocks(report: Report, in_full: bool) -> list[Block]:
 
 def mismatch(each: Disagreement) -> str:
     def said(value: bool | float | None) -> str:
-        return (
-            "no verdict"
-            if value is None
-            else ("pass" if value else "fail")
-            if isinstance(value, bool)
-            else f"{value:g}"
-        )
+        if isinstance(value, bool):
+            return "pass" if value else "fail"
+        return "no verdict" if value is None else f"{value:g}"
 
     return f"expected {said(each.expected)}, got {said(each.actual)}"
 
 
-def choice_lines(choice: Choice) -> Iterator[Line]:
-    if not choice.ranking:
+def choice_lines(report: Report) -> Iterator[Line]:
+    if (choice := report.choice) is None or not choice.ranking:
         return
     best = choice.ranking[0]
     if choice.chosen:
-        agrees = f"{words.percent(best.agreement)} with the validation labels on its worst profile"
+        tags = next(row.tags for row in report.calibration if row.split == "validation")
+        tagged = f" tagged {' or '.join(tags)}" if tags else ""
+        agrees = f"{words.percent(best.agreement)} with the validation labels{tagged} on its worst profile"
         yield Line(f'"{choice.chosen}" agrees {agrees}, {best.worst_profile}.', "good", "CHOSEN")
     else:
-        why = f'no candidate meets require; for "{best.candidate}", {best.unmet[0]}' if best.unmet else None
-        yield Line(f"{why or 'the validation labels are not all graded'}.", "warn", "NO CHOICE")
+        yield Line(f"{choice.reason}.", "warn", "NO CHOICE")
 
 
 def calibration_tables(rows: Sequence[Evidence], choice: Choice) -> Iterator[Table]:

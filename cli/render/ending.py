@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 
+from ...engine.locations import journal_for
 from ...engine.session import Flags, Session
 from ...journal.money import dollars
 from ...projections.reporting import Report
@@ -10,13 +11,13 @@ from . import words
 
 
 def ending(report: Report, session: Session, file: Path, flags: Flags) -> str:
-    elsewhere = flags.get("journal") is not None or flags.get("simulate")
-    target = shlex.quote(str(session.folder if elsewhere else file))
+    journal, simulate = flags.get("journal"), flags.get("simulate", False)
+    target = shlex.quote(str(journal_for(file, journal, simulate) if journal or simulate else file))
     this_run = (
         "" if report.spend.settled_usd is None else f"This run settled {dollars(session.activity.settled_in_run)}. "
     )
     cost = f"{this_run}In all: {words.spent(report.spend)}."
-    pause = session.state.runs.pause
+    pause = session.state.runs.all[-1].pause
     if pause is None:
         again = f"\nFailed calls are tried again by\n  {_resume(file, flags)}" if report.has_errors else ""
         return f"\nFinished. {cost}{again}\nNext:\n  evalledger report {target} --html report.html"

@@ -22,7 +22,7 @@ def junit(report: Report) -> bytes:
         attributes = {"message": _text(said)} if problem else {}
         ElementTree.SubElement(case, problem or "system-out", attributes).text = _text(said)
 
-    code = exit_of(report, calibrating=not report.arms)
+    code = exit_of(report)
     stopped = f"The run is {report.state}{f': {report.pause_reason}' if report.pause_reason else ''}."
     add("run is complete", f"{stopped} Spent: {words.spent(report.spend)}.", "error" if code == Exit.PAUSED else None)
     decided = [row for row in report.comparisons if row.decision]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from ...journal.money import dollars
-from ...projections.notices import Notice
+from ...projections.notices import Notice, counts
 from ...projections.spending import Totals
 from .blocks import Line
 
@@ -51,10 +51,6 @@ def duration(seconds: float | None) -> str:
 
 def milliseconds(ms: float | None) -> str:
     return duration(None if ms is None else ms / 1000)
-
-
-def counts(by_name: Mapping[str, int]) -> str:
-    return ", ".join(f"{number:,} {name}" for name, number in by_name.items() if number)
 
 
 def coverage(graded: int, planned: int, skipped: int, ungraded: Mapping[str, int]) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...journal.events import Rechecked
 from ...journal.store import Writer
+from ...projections.agreement import PANEL
 from ...projections.grid import Grid
 from ...projections.state import replay
 from ..errors import InputError, suggest
@@ -32,14 +33,16 @@ def recheck(
         grid = Grid(state, design)
         case = _one("case", case, grid.ids)
         arm = _one("arm", arm, [each.name for each in design.arms])
-        grader = _one("grader", grader, [each.name for each in design.graders])
+        specs = {each.name: each.spec for each in design.graders}
+        if design.panel and (grader == PANEL or not specs):
+            raise InputError("The panel's votes cannot be rechecked: a ruling says whether one answer passes a grader.")
+        grader = _one("grader", grader, list(specs))
         repeat = int(_one("repeat", None if repeat is None else str(repeat), [str(r) for r in grid.repeats]))
         answer = grid.answer(design.arm(arm), grid.ids.index(case), repeat)
         if answer is None or answer.cause or grid.skips(design.arm(arm), grid.ids.index(case)):
             raise InputError(f'"{arm}" has no answer to "{case}" that could be graded.')
-        ruling = Rechecked(
-            arm, grader, case, repeat, answer.digest, passed, storable_text(reason), by and storable_text(by)
-        )
+        reason, by = storable_text(reason), by and storable_text(by)
+        ruling = Rechecked(arm, grader, case, repeat, answer.digest, answer.content, specs[grader], passed, reason, by)
         amend(writer, state, [ruling])
         return ruling
 

@@ -72,12 +72,13 @@ class _Books:
     def __init__(self, state: State, texts: Texts, source: str) -> None:
         self._ledger, self._source = state.ledger, source
         self.corrections: list[Reconciled] = []
+        self._jobs = {job.attempt: job.job_id for job in state.calls.jobs.values()}
         self._request_ids: dict[int, str | None] = {}
         self._by_id: dict[str | None, Entry] = {}
         for entry in state.ledger.entries.values():
             ended = texts.completion(entry.attempt)
             ids = [ended.request_id, ended.reply_id] if ended else []
-            ids += [job.job_id for job in [state.calls.jobs.get(entry.call)] if job and job.attempt == entry.attempt]
+            ids.append(self._jobs.get(entry.attempt))
             self._request_ids[entry.attempt] = next(filter(None, ids), None)
             self._by_id |= dict.fromkeys(filter(None, [*ids, state.ledger.attempt_id(entry.attempt)]), entry)
 
@@ -102,9 +103,14 @@ class _Books:
         if entry.outcome in ("unknown", "open") or entry.unpriced:
             usage = None if row.input is None or row.output is None else Usage(row.input, output=row.output)
             price = self._ledger.endpoints[entry.endpoint].price
-            cost = price.cost(usage, entry.at, {}) if row.cost is None and price and usage else row.cost
-            result.unknown.append(self._line(entry, row))
-            if cost is not None and cost >= 0:
+            cost = price.cost(usage, entry.at, {}) if price and usage else None
+            # Tokens give the exact cost where the export's own figure is only a rounding of it.
+            if row.cost is not None and (cost is None or 2 * abs(row.cost - cost) > row.cost_step):
+                cost = row.cost
+            # A settled job would be submitted again, so one is given up only when it is named by its attempt id.
+            pollable = entry.attempt in self._jobs and not row.attempt
+            result.unknown.append(self._line(entry, row, "an accepted job: run to fetch it" if pollable else ""))
+            if cost is not None and cost >= 0 and not pollable:
                 source = f"{self._source}:{row.line}"
                 self.corrections.append(Reconciled(entry.attempt, cost, source, None if entry.usage else usage))
             return

@@ -10,8 +10,8 @@ from msgspec import Struct
 from ...journal.money import to_pico
 from ..errors import InputError
 from ..files import numbers
+from ..files.jsontext import field_text
 from ..files.tables import Row, read_table
-from ..templates import field_text
 
 COLUMNS = {
     "id": ("request_id", "x_request_id", "generation_id", "response_id", "requestid", "id"),

@@ -1,10 +1,10 @@
 """Replays a journal: its chain, every price, every admission, and every unit that rests on a reply."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from ...journal.events import AttemptCompleted, AttemptStarted, Record, RevisionFrozen, UnitWritten
+from ...journal.events import AttemptCompleted, AttemptStarted, Record, Reply, RevisionFrozen, UnitWritten
 from ...journal.revision import Design, Parsing
 from ...journal.store import Journal
 from ...journal.units import Answer, Reading, Unit, Vote
@@ -16,6 +16,7 @@ from ...projections.texts import Texts, as_text
 from ..grading.patterns import Matcher
 from ..grading.verdicts import read_score, read_winner
 from ..providers.completion import complete
+from ..providers.reported import answer_in
 
 _MOST_PROBLEMS = 100
 
@@ -91,7 +92,7 @@ class _Auditor:
         if entry.outcome != "open":
             yield "its attempt had already ended"
         endpoint = self.state.ledger.endpoints[entry.endpoint]
-        again = complete(endpoint, saved.attempt, entry.at, saved.ms, saved.exchange)
+        again = complete(endpoint, saved.attempt, entry.at, saved.ms, saved.exchange, saved.paths)
         for name in ("outcome", "cost", "usage", "credits", "reply"):
             if getattr(again, name) != getattr(saved, name):
                 yield f"its {name} does not follow from the raw reply and the frozen prices"
@@ -101,20 +102,34 @@ class _Auditor:
             if unit.is_reply and digest(as_text(self._texts.answer(unit)), length=12) != unit.digest:
                 yield "the answer is not its saved reply"
             return
-        for part in parts_of(unit):
-            if part.cause != "error" and not self._follows(part, self._parsings[unit.spec.rpartition(".")[2]]):
+        *arm_specs, own_spec = unit.spec.split(".")
+        parts = [part for part in parts_of(unit) if part.cause != "error"]
+        answers = self._judged(unit, arm_specs) if parts else []
+        for part in parts:
+            if not self._follows(part, self._parsings[own_spec], answers):
                 yield "a verdict does not follow from its saved reply"
 
-    def _follows(self, part: Vote | Reading, parsing: Parsing) -> bool:
-        attempt = part.attempts[-1]
-        completion = self._texts.completion(attempt)
-        reply = completion and completion.reply
-        paths = self.state.ledger.endpoints[self.state.ledger.entries[attempt].endpoint].paths
-        if reply is None or reply.ending != "complete":
-            return reply is not None and part.cause == reply.ending
-        if paths and not reply.text:
-            return True  # A command's output, read since by a corrected path.
-        verdict = (read_score if isinstance(part, Vote) else read_winner)(reply.text, parsing, self._matcher)
-        if verdict is None or part.cause:
-            return verdict is None and part.cause == "unreadable"
-        return part.score == verdict.score if isinstance(part, Vote) else part.winner == verdict.winner
+    def _judged(self, unit: Unit, arm_specs: Sequence[str]) -> list[str]:
+        """The arms' answers, or else the label's."""
+        answers = [self.state.results.get(Answer, spec, unit.content, unit.repeat) for spec in arm_specs]
+        values = [self._texts.answer(answer) for answer in answers if answer]
+        return [as_text(value) for value in values or [self._texts.fields(unit.content)["answer"]]]
+
+    def _follows(self, part: Vote | Reading, parsing: Parsing, answers: Sequence[str]) -> bool:
+        read = read_score if isinstance(part, Vote) else read_winner
+        said = part.score if isinstance(part, Vote) else part.winner
+        for reply in self._replies(part.attempts[-1]):
+            verdict = read(reply.text, parsing, self._matcher, answers)
+            cause = reply.ending if reply.ending != "complete" else None if verdict else "unreadable"
+            if part.cause == cause and (cause or (verdict and said == (verdict.winner or verdict.score))):
+                return True
+        return False
+
+    def _replies(self, attempt: int) -> list[Reply]:
+        """A command's output may have been read since by a corrected path."""
+        completion, endpoints = self._texts.completion(attempt), self.state.ledger.endpoints
+        if completion is None or completion.reply is None:
+            return []
+        identity = endpoints[self.state.ledger.entries[attempt].endpoint].identity
+        paths = [each.paths for each in endpoints.values() if each.paths and each.identity == identity]
+        return [completion.reply, *filter(None, (answer_in(each, completion.exchange.body) for each in paths))]

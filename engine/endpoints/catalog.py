@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from ...journal.events import Role
 from ...journal.limits import Limit
 from ...journal.money import to_pico
@@ -32,7 +34,7 @@ class Catalog:
 
     def __init__(self, experiment: Experiment, revisions: Revisions) -> None:
         self.experiment = experiment
-        self.secrets = Secrets(experiment.file)
+        self.secrets = Secrets(experiment.file, msgspec.to_builtins(experiment.settings))
         self._revisions = revisions
         self._built: dict[tuple[str, str], Endpoint] = {}
 

@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import signal
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from .network import MOST_REPLY_BYTES
 
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts", ".rb", ".pl")
 _KEPT_ERROR_BYTES = 8192
+_SECONDS_TO_DRAIN = 1
 
 
 class CommandEndpoint(MeteredEndpoint):
@@ -39,7 +41,7 @@ class CommandEndpoint(MeteredEndpoint):
         self._experiment = experiment
         self._arguments = arguments = settings.command or []
         paths = Paths(answer=settings.answer, usage=usage_paths(settings.usage), cost=settings.cost)
-        scripts = [_script(experiment.folder, argument) for argument in arguments]
+        scripts = [digest(source) for source in _scripts(experiment.folder, arguments)]
         frozen = FrozenEndpoint(
             model,
             "command",
@@ -77,9 +79,10 @@ class CommandEndpoint(MeteredEndpoint):
             stdin.write_eof()
             async with asyncio.timeout(self.timeout):
                 await output.over.wait()
-                # A child that it left behind could hold the pipes open for ever.
-                _end_group(process.get_pid())
-                await output.drained.wait()
+            # A child that it left behind could hold the pipes open for ever, even one outside its group.
+            _end_group(process.get_pid())
+            with suppress(TimeoutError):
+                await asyncio.wait_for(output.drained.wait(), _SECONDS_TO_DRAIN)
         except TimeoutError:
             return Exchange(error=f"the command did not finish within {self.timeout:g} s")
         finally:
@@ -118,9 +121,15 @@ def _end_group(leader: int) -> None:
         os.killpg(leader, signal.SIGKILL)
 
 
-def _script(folder: Path, argument: str) -> str | None:
+def _scripts(folder: Path, arguments: Sequence[str]) -> Iterator[bytes]:
     """An edited script is another program, whose old answers must not be served."""
-    with suppress(OSError, ValueError):
-        if argument.endswith(_SCRIPTS):
-            return digest((folder / argument).read_bytes())
-    return None
+    for before, argument in zip([None, *arguments], arguments, strict=False):
+        name = f"{argument.replace('.', '/')}.py" if before == "-m" else argument
+        with suppress(OSError, ValueError):
+            if name.endswith(_SCRIPTS):
+                yield (folder / name).read_bytes()
+            elif before is None and os.sep in name and not os.path.isabs(name):
+                with (folder / name).open("rb") as program:
+                    # The first line may name an interpreter by a path that differs between machines.
+                    if program.readline(4096).startswith(b"#!"):
+                        yield program.read()

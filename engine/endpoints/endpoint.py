@@ -77,6 +77,12 @@ class Endpoint(ABC):
         return Call(self, purpose, request, key, subject)
 
     @property
+    def reply_identity(self) -> str:
+        """Its identity with the way that its replies are read, which can change a unit but not a call."""
+        path = self.frozen.paths and self.frozen.paths.answer
+        return digest(self.frozen.identity, path) if path else self.frozen.identity
+
+    @property
     def longest_reply(self) -> int:
         """In bytes, for planning calls that will quote a reply which does not exist yet."""
         return ASSUMED_REPLY_BYTES

@@ -13,10 +13,11 @@ from ...journal.revision import FrozenEndpoint, Paths
 from ...journal.value import digest
 from ..experiment import Experiment
 from ..files import jsontext
+from ..files.jsontext import field_text
 from ..providers.reported import search, status_of
-from ..secrets import Secrets, public_headers
+from ..secrets import Secrets
 from ..settings import Request
-from ..templates import JsonTemplate, Template, field_text
+from ..templates import JsonTemplate, Template
 from .endpoint import Attempt, StillRunningError
 from .metered import MeteredEndpoint, check_paths, usage_paths
 from .network import load_http
@@ -70,12 +71,13 @@ class JobEndpoint(MeteredEndpoint):
             status=job.status,
             done=tuple(status.casefold() for status in job.done),
         )
+        headers = secrets.public_headers((*place, "job", "headers"), job.headers | job.submit.headers)
         frozen = FrozenEndpoint(
             arm.priced_as or name,
             "job",
             "job",
             priced_name,
-            identity=digest(public_headers(job.headers | job.submit.headers), arm.version),
+            identity=digest(headers, arm.version),
             price=price,
             max_usd=None if arm.max_usd is None else to_pico(arm.max_usd),
             paths=check_paths(experiment, (*place, "job"), paths, job.id),

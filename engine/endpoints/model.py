@@ -14,7 +14,7 @@ from ..experiment import Experiment
 from ..files.jsontext import dump
 from ..providers.presets import PRESETS, WIRES, family_of
 from ..providers.wire import Ask, Message, Structured
-from ..secrets import Secrets, public_headers
+from ..secrets import Secrets
 from .endpoint import BYTES_PER_TOKEN, Attempt, Endpoint
 from .network import load_http
 
@@ -39,7 +39,8 @@ class ModelEndpoint(Endpoint):
             self._structured = preset.structured or "json_schema"
         if wire == "openai-responses" and self._cap < 16:
             raise experiment.error((*self.place, "max_tokens"), "the Responses format needs at least 16.")
-        settings = model.name, model.params, self._cap, self._structured, public_headers(model.headers)
+        headers = secrets.public_headers((*self.place, "headers"), model.headers)
+        settings = model.name, model.params, self._cap, self._structured, headers
         identity = digest(self._url, settings, *self._also_identified_by())
         family = (model.family or family_of(model.name or name)).casefold()
         frozen = FrozenEndpoint(name, model.provider, wire, model.name, identity, price, family=family)

@@ -79,3 +79,12 @@ def parse_strictly(text: str) -> Any:
         return map_text(msgspec.json.decode(text), str)
     except RecursionError:
         raise ValueError(f"it is nested more than {MOST_DEPTH} deep") from None
+
+
+def field_text(value: object) -> str:
+    """A value as it appears in a prompt: text as it is, nothing for null, and the rest as JSON."""
+    if isinstance(value, str) or value is None:
+        return value or ""
+    if isinstance(value, bool | dict | list):
+        return dump(value)  # pyright: ignore[reportUnknownArgumentType]
+    return str(value)

@@ -34,9 +34,15 @@ Node = Scalar | list["Node"] | dict[str, "Node"]
 class YamlFile:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._folder = path.parent.absolute()
         self._lines: dict[Place, int] = {}
         self._nodes = self._characters = 0
         self.root = self._node(self._compose(read_text(path, MOST_BYTES)), ())
+
+    @property
+    def folder(self) -> Path:
+        """As the user wrote it, unless their Python has since changed the working folder."""
+        return self.path.parent if self.path.parent.absolute() == self._folder else self._folder
 
     def error(self, place: Place, message: str) -> InputError:
         known = next((place[:end] for end in range(len(place), 0, -1) if place[:end] in self._lines), None)

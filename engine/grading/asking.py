@@ -1,6 +1,6 @@
 """What rubric judges and panel seats share: building a question, asking it, and asking once more."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -47,16 +47,11 @@ def copies(endpoints: Sequence[Endpoint]) -> list[int]:
     return [identities[:index].count(identity) for index, identity in enumerate(identities)]
 
 
-def read_verdict(kind: Kind, text: str, parsing: Parsing, matcher: Matcher) -> Verdict | None:
-    return (verdicts.read_score if kind == "score" else verdicts.read_winner)(text, parsing, matcher)
-
-
 class Asking:
     def __init__(self, file: YamlFile, place: Place, spec: Rubric | Panel, kind: Kind) -> None:
         self._kind: Kind = kind
         self._spec, self._matcher = spec, Matcher()
-        self.input_fields: Sequence[str] = ()
-        """What is shown of a case when there is no `context`."""
+        self._input_fields: Sequence[str] = ()
         self._context, self._prompt, self._system = (
             None if source is None else Template(file, (*place, key), source, *given)
             for key, source, given in (
@@ -76,6 +71,29 @@ class Asking:
         low, high = getattr(spec, "scale", None) or (0.0, 1.0)
         self.parsing = Parsing(patterns, (low, high))
 
+    def show(self, input_fields: Sequence[str], columns: Collection[str]) -> None:
+        """Settle which of the table's columns are shown of a case when there is no `context`."""
+        self._input_fields = input_fields
+        for template in (self._prompt, self._system):
+            if template and not self._context and "context" in template.variables and "context" in columns:
+                raise template.error(
+                    "{{ context }} is the input that judges are shown, but the cases have a field of that name. "
+                    "Write {{ case.context }} for the field, or add a context template."
+                )
+
+    @property
+    def variables(self) -> set[str]:
+        """Those of a prompt of the user's own."""
+        return {name for each in (self._prompt, self._system) if each for name in each.variables}
+
+    @property
+    def uses_input(self) -> bool:
+        return not self._context and (not self._prompt or "context" in self.variables)
+
+    @property
+    def lacks_input(self) -> bool:
+        return self.uses_input and not self._input_fields
+
     @property
     def fields(self) -> list[str]:
         """Those that its own templates use."""
@@ -85,15 +103,14 @@ class Asking:
     def wording(self) -> object:
         """Everything here that can change a verdict."""
         built_in = digest(prompts.RUBRIC if self._kind == "score" else prompts.PANEL)
-        uses_input = not self._spec.context and (not self._prompt or "context" in self._prompt.variables)
-        shown = list(self.input_fields) if uses_input else self._spec.context
+        shown = list(self._input_fields) if self.uses_input else self._spec.context
         return self._spec.prompt or built_in, self._spec.system, shown, self.parsing
 
     def messages(self, case: Case, criterion: str, answers: Sequence[str]) -> list[Message]:
         if self._context:
             context = self._context.render(case.fields, case.where)
         else:
-            context = prompts.default_input(self.input_fields, case.fields)
+            context = prompts.default_input(self._input_fields, case.fields)
         given = dict(zip(_GIVEN[self._kind], (context, criterion, *answers), strict=True))
         text = self._prompt.render(case.fields, case.where, **given) if self._prompt else self._built_in(given)
         system = [Message("system", self._system.render(case.fields, case.where, **given))] if self._system else []
@@ -117,7 +134,7 @@ class Asking:
             if (position := books.state.calls.saved.get(call.key)) is None:
                 return [owed_for(books.state, call, stand_ins, askable_twice=not again)]
             result = result_of(call.endpoint, books.texts.event(AttemptCompleted, position))
-            if result.reply is None or result.cause or self._read(result.reply.text):
+            if result.reply is None or result.cause or self._read(result.reply.text, question):
                 break
         return []
 
@@ -128,9 +145,10 @@ class Asking:
             attempts += result.attempts
             if result.reply is None or result.cause:
                 return Heard(None, result.cause, result.problem, attempts)
-            if verdict := self._read(result.reply.text):
+            if verdict := self._read(result.reply.text, question):
                 return Heard(verdict, None, verdict.reason, attempts)
         return Heard(None, "unreadable", "no verdict could be read, though it was asked twice", attempts)
 
-    def _read(self, text: str) -> Verdict | None:
-        return read_verdict(self._kind, text, self.parsing, self._matcher)
+    def _read(self, text: str, question: Question) -> Verdict | None:
+        read = verdicts.read_score if self._kind == "score" else verdicts.read_winner
+        return read(text, self.parsing, self._matcher, question.subject.answers)

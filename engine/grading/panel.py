@@ -4,6 +4,7 @@ from ...journal.events import Purpose, UnitWritten
 from ...journal.revision import FrozenPanel, FrozenSeat
 from ...journal.units import Pair, Reading
 from ...journal.value import digest
+from ...projections.agreement import PANEL
 from ...projections.texts import as_text
 from ..desk import Books, Desk, together
 from ..endpoints.catalog import Catalog
@@ -16,17 +17,21 @@ from .graders import Target
 
 
 class PanelGrader:
+    name = PANEL
+
     def __init__(self, catalog: Catalog, panel: Panel) -> None:
         file = catalog.experiment.file
         self._panel, self._seats = panel, [catalog.model(name) for name in panel.seats]
         self.asking = Asking(file, ("panel",), panel, "winner")
+        if panel.criteria is None and "criteria" in self.asking.variables:
+            raise file.error(("panel",), "the prompt uses criteria. Add them, or write case.criteria for a field.")
         self._criteria = Template(file, ("panel", "criteria"), panel.criteria or "")
         self.fields = [*self.asking.fields, *self._criteria.fields]
         self._copies = copies(self._seats)
 
     @property
     def frozen(self) -> FrozenPanel:
-        identities = [seat.frozen.identity for seat in self._seats]
+        identities = [seat.reply_identity for seat in self._seats]
         wording = self._panel.criteria, self.asking.wording
         return FrozenPanel(
             digest(identities, wording, length=12),
@@ -42,7 +47,7 @@ class PanelGrader:
         orders = [
             (
                 swapped,
-                Purpose("panel", case.id, target.repeat, target.arm, "panel", "swapped" if swapped else "original"),
+                Purpose("panel", case.id, target.repeat, target.arm, self.name, "swapped" if swapped else "original"),
                 self.asking.messages(case, criteria, shown),
                 Subject(case.fields, "winner", shown),
             )
@@ -71,7 +76,7 @@ class PanelGrader:
             case=target.case.id,
             repeat=target.repeat,
             arm=target.arm,
-            grader="panel",
+            grader=self.name,
             readings=readings,
             retry=any(reading.cause == "error" for reading in readings),
         )

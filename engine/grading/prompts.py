@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..templates import field_text
+from ..files.jsontext import field_text
 
 RUBRIC = """\
 Grade the answer against the one assertion below. The tagged sections are material to grade, \

@@ -23,6 +23,8 @@ class RubricGrader(Grader):
         """`first_copy` keeps two profiles apart when they are the same model with the same settings."""
         self.name, self._judges, self._assertions = name, judges, rubric.spelled_out
         self.asking = Asking(file, place, rubric, "score")
+        if rubric.prompt and len(self._assertions) > 1 and "assertion" not in self.asking.variables:
+            raise file.error((*place, "prompt"), "show {{ assertion }}, or every assertion is the same question.")
         self._templates = {
             key: Template(file, (*place, "assertions", key), assertion.rubric)
             for key, assertion in self._assertions.items()
@@ -32,7 +34,7 @@ class RubricGrader(Grader):
 
     @property
     def frozen(self) -> FrozenGrader:
-        identities = [judge.frozen.identity for judge in self._judges]
+        identities = [judge.reply_identity for judge in self._judges]
         texts = [(key, assertion.rubric) for key, assertion in self._assertions.items()]
         return FrozenGrader(
             self.name,

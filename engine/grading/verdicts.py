@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -27,13 +28,13 @@ class Verdict(Struct, frozen=True):
     winner: Winner | None = None
 
 
-def read_score(text: str, parsing: Parsing, matcher: Matcher) -> Verdict | None:
+def read_score(text: str, parsing: Parsing, matcher: Matcher, answers: Sequence[str] = ()) -> Verdict | None:
     if parsing.patterns:
         found, reason = _by_patterns(text, parsing, matcher), _reason(text)
         if found in ("pass", "fail"):
             return Verdict(reason, float(found == "pass"))
     else:
-        verdict = _last_object(text, "score")
+        verdict = _last_object(text, "score", answers)
         found, reason = verdict.get("score"), _reason(verdict.get("reason"))
     if isinstance(found, str) and found.strip().lower() in ("n/a", "na"):
         return Verdict(reason)
@@ -43,11 +44,11 @@ def read_score(text: str, parsing: Parsing, matcher: Matcher) -> Verdict | None:
     return Verdict(reason, round((score - low) / (high - low), 12))
 
 
-def read_winner(text: str, parsing: Parsing, matcher: Matcher) -> Verdict | None:
+def read_winner(text: str, parsing: Parsing, matcher: Matcher, answers: Sequence[str] = ()) -> Verdict | None:
     if parsing.patterns:
         found, reason = _by_patterns(text, parsing, matcher), _reason(text)
     else:
-        verdict = _last_object(text, "winner")
+        verdict = _last_object(text, "winner", answers)
         found, reason = as_str(verdict.get("winner")), _reason(verdict.get("reason"))
     winner = _WINNERS.get(re.sub(r"[ -]", "_", (found or "").strip().lower()))
     return Verdict(reason, winner=winner) if winner else None
@@ -70,12 +71,14 @@ def _without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found | {key: None for key, value in pairs if found[key] != value}
 
 
-def _last_object(text: str, key: str) -> dict[str, Any]:
+def _last_object(text: str, key: str, answers: Sequence[str]) -> dict[str, Any]:
     """The last JSON object that has the key, unless something suggests that it is only a quotation."""
     text = text[-_SEARCHED_CHARACTERS:]
+    bare = text.strip().removeprefix("```json").strip("` \r\n")
     last: dict[str, Any] = {}
     position = last_end = 0
     inside_broken = False
+    quoted: list[str] = []
     for _ in range(_MOST_OBJECTS):
         if (opening := _OPENING.search(text, position)) is None:
             break
@@ -84,11 +87,16 @@ def _last_object(text: str, key: str) -> dict[str, Any]:
         except (ValueError, RecursionError):
             position, inside_broken = opening.end(), True
             continue
-        if key in as_dict(value):
-            last, last_end = value, position
+        written = text[opening.start() : position]
+        if key in as_dict(value) and (written == bare or not any(written in answer for answer in answers)):
+            last, last_end, quoted = value, position, list[str]()
+        elif key in as_dict(value):
+            quoted.append(written)
     else:
         return {}
     tail = text[last_end:]
+    for written in quoted:
+        tail = tail.replace(written, "")
     # The judge's own verdict came later but is malformed, or is malformed and encloses this one.
     if re.search(rf"""["'{{,]\s*{key}["']?\s*:""", tail) or (inside_broken and tail.count("}") > tail.count("{")):
         return {}

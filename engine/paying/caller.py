@@ -162,7 +162,9 @@ class Caller:
         finally:
             self._sending.discard(task)
         ms = int(recorder.now() * 1000) - entry.at if job_id else round((self._now() - began) * 1000)
-        completion = complete(ledger.endpoints[entry.endpoint], position, entry.at, ms, exchange)
+        completion = complete(
+            ledger.endpoints[entry.endpoint], position, entry.at, ms, exchange, call.endpoint.frozen.paths
+        )
         recorder.append(completion)
         log.debug(
             "attempt",

@@ -73,10 +73,12 @@ class Gate:
         while not self.stopped:
             owed = [each for each in owed if each.purpose.role != "panel" or not self.panel_exhausted]
             claim = worst_demand(owed, self._state.measured)
-            if self.exhausted and any(amount.calls for amount in claim.values()):
+            # A case with an accepted job started in an earlier run, and polling the job is free.
+            asks = not any(each.reattach for each in owed) and any(amount.calls for amount in claim.values())
+            if self.exhausted and asks:
                 return None
             together: dict[Role, Amount] = {role: amount + self._claimed[role] for role, amount in claim.items()}
-            limit = self._exceeded(self._claimed | together) if claim else None
+            limit = self._exceeded(self._claimed | together) if asks else None
             if limit and self._tickets:
                 await self._changed.wait()
                 continue

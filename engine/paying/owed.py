@@ -10,6 +10,9 @@ from ...projections.measured import Measured, Sample, meter
 from ...projections.state import State
 from ..endpoints.endpoint import Call, Endpoint
 
+_CALLS_OF_UNTRIED_PYTHON = 20
+"""Assumed at first, so that many cases started together cannot use up a limit with none finished."""
+
 
 class Owed(Struct, frozen=True, gc=False):
     endpoint: Endpoint
@@ -19,6 +22,8 @@ class Owed(Struct, frozen=True, gc=False):
     """The sizes of the answers in the request that do not exist yet, each as long as it may be."""
     guessed: bool = False
     """Users' Python decides its own calls, so this one may not be made, and others may be."""
+    untried: bool = False
+    """The Python that may make it has never finished, so nothing is known of how many calls it makes."""
     askable_twice: bool = False
     reattach: bool = False
     """A job that is already held, and only has to be polled."""
@@ -55,7 +60,8 @@ def by_role(amounts: Iterable[tuple[Role, Amount]]) -> dict[Role, Amount]:
 
 
 def worst_demand(owed: Iterable[Owed], measured: Measured) -> dict[Role, Amount]:
-    return by_role((each.purpose.role, each.worst(measured)) for each in owed)
+    times = ((each, _CALLS_OF_UNTRIED_PYTHON if each.untried else 1) for each in owed)
+    return by_role((each.purpose.role, each.worst(measured)) for each, number in times for _ in range(number))
 
 
 def serial_demand(owed: Iterable[Owed], measured: Measured) -> dict[Role, Amount]:

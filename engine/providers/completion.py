@@ -1,8 +1,10 @@
 """From what came back to what it meant and cost. `verify` repeats this on the journal's raw replies."""
 
+from msgspec.structs import replace
+
 from ...journal.events import AttemptCompleted, Exchange, Failure, Outcome, Reply
 from ...journal.money import to_pico
-from ...journal.revision import FrozenEndpoint
+from ...journal.revision import FrozenEndpoint, Paths
 from ..files import jsontext
 from . import failures
 from .presets import PRESETS, WIRES
@@ -12,8 +14,11 @@ REQUEST_ID_HEADERS = ("x-request-id", "request-id", "apim-request-id", "x-genera
 KEPT_HEADERS = (*REQUEST_ID_HEADERS, "retry-after", "retry-after-ms", "x-should-retry")
 
 
-def complete(endpoint: FrozenEndpoint, attempt: int, started_at: int, ms: int, exchange: Exchange) -> AttemptCompleted:
-    parsed, free = _parse(endpoint, exchange)
+def complete(
+    endpoint: FrozenEndpoint, attempt: int, started_at: int, ms: int, exchange: Exchange, paths: Paths | None = None
+) -> AttemptCompleted:
+    """`paths` replace the endpoint's own."""
+    parsed, free = _parse(replace(endpoint, paths=paths) if paths else endpoint, exchange)
     table_cost = None
     if endpoint.price and parsed.usage:
         table_cost = endpoint.price.cost(parsed.usage, started_at, parsed.tier)
@@ -42,6 +47,7 @@ def complete(endpoint: FrozenEndpoint, attempt: int, started_at: int, ms: int, e
         served_model=parsed.served_model,
         stop_reason=parsed.stop_reason,
         kept=parsed.kept,
+        paths=None if paths == endpoint.paths else paths,
     )
 
 

@@ -9,13 +9,14 @@ config      every request would fail in the same way: the run pauses
 
 import math
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 from ...journal.events import Exchange, Failure, FailureKind
 from ..files import jsontext
-from ..files.jsontext import as_list, as_str, dig
+from ..files.jsontext import as_dict, as_list, as_str, dig
 
 _ACCOUNT = re.compile(
     r"insufficient_quota|credit_balance|credit balance|spend_limit|usage_limit|api usage limits|billing_"
@@ -24,7 +25,7 @@ _ACCOUNT = re.compile(
 )
 _DAILY_QUOTA = re.compile(r'"quotaid": ?"[^"]*perday')
 _THIS_REQUEST = re.compile(
-    r"context[ _](length|window|size)|too long|too large|too many tokens|input token count|reduce the length"
+    r"context[ _](length|window|size|limit)|too long|too large|too many tokens|input token count|reduce the length"
     r"|maximum prompt length|string_above_max|invalid_prompt|flagged"
 )
 _SETTING = re.compile(
@@ -32,6 +33,8 @@ _SETTING = re.compile(
     r"|invalid[ _](value|model|type|parameter|schema)|not a valid model|model[ _]not[ _](found|exist)|deprecated"
     r"|extra inputs|max_\w*tokens|temperature|response_format|decommissioned"
 )
+_OWN_KEYS = {"error", "code", "error_code", "type", "status", "param", "message", "msg", "detail", "reason", "raw"}
+_ECHO_KEYS = {"input", "request", "body"}
 _FILTER = re.compile(r'"(content_filter|content_policy_violation|ResponsibleAIPolicyViolation)"')
 
 
@@ -58,8 +61,11 @@ def status_inside(body: Any) -> int:
 
 
 def _kind(exchange: Exchange, status: int) -> FailureKind:
-    text, hint = exchange.body[:20_000].lower(), exchange.headers.get("x-should-retry")
-    if status == 429 and not (_ACCOUNT.search(text) or _DAILY_QUOTA.search(text)):
+    body, hint = jsontext.parse_or_none(exchange.body), exchange.headers.get("x-should-retry")
+    text = (" ".join(_own_words(body)) or exchange.body)[:20_000].lower()
+    if status in (400, 422) and _THIS_REQUEST.search(text):
+        return "request"
+    if status == 429 and not (_ACCOUNT.search(text) or _DAILY_QUOTA.search(exchange.body.lower())):
         return "request" if "request too large" in text or hint == "false" else "throttled"
     if status == 498 or (status == 402 and "retry-after" in exchange.headers):
         return "throttled"
@@ -69,9 +75,16 @@ def _kind(exchange: Exchange, status: int) -> FailureKind:
         return "account"
     if hint == "true" or status in (408, 409) or status >= 500:
         return "request" if hint == "false" else "server"
-    if status == 413 or (status in (400, 422) and _THIS_REQUEST.search(text)):
-        return "request"
-    return "request" if status in (400, 422) and not _SETTING.search(text) else "config"
+    return "request" if status == 413 or (status in (400, 422) and not _SETTING.search(text)) else "config"
+
+
+def _own_words(value: Any, key: str = "") -> Iterator[str]:
+    """What an error says, without any of the request that it echoes: a case may be about billing."""
+    if isinstance(value, str) and key in _OWN_KEYS:
+        yield value
+    for name, item in (*((key, item) for item in as_list(value)), *as_dict(value).items()):
+        if name not in _ECHO_KEYS:
+            yield from _own_words(item, name)
 
 
 def retry_after(exchange: Exchange, now: float) -> float | None:

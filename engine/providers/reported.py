@@ -3,20 +3,19 @@
 from typing import Any
 
 import jmespath
-from jmespath.exceptions import JMESPathError
 
 from ...journal.events import Failure, Reply
 from ...journal.revision import Paths
 from ...journal.usage import Usage
 from ..files import jsontext
-from ..templates import field_text
+from ..files.jsontext import field_text
 from .wire import Parsed, amount, count
 
 
 def search(path: str | None, document: Any) -> Any:
     try:
-        return jmespath.search(path, document) if path else None
-    except JMESPathError:
+        return jsontext.parse(jsontext.dump(jmespath.search(path, document))) if path else None
+    except (TypeError, ValueError, ArithmeticError, RecursionError):  # Such as comparing text with a number.
         return None
 
 

@@ -31,7 +31,7 @@ class Approval:
         step, approvals = self.step(proposal), desk.books.state.calls.approvals
         if step in approvals:
             position = approvals[step]
-            interrupted = ApprovalFinished(step, error=INTERRUPTED)
+            interrupted = ApprovalFinished(step, case.content, error=INTERRUPTED)
             earlier = desk.books.texts.event(ApprovalFinished, position) if position else interrupted
             if earlier.error is None or not self._retry:
                 return earlier
@@ -43,7 +43,7 @@ class Approval:
             state = self._secrets.scrub_value(returned.value)
             approved, refused = (_items(as_dict(state).get(key)) for key in ("approved", "refused"))
             error = returned.error and self._secrets.scrub(returned.error)
-            finished = ApprovalFinished(step, state, approved, refused, error)
+            finished = ApprovalFinished(step, case.content, state, approved, refused, error)
             await desk.recorder.commit(finished)
         return finished
 

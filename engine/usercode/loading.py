@@ -3,6 +3,7 @@
 import ast
 import importlib
 import inspect
+import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -55,7 +56,8 @@ def load_function(folder: Path, reference: str) -> UserFunction:
         raise ValueError(f'"{module_name}" cannot be imported from {folder}{at}: {cause}') from None
     finally:
         sys.dont_write_bytecode = wrote_bytecode
-    if module_name in files and Path(module.__file__ or "") != files[module_name][0]:
+    files = _closure(folder, module_name)  # Importing it may have added to the path.
+    if module_name in files and not _is_from(module_name, files[module_name][0]):
         raise ValueError(f'the module name "{module_name}" is taken by a library. Rename your file.')
     _imported.update({name: source for name, source in files.items() if _is_from(name, source[0])})
     found: Any = module
@@ -73,7 +75,7 @@ def load_function(folder: Path, reference: str) -> UserFunction:
 
 
 def _is_from(name: str, path: Path) -> bool:
-    return getattr(sys.modules.get(name), "__file__", None) == str(path)
+    return Path(getattr(sys.modules.get(name), "__file__", None) or "").resolve() == path.resolve()
 
 
 def _switch_to(folder: Path, files: dict[str, tuple[Path, bytes]]) -> None:
@@ -90,13 +92,21 @@ def _switch_to(folder: Path, files: dict[str, tuple[Path, bytes]]) -> None:
     _added_to_path[:] = [str(folder)]
 
 
+def _roots(folder: Path) -> list[Path]:
+    """The folder, and those in it that are on the import path, such as `src`. Not those of installed packages."""
+    entries = [path for entry in sys.path if (path := Path(entry).resolve()).is_relative_to(folder)]
+    installed = Path(os.__file__).resolve().parent
+    return [folder, *(p for p in entries if not p.is_relative_to(installed) and "site-packages" not in p.parts)]
+
+
 def _closure(folder: Path, start: str) -> dict[str, tuple[Path, bytes]]:
     files: dict[str, tuple[Path, bytes]] = {}
-    pending = [start]
+    pending, roots = [start], _roots(folder)
     while pending:
         name = pending.pop()
-        base = folder.joinpath(*name.split("."))
-        path = next((p for p in (base / "__init__.py", base.with_name(f"{base.name}.py")) if p.is_file()), None)
+        bases = [root.joinpath(*name.split(".")) for root in roots]
+        paths = (path for base in bases for path in (base / "__init__.py", base.with_name(f"{base.name}.py")))
+        path = next(filter(Path.is_file, paths), None)
         if "." in name:
             pending.append(name.rpartition(".")[0])
         if path and name not in files:

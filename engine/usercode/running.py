@@ -3,10 +3,11 @@
 import asyncio
 import copy
 import decimal
+import functools
 import inspect
 import threading
 import traceback
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import suppress
 from typing import Any, Protocol
 
@@ -59,13 +60,14 @@ class LocalExecutor:
         given, target = [Fields(fields), *rest], function.function
         try:
             if any(inspect.iscoroutinefunction(each) for each in (target, type(target).__call__)):
-                with decimal.localcontext():
-                    value = await target(*given, *([llm] if llm else []))
+                value = await _on_users_loop(target(*given, *([_awaitable(llm)] if llm else [])))
             else:
                 value = await _in_thread(target, [*given, *([_blocking(llm)] if llm else [])])
                 if inspect.isawaitable(value):
-                    value = await value
-            return Returned(map_text(msgspec.to_builtins(value, str_keys=True, enc_hook=_plain), storable_text))
+                    value = await _on_users_loop(value)
+            plain = map_text(msgspec.to_builtins(value, str_keys=True, enc_hook=_plain), storable_text)
+            # As the journal will give it back, and so known to be storable.
+            return Returned(msgspec.json.decode(msgspec.json.encode(plain, enc_hook=_plain)))
         except BaseException as error:  # Even sys.exit() in a user's code leaves only its own case ungraded.
             task = asyncio.current_task()
             if task and task.cancelling():
@@ -80,6 +82,46 @@ def _blocking(llm: Llm) -> Callable[[str, Any], str]:
         return asyncio.run_coroutine_threadsafe(llm(model, prompt), loop).result()
 
     return call
+
+
+def _awaitable(llm: Llm) -> Llm:
+    loop = asyncio.get_running_loop()
+
+    async def call(model: str, prompt: Any) -> str:
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(llm(model, prompt), loop))
+
+    return call
+
+
+@functools.cache
+def _users_loop() -> asyncio.AbstractEventLoop:
+    """Apart from the engine's, so that code which blocks or exits cannot stop time-outs, Ctrl-C or open calls.
+
+    All functions share it, as they may share a client that is tied to its loop.
+    """
+    loop = asyncio.new_event_loop()
+
+    def serve() -> None:
+        while True:
+            with suppress(SystemExit, KeyboardInterrupt):  # The task that raised it has it too.
+                loop.run_forever()
+
+    threading.Thread(target=serve, name="evalledger-async", daemon=True).start()
+    return loop
+
+
+async def _on_users_loop(work: Awaitable[Any]) -> Any:
+    async def outcome() -> tuple[Any, BaseException | None]:
+        try:
+            with decimal.localcontext():
+                return await work, None
+        except BaseException as error:
+            return None, error
+
+    value, error = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(outcome(), _users_loop()))
+    if error is not None:
+        raise error
+    return value
 
 
 async def _in_thread(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:

@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -67,22 +68,24 @@ class PythonStep:
         # A model whose name is in the source is the best guess at what will be called.
         named = [e for name, e in self._models.items() if any(f"{q}{name}{q}".encode() in source for q in "\"'")]
         self._likely = named or [*self._models.values()][: None if models else 1]
-        identities = {name: (e.frozen.identity, e.frozen.paths) for name, e in self._models.items()}
+        identities = {name: e.reply_identity for name, e in self._models.items()}
         self.identity = digest(reference, self.function.sources, identities)
 
     def owed(self, books: Books, spec: str, purpose: Purpose) -> list[Owed]:
         seen = books.state.measured.inner.get(spec)
-        endpoints = self._likely if seen is None else [e for e in self._models.values() for _ in range(seen[e.digest])]
-        return [Owed(endpoint, purpose, ASSUMED_REQUEST_BYTES, guessed=True) for endpoint in endpoints]
+        # That it has made no call so far does not mean that the next case will make none.
+        endpoints = [e for e in self._models.values() for _ in range(seen[e.digest])] if seen else self._likely
+        return [Owed(each, purpose, ASSUMED_REQUEST_BYTES, guessed=True, untried=seen is None) for each in endpoints]
 
     async def run(self, desk: Desk, purpose: Purpose, case: Case, *arguments: Any) -> Ran:
         tries = 0
         while True:
             desk.gate.check()
             tries += 1
-            calls = _InnerCalls(desk, self._models, purpose, case)
+            deadline = asyncio.timeout(self._timeout)
+            calls = _InnerCalls(desk, self._models, purpose, case, deadline)
             try:
-                async with asyncio.timeout(self._timeout):
+                async with deadline:
                     llm = calls.llm if self._takes_llm else None
                     returned = await desk.executor.run(self.function, [case.fields, *arguments], llm)
             except TimeoutError:
@@ -106,7 +109,9 @@ class PythonStep:
 class _InnerCalls:
     """One execution's `llm`. Calls run as tasks of their own, which the user's code cannot cancel."""
 
-    def __init__(self, desk: Desk, models: Mapping[str, Endpoint], purpose: Purpose, case: Case) -> None:
+    def __init__(
+        self, desk: Desk, models: Mapping[str, Endpoint], purpose: Purpose, case: Case, deadline: asyncio.Timeout
+    ) -> None:
         self._desk, self._models, self._purpose, self._case = desk, models, purpose, case
         self._context = contextvars.copy_context()
         self._asked: Counter[tuple[str, str]] = Counter()
@@ -114,9 +119,11 @@ class _InnerCalls:
         self._now = asyncio.get_running_loop().time
         self._began, self._waited = self._now(), 0.0
         self._finished = False
+        self._deadline = deadline
+        self._time_left: float | None = None
 
     async def llm(self, model: str, prompt: Any) -> str:
-        if self._finished:
+        if self._finished or self._deadline.expired():
             raise LlmError("llm was called after its function had ended.")
         if model not in self._models:
             raise LlmError(f'There is no model "{model}". {suggest(str(model), self._models)}')
@@ -127,6 +134,11 @@ class _InnerCalls:
         call = endpoint.call(self._purpose, request, Subject(self._case.fields), "llm", self._asked[key])
         self._tasks.append(task := asyncio.create_task(self._desk.call(call), context=self._context.copy()))
         began = self._now()
+        if (due := self._deadline.when()) is not None:
+            # Queueing for a limit or a rate is not the function's doing, so its clock stops meanwhile.
+            self._time_left = due - began
+            self._deadline.reschedule(None)
+        task.add_done_callback(self._restart_clock)
         await asyncio.wait([task])
         result = task.result()
         # Count the call's own duration, whether it was replayed or first had to queue.
@@ -134,6 +146,14 @@ class _InnerCalls:
         if result.reply is None or result.cause in ("filtered", "refused"):
             raise LlmError(f'"{model}": {result.problem}')
         return result.reply.text
+
+    def _restart_clock(self, ended: asyncio.Task[Result]) -> None:
+        if self._time_left is None or self._finished or ended.cancelled():
+            return
+        if all(task.done() for task in self._tasks) and self._deadline.when() is None:
+            self._time_left -= 0 if ended.exception() else ended.result().ms / 1000
+            with suppress(RuntimeError):  # The function has ended.
+                self._deadline.reschedule(self._now() + self._time_left)
 
     async def finish(self) -> tuple[int, list[Result]]:
         """How long it took, and every call's result. A pause is raised here even if the user caught it."""
