@@ -111,3 +111,11 @@ def test_reconcile_compares_totals_by_model_and_day_where_there_are_no_ids(proje
     ]
     project.write("usage.csv", "date,model,amount\n01/02/2026,arm,1\n")
     assert "usage.csv:2: the date" in cli("reconcile", project.file, export, code=2).stderr
+
+
+@pytest.mark.parametrize(("cost", "settled"), [("0.00", "0.0018"), ("0.01", "0.0116")])
+def test_tokens_settle_an_attempt_where_the_exports_cost_is_only_their_rounding(history, server, cost, settled):
+    attempt = server.requests[1].headers["x-client-request-id"]
+    export = history.write("usage.csv", f"client_request_id,input_tokens,output_tokens,cost\n{attempt},100,20,{cost}")
+    history.json("reconcile", export, "--settle")
+    assert history.json("spend")["settled_usd"] == settled

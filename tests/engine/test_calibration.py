@@ -1,11 +1,13 @@
 import csv
+import io
 import json
+import re
 
 import pytest
 
 from support import codes, warning
 from support.project import cli
-from support.server import HANG, PASS, chat, usual
+from support.server import HANG, PASS, chat, error, usual
 
 FAIL = '{"reason": "it is wrong", "score": 0}'
 
@@ -157,6 +159,65 @@ def test_candidates_rank_by_their_worst_profile_then_cost_within_the_bounds(proj
     project.edit(calibrate=project.settings["calibrate"] | {"require": {"judge_calls": {"min": 11}}})
     assert calibrate(project)["choice"]["chosen"] == "dear"
     assert calibrate(project, "--split", "test")["choice"]["test_seen_by"] == 4
+
+
+def test_an_outage_does_not_choose_between_candidates(project, server):
+    labels = [label(n, True) for n in range(10)]
+    calibration(project, server, labels, candidates={"v1": "v1.yaml", "v2": "v2.yaml"})
+    project.write("v2.yaml", "assertions: {right: Is better}")
+    project.edit(models={"p": server.model("judge-p", attempts=1)})
+
+    def handler(request, down=True):
+        if "Is better" in request.prompt:
+            return error(500) if down and re.search(r"good [01]\.", request.prompt) else chat(PASS)
+        return chat(FAIL if "good 0." in request.prompt else PASS)
+
+    server.handler = handler
+    report = calibrate(project)
+    assert report["choice"]["chosen"] is None and "failed calls" in report["choice"]["reason"]
+    assert "2 of 10 are ungraded" in warning(report, "ungraded")
+    server.handler = lambda request: handler(request, down=False)
+    assert calibrate(project)["choice"]["chosen"] == "v2"
+
+
+def test_a_look_at_one_tag_does_not_replace_the_whole_split_in_the_report(project, server):
+    calibrate(calibration(project, server, [label(0, True, tags=["x"]), label(1, False)]))
+    assert calibrate(project, "--tag", "x")["calibration"][0]["metrics"]["labels"] == 1
+    assert project.json("report")["calibration"][0]["metrics"]["labels"] == 2
+
+
+def test_a_test_split_that_gave_no_verdict_has_not_been_seen(project, server):
+    calibrate(calibration(project, server, [label(0, True), label(1, True, split="test")]))
+    server.handler = lambda request: error(400)
+    assert calibrate(project, "--split", "test", code=4)["choice"]["test_seen_by"] == 0
+
+
+def test_a_finished_calibration_does_not_make_a_paused_experiment_complete(project, server):
+    project.setup().run("--pilot", 1, code=3)
+    models = project.settings["models"]
+    calibration(project, server, [label(0, True)], "j").edit(models=models)
+    assert calibrate(project)["state"] == "complete"
+    assert project.json("report")["state"] == project.json("status")["state"] == "paused"
+
+
+def drawn_rows(project, *flags):
+    return list(csv.DictReader(io.StringIO(project.text("label", *flags).lstrip("\ufeff"))))
+
+
+def test_draws_for_different_splits_do_not_overlap(project):
+    project.setup(9).run()
+    splits = ("train", "validation", "test")
+    assert len({row["id"] for split in splits for row in drawn_rows(project, "-n", 3, "--split", split)}) == 9
+
+
+def test_fields_that_are_not_text_reach_the_calibrated_judge_as_they_reached_the_experiments(project, server):
+    project.write("v1.yaml", "assertions: {right: 'Names {{ facts[1] }}{% if strict %} exactly{% endif %}'}")
+    rows = [{"question": "Q", "facts": ["a", "b"], "strict": False}]
+    project.setup(rows, graders={"g": {"judges": ["j"], "rubric": "v1.yaml"}}).run()
+    project.cases([row | {"expected.passed": "yes", "strict": "FALSE"} for row in drawn_rows(project)], "labels.jsonl")
+    calibrate(project.edit(calibrate={"labels": "labels.jsonl", "candidates": {"v1": "v1.yaml"}, "profiles": ["j"]}))
+    first, second = server.to("judge")
+    assert first.prompt == second.prompt and "Names b\n" in first.prompt
 
 
 def test_a_drawn_sample_is_blind_seeded_and_once_filled_in_calibrates_the_grader(project, server):

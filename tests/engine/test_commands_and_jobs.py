@@ -56,6 +56,27 @@ def test_a_command_that_fails_is_ungraded_and_one_that_cannot_be_held_or_found_i
     assert "no program" in project.edit(arms={"a": arm | {"command": "python agent.py"}}).refused()
 
 
+def test_a_command_ends_though_a_helper_outside_its_group_keeps_its_output_open(project):
+    helper = "['sh', '-c', 'while [ -e stay ]; do sleep 0.05; done']"
+    stay = project.write("stay", "")
+    arm = command(project, f"subprocess.Popen({helper}, start_new_session=True)\nprint(42)", timeout=30)
+    try:
+        assert project.setup(1, arms={"a": arm}, graders=CHECK).run()["scores"][0]["passed"] == 1
+    finally:
+        stay.unlink()
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [("tool.py", [sys.executable, "tool.py"]), ("tool.py", [sys.executable, "-B", "-m", "tool"]), ("tool", ["./tool"])],
+)
+def test_an_edited_script_answers_afresh(project, name, arguments):
+    project.setup(1, arms={"a": {"command": arguments}}, graders=CHECK)
+    for answer in (7, 42):
+        project.write(name, f"#!{sys.executable}\nprint({answer})").chmod(0o755)
+        assert project.run()["scores"][0]["passed"] == (answer == 42)
+
+
 def operator(project, server, polls, submit=None, cases=1, poll=None, **more):
     """`polls` are the replies to successive polls, the last of which repeats."""
 
@@ -155,3 +176,34 @@ def test_a_case_cannot_pull_a_secret_into_a_url(project, server, monkeypatch):
     poll = {"url": f"{server.url}/ops/{{{{ job_id }}}}?q={{{{ question }}}}"}
     operator(project, server, [state("completed")], cases=[{"question": "${OTHER_TOKEN}"}], poll=poll).run()
     assert "not-for-this-job" not in json.dumps([(request.path, request.raw) for request in server.requests])
+
+
+def test_a_job_is_read_by_a_path_that_was_corrected_after_it_was_submitted(project, server):
+    operator(project, server, [state("completed")], poll={"timeout": 0.1}, status="typo").run(code=3)
+    report = operator(project, server, [state("completed")]).run()
+    assert (report["scores"][0]["passed"], submissions(server)) == (1, 1) and project.json("verify")["ok"]
+
+
+def test_a_path_that_cannot_be_evaluated_fails_only_its_case(project, server):
+    operator(project, server, [state("completed", rows=[{"n": "x"}])], answer="result.rows[?n > `1`] | [0].n")
+    assert project.run(code=4)["scores"][0]["ungraded"] == {"error": 1}
+
+
+def test_an_accepted_job_is_fetched_even_when_the_limit_is_used_up(project, server):
+    polls = [state("running")]
+    operator(project, server, polls, cases=2, poll={"timeout": 0.1}).edit(limits={"usd": 0.5}).run(code=3)
+    polls[0] = state("completed")
+    project.cases([{"id": f"c{n}", "question": f"Question {n}?"} for n in (1, 0)])
+    report = project.run("--limit-usd", 0.1, code=3)
+    assert (report["scores"][0]["passed"], report["spend"]["held_usd"], submissions(server)) == (1, "0.00", 1)
+
+
+def test_an_open_job_is_settled_by_an_export_only_when_its_attempt_is_named(project, server):
+    operator(project, server, [state("running")], poll={"timeout": 0.05}).run(code=3)
+    assert project.json("reconcile", project.write("usage.csv", "id,cost\njob 1,0.01"), "--settle")["settled"] == 0
+    project.cases([{"question": "Edited"}])
+    assert "jobs_unpolled" in codes(project.json("plan"))
+    attempt = project.events("--type", "attempt_started")[0]["attempt"]
+    export = project.write("usage.csv", f"client_request_id,cost\n{attempt},0.01")
+    assert project.json("reconcile", export, "--settle")["settled"] == 1
+    assert project.json("spend")["held_usd"] == "0.00"

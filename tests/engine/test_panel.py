@@ -54,6 +54,12 @@ def test_a_strict_majority_of_the_seats_that_voted_decides(project, server, seat
     assert panel[result] == 2
 
 
+def test_a_seat_that_gave_no_votes_is_reported(project, server):
+    report = seated(project, server, {"up": longer, "down": lambda _: None}, 2).run()
+    assert (report["panel"][0]["short_of_votes"], report["panel"][0]["missing_votes"]) == (2, {"error": 4})
+    assert "2 of 2 were decided without" in warning(report, "missing_votes")
+
+
 def test_the_panel_can_decide_and_a_seat_of_an_arms_family_can_be_left_out(project, server):
     report = seated(project, server, {"gpt-4o": longer, "claude": shorter}).edit(decide={}).run(code=4)
     assert "gpt-4o" in warning(report, "same_family") and report["panel"][0]["seats"][0]["prefers_longer"] == 1

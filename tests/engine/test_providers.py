@@ -178,6 +178,23 @@ def test_no_key_is_kept_or_shown_even_when_the_provider_echoes_it(project, serve
     assert not [key for key in (*keys, "0123456789abcdef") if key in shown]
 
 
+def test_the_key_of_a_model_that_is_not_called_is_redacted_too(project, server, monkeypatch):
+    monkeypatch.setenv("SPARE", "a-spare-secret")
+    server.handler = lambda request: chat("42 a-spare-secret")
+    models = {"m": server.model("arm"), "unused": server.model("other", api_key_env="SPARE")}
+    project.setup(1, models=models, graders=CHECK).run()
+    assert "a-spare-secret" not in project.text("export")
+
+
+def test_a_header_variable_that_is_no_secret_routes_the_call_and_stays_in_answers(project, server, monkeypatch):
+    server.handler = lambda request: chat(f"42 from {request.headers['x-portkey-provider']}")
+    project.setup(1, models={"m": server.model("arm", headers={"x-portkey-provider": "${ROUTE}"})}, graders=CHECK)
+    for route in ("production", "staging-eu"):
+        monkeypatch.setenv("ROUTE", route)
+        project.run()
+        assert project.json("show", "c0")["answers"][0]["answer"] == f"42 from {route}"
+
+
 def test_every_retry_is_a_row_on_the_ledger(project, server):
     server.handler = lambda request: error(500)
     report = project.setup(1, models={"m": server.model("arm", attempts=2)}, graders=CHECK).run(code=4)
@@ -248,8 +265,15 @@ def test_ten_failed_calls_in_a_row_pause_the_run_and_do_not_block_the_next(proje
     assert project.run(code=3)["scores"][0]["passed"] == 20
 
 
-def test_a_request_that_is_too_long_leaves_only_its_own_unit_ungraded(project, server):
-    too_long = error(400, "maximum context length exceeded")
+@pytest.mark.parametrize(
+    "too_long",
+    [
+        error(400, "maximum context length exceeded"),
+        error(400, "input length and max_tokens exceed context limit"),
+        Response(422, {"detail": [{"msg": "String is not allowed", "input": "Why is my credit balance low?"}]}),
+    ],
+)
+def test_a_request_that_cannot_succeed_leaves_only_its_own_unit_ungraded(project, server, too_long):
     server.handler = lambda request: too_long if request.prompt == "Question 1?" else usual(request)
     score = project.setup(graders=CHECK).run()["scores"][0]
     assert (score["passed"], score["ungraded"], len(server.requests)) == (2, {"error": 1}, 3)
@@ -341,3 +365,8 @@ def test_a_rehearsal_needs_no_key_and_leaves_the_real_journal_alone(project, ser
     report = project.run("--simulate")
     assert report["simulated"] and report["scores"][0]["graded"] == 3 and Decimal(report["spend"]["settled_usd"]) > 0
     assert not server.requests and not project.journal.exists()
+
+
+def test_a_rehearsal_is_kept_out_of_a_journal_of_real_work(project):
+    project.setup().run()
+    assert "holds real work" in project.refused("--simulate", "--journal", project.journal)

@@ -10,7 +10,7 @@ import pytest
 from evalledger import engine
 from evalledger.projections import to_json
 from support import codes
-from support.project import wait_until
+from support.project import COMMAND, wait_until
 from support.server import HANG, chat, error, usual
 
 TWO_STEPS = """
@@ -76,14 +76,15 @@ def test_a_fallback_from_an_outage_is_not_graded(project, server):
 
 def test_a_call_that_the_function_gives_up_on_is_still_completed_on_the_ledger(project, server):
     source = """
-    import asyncio
+    import asyncio, pathlib
     async def answer(case, llm):
-        try:
-            return await asyncio.wait_for(llm("m", "slow"), 0.01)
-        except TimeoutError:
-            return "42"
+        slow = asyncio.ensure_future(llm("m", "slow"))
+        while not pathlib.Path(__file__).with_name("received").exists():
+            await asyncio.sleep(0.005)
+        slow.cancel()
+        return "42"
     """
-    server.handler = lambda request: chat("late", delay=0.3)
+    server.handler = lambda request: project.write("received", "") and chat("late", delay=0.3)
     assert app(project, source, 1).run()["spend"]["settled_usd"] == "0.0002"
 
 
@@ -113,6 +114,65 @@ def test_changed_source_or_version_makes_new_units_and_calls_still_replay(projec
     assert passed() == 1
     project.edit(arms={"a": {"python": "app:answer", "version": "2"}}).run()
     assert len(project.events("--type", "unit_written")) == 6 and len(server.requests) == 1
+
+
+def test_source_in_a_folder_that_the_module_puts_on_the_path_counts_too(project):
+    project.write("src/wording.py", "TEXT = 'no'")
+    source = """
+    import pathlib, sys
+    sys.path.insert(0, str(pathlib.Path(__file__).parent / "src"))
+    import wording
+    def answer(case):
+        return wording.TEXT
+    """
+    app(project, source, 1).start().communicate()
+    project.write("src/wording.py", "TEXT = 'is 42'")
+    assert json.loads(project.start("--json").communicate()[0])["scores"][0]["passed"] == 1
+
+
+def test_a_limit_is_spent_on_whole_cases_before_anything_is_known_of_the_function(project, server):
+    source = "def answer(case, llm):\n    return [llm('m', f'{case} {n}') for n in range(5)]"
+    score = app(project, source, 40, concurrency=32, limits={"calls": 32}).run(code=3)["scores"][0]
+    assert (score["graded"], len(server.requests)) == (6, 30)
+
+
+def test_time_spent_queueing_for_a_model_does_not_time_a_function_out(project, server):
+    server.handler = lambda request: chat("42", delay=0.1)
+    arms = {"a": {"python": "app:answer", "timeout": 1}}
+    app(project, TWO_STEPS, 8, arms=arms, models={"m": server.model("arm", concurrency=1)})
+    assert project.run()["scores"][0]["passed"] == 8
+
+
+@pytest.mark.parametrize("define", ["def", "async def"])
+def test_a_function_that_blocks_is_timed_out(project, define):
+    source = f"import time\n{define} answer(case):\n    time.sleep(600)"
+    process = app(project, source, 1, arms={"a": {"python": "app:answer", "timeout": 0.1}}).start("--json")
+    assert json.loads(process.communicate(timeout=60)[0])["scores"][0]["ungraded"] == {"error": 1}
+
+
+def test_code_that_changes_the_working_folder_does_not_move_the_journal(project):
+    (project.folder / "elsewhere").mkdir()
+    app(project, "import os\nos.chdir('elsewhere')\ndef answer(case):\n    return '42'")
+    subprocess.run([*COMMAND, "run", "exp.yaml"], cwd=project.folder, check=True, capture_output=True)
+    assert project.json("report")["scores"][0]["passed"] == 2 and not list((project.folder / "elsewhere").iterdir())
+
+
+def test_a_forked_worker_that_outlives_the_run_does_not_keep_the_journal_locked(project):
+    source = """
+    import os, pathlib, time
+    def answer(case):
+        if not os.fork():
+            while pathlib.Path(__file__).with_name("stay").exists():
+                time.sleep(0.05)
+            os._exit(0)
+        return "42"
+    """
+    stay = project.write("stay", "")
+    try:
+        assert app(project, source, 1).start(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait() == 0
+        assert project.run()["scores"][0]["passed"] == 1
+    finally:
+        stay.unlink()
 
 
 @pytest.mark.parametrize("name", ["engine", "cli", "journal"])
@@ -174,6 +234,13 @@ def test_an_approval_never_runs_twice_and_an_interrupted_one_is_flagged(project)
     assert report["approvals"][0]["refusals"][0]["refused"] == "ValueError: the period is closed"
     report = project.run("--retry-approvals")
     assert committed.read_text() == "c0 c1 c2 c1 c2 " and report["scores"][0]["passed"] == 2
+
+
+def test_a_case_edited_after_its_approval_is_flagged_and_not_committed_again(project):
+    app(project, APPROVE.replace("str(time.time_ns())", "'same'"), 1)
+    project.edit(arms={"a": {"python": "app:answer", "approve": "app:commit"}}).run()
+    project.cases([{"id": "c0", "question": "Edited"}])
+    assert "approval_outdated" in codes(project.run()) and (project.folder / "committed").read_text() == "c0 "
 
 
 def test_a_run_on_ray_survives_a_killed_worker(project, server):

@@ -2,6 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from support import codes
 from support.project import cli
 from support.server import PASS, chat, error, usual
 
@@ -70,13 +71,17 @@ def test_the_report_lists_exactly_the_grades_whose_recheck_would_change_the_deci
     assert project.json("report")["rechecked"] == 20 and "It was right" in project.text("show", "c0")
 
 
-def test_a_ruling_lapses_when_the_answer_changes(project):
-    columns(project, neither=1, decide=None).run()
+@pytest.mark.parametrize(
+    ("cells", "expected"), [({"new": "other"}, "{{ topic }}"), ({"topic": 7}, "{{ topic }}"), ({}, "other")]
+)
+def test_a_ruling_lapses_when_the_answer_the_case_or_the_grader_changes(project, cells, expected):
+    columns(project, neither=1, decide=None, graders={"g": {"equals": "{{ topic }}"}}).run()
     assert "--arm" in cli("recheck", project.file, "c0", "--pass", "--reason", "x", code=2).stderr
     project.text("recheck", "c0", "--arm", "new", "--pass", "--reason", "Close enough")
     assert project.run()["scores"][1]["passed"] == 1
-    project.cases([{"id": "c0", "old": "n", "new": "other"}])
-    assert project.run()["scores"][1]["passed"] == 0
+    project.cases([{"id": "c0", "old": "n", "new": "n", "topic": 0} | cells])
+    report = project.edit(graders={"g": {"equals": expected}}).run()
+    assert report["scores"][1]["passed"] == 0 and "recheck_lapsed" in codes(report)
 
 
 @pytest.mark.parametrize(("kind", "code"), [("clean", 0), ("regressed", 1), ("at the limit", 3), ("provider down", 3)])
