@@ -50,6 +50,12 @@ class Attempt(Struct, frozen=True):
     job_id: str | None = None
     """Set when the attempt is a job that an earlier run submitted."""
 
+    async def request(
+        self, method: str, url: str, headers: dict[str, str], body: str | None, timeout: float
+    ) -> Exchange:
+        # With this header, the provider's own records can name an attempt whose reply never arrived.
+        return await self.network.request(method, url, headers | {"x-client-request-id": self.id}, body, timeout)
+
 
 class StillRunningError(Exception):
     """A job has not settled. Its attempt stays open, and the next run reattaches to it."""

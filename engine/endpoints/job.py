@@ -148,7 +148,7 @@ class JobEndpoint(MeteredEndpoint):
         url = self._secrets.expand((*route.place, "url"), request["url"])
         body = None if request["json"] is None else jsontext.dump(request["json"])
         timeout = self.timeout if key == "submit" else min(self.timeout, max(self._job.poll.timeout, 5))
-        return await attempt.network.request(request["method"], url, route.headers, body, timeout)
+        return await attempt.request(request["method"], url, route.headers, body, timeout)
 
     async def _note(self, attempt: Attempt, note: str, exchange: Exchange) -> None:
         note, body = self._secrets.scrub(note), self._secrets.scrub(exchange.body)[:_NOTED_BODY_CHARACTERS]

@@ -97,6 +97,4 @@ class ModelEndpoint(Endpoint):
         self._url = self._secrets.expand((*self.place, "base_url"), self._url)
 
     async def send(self, attempt: Attempt) -> Exchange:
-        # With this, the provider's own records can name an attempt whose reply never arrived.
-        headers = self._headers | {"x-client-request-id": attempt.id}
-        return await attempt.network.request("POST", self._url, headers, attempt.call.request, self.timeout)
+        return await attempt.request("POST", self._url, self._headers, attempt.call.request, self.timeout)

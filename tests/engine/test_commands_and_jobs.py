@@ -203,7 +203,7 @@ def test_an_open_job_is_settled_by_an_export_only_when_its_attempt_is_named(proj
     assert project.json("reconcile", project.write("usage.csv", "id,cost\njob 1,0.01"), "--settle")["settled"] == 0
     project.cases([{"question": "Edited"}])
     assert "jobs_unpolled" in codes(project.json("plan"))
-    attempt = project.events("--type", "attempt_started")[0]["attempt"]
+    attempt = server.requests[0].headers["x-client-request-id"]
     export = project.write("usage.csv", f"client_request_id,cost\n{attempt},0.01")
     assert project.json("reconcile", export, "--settle")["settled"] == 1
     assert project.json("spend")["held_usd"] == "0.00"
