@@ -34,8 +34,8 @@ def about_money(state: State, totals: Totals, run_state: RunState) -> Iterator[N
     if run_state != "complete":
         yield Notice("partial", f"These results are partial: the run is {run_state}.")
     if attempts.unknown:
-        most = f" They count at their holds, {dollars(totals.unknown_usd)}." if totals.unknown_usd else ""
-        yield Notice("unknown_cost", f"{counted(attempts.unknown, 'attempt')} may have been billed.{most}")
+        most = f", for up to {dollars(totals.unknown_usd)}" if totals.unknown_usd else ""
+        yield Notice("unknown_cost", f"{counted(attempts.unknown, 'attempt')} may have been billed{most}.")
     if attempts.unpriced:
         number = counted(attempts.unpriced, "attempt")
         yield Notice("unpriced", f"No dollar figure includes the {number} on unpriced models.")
@@ -80,9 +80,10 @@ def about_coverage(scores: Sequence[Score], panels: Sequence[PanelResult]) -> It
     rows = [(_subject(s), s.ungraded, s.eligible) for s in scores]
     rows += [(_subject(p), p.ungraded_by_cause, p.planned - p.skipped) for p in panels]
     sparse = [row for row in rows if row[2] and sum(row[1].values()) / row[2] > MOST_UNGRADED]
+    first_biased = next((subject for subject, causes, _ in sparse if set(causes) - {"pending", "not_applicable"}), None)
     for subject, causes, eligible in sparse:
         if set(causes) != {"pending"}:
-            bias = _BIAS if set(causes) - {"pending", "not_applicable"} else ""
+            bias = _BIAS if subject == first_biased else ""
             yield Notice("ungraded", f"{subject}: {_ungraded(causes, eligible)}.{bias}")
     if any(set(causes) == {"pending"} for _, causes, _ in sparse):
         yield Notice("ungraded", f"Over {MOST_UNGRADED:.0%} is still pending, and may not go as the rest did.")
