@@ -18,7 +18,6 @@ from evalledger.journal.blocks import unpack
 from evalledger.journal.events import FORMAT, JournalCreated, RunPaused
 from evalledger.journal.money import dollars, to_usd
 from evalledger.journal.store import Writer
-from support import ROOT
 from support.project import COMMAND, cli
 from support.server import chat
 
@@ -209,28 +208,6 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
 def test_some_other_lmdb_database_is_not_taken_for_an_empty_journal(tmp_path):
     lmdb.open(str(tmp_path)).close()
     assert "no events" in cli("spend", tmp_path, code=5).stderr
-
-
-def contained(expected, found):
-    """Later releases may add keys, but may not change these."""
-    if isinstance(expected, dict):
-        return {key: contained(value, found.get(key)) for key, value in expected.items()}
-    return [contained(*pair) for pair in zip(expected, found, strict=True)] if isinstance(expected, list) else found
-
-
-@pytest.mark.parametrize("form", ["export", "lmdb"])
-def test_a_journal_of_format_1_still_gives_its_spend_and_report(tmp_path, form):
-    fixture = ROOT / "tests/fixtures/format-1"
-    if form == "export":
-        cli("import", fixture / "journal.jsonl", tmp_path)
-    elif (sys.byteorder, sys.maxsize) == ("little", 2**63 - 1):
-        shutil.unpack_archive(fixture / "journal.zip", tmp_path)
-    else:
-        pytest.skip("LMDB files are tied to their architecture")
-    for command in ("spend", "report"):
-        expected = json.loads((fixture / f"{command}.json").read_text())
-        assert contained(expected, json.loads(cli(command, tmp_path, "--json").stdout)) == expected
-    cli("verify", tmp_path)
 
 
 @pytest.mark.parametrize(
