@@ -3,6 +3,7 @@
 import itertools
 import os
 import shutil
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -17,6 +18,8 @@ from .events import Record
 
 LENGTH_FILE = "length"
 """How many events the last writer left. A chain cannot show that its own end was cut off."""
+_BLOCKS_KEPT = 32
+"""The events of cases that ran at the same time are interleaved, so reading one case after another revisits blocks."""
 
 SPARE_BYTES = 4 << 20
 _COMMITS_BETWEEN_READER_CHECKS = 64
@@ -32,7 +35,7 @@ class Journal:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
-        self._cached: tuple[int, list[bytes]] = (0, [])
+        self._recent_blocks: deque[tuple[int, list[bytes]]] = deque(maxlen=_BLOCKS_KEPT)
         with ExitStack() as stack:
             self._blocks = self._open(stack)
             self._cleanup = stack.pop_all()
@@ -89,10 +92,12 @@ class Journal:
 
     def record(self, position: int) -> Record:
         """One record that `records` has already passed."""
-        first, lines = self._cached
-        if not first <= position < first + len(lines):
-            with self._explained("read"):
-                first, lines = self._cached = self._blocks.block_at(position)
+        for first, lines in self._recent_blocks:
+            if first <= position < first + len(lines):
+                return chain.decode(lines[position - first])
+        with self._explained("read"):
+            first, lines = self._blocks.block_at(position)
+        self._recent_blocks.appendleft((first, lines))
         return chain.decode(lines[position - first])
 
     def _recorded_length(self) -> int:
