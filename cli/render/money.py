@@ -26,7 +26,7 @@ def spend_table(spend: Spend) -> Table:
     def figures(totals: Totals) -> list[str]:
         counts = totals.attempts.total, totals.attempts.retries, totals.tokens.total
         money = map(dollars, (totals.settled_usd, totals.unknown_usd, totals.held_usd))
-        cells = [*(f"{count:,}" for count in counts), *money, str(totals.credits)]
+        cells = [*map(words.count, counts), *money, str(totals.credits)]
         return [cell for cell, shown in zip(cells, columns.values(), strict=True) if shown]
 
     def name(value: object) -> str:

@@ -95,12 +95,18 @@ def difference(row: Comparison) -> str:
 
 def panel_table(panel: PanelResult) -> Table:
     graded = words.coverage(panel.graded, panel.planned, panel.skipped, panel.ungraded_by_cause)
-    rows = [[f"panel, {graded}", *map(str, (panel.wins, panel.losses, panel.ties, panel.both_bad)), "", "", "", ""]]
+    rows = [
+        [f"panel, {graded}", *map(words.count, (panel.wins, panel.losses, panel.ties, panel.both_bad)), "", "", "", ""]
+    ]
     for seat in panel.seats:
         name = f"  {seat.model}" + ("" if seat.counted else " (no vote)")
         tallies = seat.wins, seat.losses, seat.ties, seat.both_bad, seat.order_conflicts, seat.ungraded
         rows.append(
-            [name, *map(str, tallies), *(words.percent(p, 0) for p in (seat.prefers_first, seat.prefers_longer))]
+            [
+                name,
+                *map(words.count, tallies),
+                *(words.percent(p, 0) for p in (seat.prefers_first, seat.prefers_longer)),
+            ]
         )
     header = [
         f"{panel.arm} v {panel.baseline}",

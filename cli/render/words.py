@@ -49,6 +49,10 @@ def duration(seconds: float | None) -> str:
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
+def count(number: int) -> str:
+    return f"{number:,}"
+
+
 def milliseconds(ms: float | None) -> str:
     return duration(None if ms is None else ms / 1000)
 
