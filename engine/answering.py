@@ -1,9 +1,8 @@
 """The work of `run`: every arm answers every case, and then the graders and the panel see the answers."""
 
-from collections.abc import Collection, Coroutine, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from ..journal.events import UnitWritten
 from ..journal.revision import Decide, Design, joint_spec
 from ..journal.units import Answer, Grade, Pair, Unit
 from ..projections.notices import Notice
@@ -184,13 +183,14 @@ class _CaseTask(Task):
         work, arms = self._work, self._arms
         results = await together([self._answer(desk, arm, repeat) for arm in arms])
         answers = {arm: Foreseen(got[1]) for arm, got in zip(arms, results, strict=True) if got and not got[0].cause}
-        steps: list[Coroutine[Any, Any, UnitWritten]] = []
-        for grader, target in self._to_grade(desk.books, repeat, answers):
+
+        async def grade(grader: Grader | None, target: Target) -> None:
             if grader:
-                steps.append(grader.grade(desk, target))
+                desk.recorder.append(await grader.grade(desk, target))
             elif work.panel:
-                steps.append(work.panel.compare(desk, target, answers[work.baseline].answer))
-        await together([desk.write(step) for step in steps])
+                desk.recorder.append(await work.panel.compare(desk, target, answers[work.baseline].answer))
+
+        await together([grade(*each) for each in self._to_grade(desk.books, repeat, answers)])
         if not all(results):
             raise Paused
 

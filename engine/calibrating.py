@@ -133,4 +133,4 @@ class _UnitTask(Task):
         return self._grader.owed(books, self._target)
 
     async def do(self, desk: Desk) -> None:
-        await desk.write(self._grader.grade(desk, self._target))
+        desk.recorder.append(await self._grader.grade(desk, self._target))

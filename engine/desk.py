@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from ..journal.events import UnitWritten
 from ..projections.state import State
 from ..projections.texts import Texts
 from .endpoints.endpoint import Call
@@ -33,9 +32,6 @@ class Desk(Struct, frozen=True):
 
     async def call(self, call: Call) -> Result:
         return await self.caller.call(call, self.ticket)
-
-    async def write(self, unit: Coroutine[Any, Any, UnitWritten]) -> None:
-        self.recorder.append(await unit)
 
 
 async def together(steps: Sequence[Coroutine[Any, Any, T]]) -> list[T]:
