@@ -51,6 +51,10 @@ def timed(*command, tries=1):
     return statistics.median_low(results)
 
 
+def timed_afresh(file, number):
+    return timed(EVALLEDGER, "run", file, "--journal", f"{file}{number}")
+
+
 @contextmanager
 def job(cases, concurrency=32, latency=0, answer_bytes=30):
     """An experiment of one answer and one judge call a case. Gives its file and the server's URL."""
@@ -92,13 +96,7 @@ def overhead():
     with job(1000) as (file, url):
         timed(EVALLEDGER, "run", file)
         yield "journal size / bytes exchanged, 30-byte answers", size_ratio(file, url)
-        pairs = [
-            (
-                timed(EVALLEDGER, "run", file, "--journal", f"{file}{n}")[0],
-                timed(sys.executable, "-c", BARE_LOOP, url)[0],
-            )
-            for n in range(5)
-        ]
+        pairs = [(timed_afresh(file, n)[0], timed(sys.executable, "-c", BARE_LOOP, url)[0]) for n in range(5)]
     ours, bare = map(statistics.median, zip(*pairs, strict=True))
     yield f"2,000 calls ({ours:.2f} s) / a bare httpx loop ({bare:.2f} s)", ours / bare
 
@@ -113,7 +111,7 @@ def in_flight():
 
 def scale():
     with job(10_000, answer_bytes=2048) as (file, _):
-        small, small_mb = timed(EVALLEDGER, "run", file)
+        small, small_mb = statistics.median_low(timed_afresh(file, n) for n in range(5))
     with job(100_000, answer_bytes=2048) as (file, url):
         large, large_mb = timed(EVALLEDGER, "run", file)
         resume, resume_mb = timed(EVALLEDGER, "run", file, tries=3)
