@@ -49,6 +49,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     """If, besides, every attempt is lost and every judge is asked twice."""
     spent_usd: Usd
     """Settled, unknown and held so far."""
+    attempts_made: int
     limits: dict[str, str]
     groups: list[PlanGroup]
     warnings: list[Notice]
@@ -146,6 +147,7 @@ class Planner:
             worst_case_usd=to_usd(sum(t.worst for _, t in tallies)) if bounded else None,
             worst_case_with_retries_usd=to_usd(sum(t.with_retries for _, t in tallies)) if bounded else None,
             spent_usd=to_usd(self._state.budget.used().usd),
+            attempts_made=len(self._state.ledger.entries),
             limits={limit.name: describe(limit, limit.value) for limit in self._limits},
             groups=[_group(role, model, parts) for (role, model), parts in merged.items()],
             warnings=[*self._workload.notices, *self._notices()],

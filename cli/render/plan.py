@@ -18,7 +18,7 @@ def plan_blocks(plan: Plan) -> list[Block]:
     ]
     rows.append(["total", "", f"{plan.total_calls:,}", dollars(plan.estimate_usd), words.cost(plan.worst_case_usd), ""])
     blocks.append(Table(["role", "model", "calls", "estimate", "worst case", "basis"], rows, numeric=(2, 3, 4)))
-    if plan.spent_usd and not plan.calls["arm"]:
+    if plan.attempts_made and not plan.calls["arm"]:
         blocks.append(Line("Only grading is left."))
     if looked_up := {g.model: g.price for g in plan.groups if g.price not in ("file", "simulated", "unpriced")}:
         blocks.append(Line("; ".join(f"{model} from {price}" for model, price in looked_up.items()), "quiet", "prices"))

@@ -184,8 +184,10 @@ def test_a_pilot_counts_towards_the_run_and_gives_the_plan_a_measured_mean(proje
     assert len(server.requests) == 20
 
 
-def test_a_plan_with_only_grading_left_says_so_and_offline_sends_nothing(project, server):
-    rubric = project.setup().settings["graders"]
+@pytest.mark.parametrize("rate", [1, 0])
+def test_a_plan_with_only_grading_left_says_so_and_offline_sends_nothing(project, server, rate):
+    models = {"m": server.model("arm", price={"input": rate, "output": rate}), "j": server.model("judge")}
+    rubric = project.setup(models=models).settings["graders"]
     project.edit(graders=CHECK).run()
     project.edit(graders=rubric | {"new": {"regex": "42"}})
     assert "Only grading is left" in project.text("plan")
