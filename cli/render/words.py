@@ -9,14 +9,20 @@ from ...projections.spending import Totals
 from .blocks import Line
 
 NONE = "-"
+_MOST_DIGITS = 4
 
 
 def percent(share: float | None, digits: int = 1) -> str:
-    return NONE if share is None else f"{share:.{digits}%}"
+    """With more digits where it would otherwise round to all or nothing."""
+    if share is None:
+        return NONE
+    while 0 < share < 1 and round(share * 100, digits) in (0, 100) and digits < _MOST_DIGITS:
+        digits += 1
+    return f"{share:.{digits}%}"
 
 
 def percent_range(ends: tuple[float, float] | None) -> str:
-    return NONE if ends is None else f"{ends[0] * 100:.0f} to {ends[1]:.0%}"
+    return NONE if ends is None else f"{percent(ends[0], 0).removesuffix('%')} to {percent(ends[1], 0)}"
 
 
 def points(difference: float | None) -> str:
