@@ -24,16 +24,21 @@ class _Environment(ImmutableSandboxedEnvironment):
         # Anything random would change a call's key each time, and so buy it again.
         self.globals = {"range": self.globals["range"]}  # pyright: ignore[reportUnknownMemberType]
         del self.filters["random"]  # pyright: ignore[reportUnknownMemberType]
-        self.filters.update(_number=_number, _truth=_truth)  # pyright: ignore[reportUnknownMemberType]
+        self.filters.update(_number=_number, _quantity=_quantity, _truth=_truth)  # pyright: ignore[reportUnknownMemberType]
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """`order.items` is the field of that name, if there is one, and not the method."""
         return obj[attribute] if attribute in as_dict(obj) else super().getattr(obj, attribute)
 
 
+def _quantity(value: object) -> object:
+    return float(numbers.number(value)) if isinstance(value, str) else value
+
+
 def _number(value: object) -> object:
+    """Text that is not a number can still be unequal to one, though it cannot be more or less."""
     with suppress(ValueError):
-        return float(numbers.number(value)) if isinstance(value, str) else value
+        return _quantity(value)
     return value
 
 
@@ -52,7 +57,9 @@ def read_cells_as_compared(tree: nodes.Template) -> None:
     for compare in list(tree.find_all(nodes.Compare)):
         sides = [compare.expr, *(operand.expr for operand in compare.ops)]
         kinds = {kind for side in sides for kind in _literal_types(side)}
-        if kinds and (name := "_truth" if kinds == {bool} else "_number" if kinds <= {int, float} else None):
+        if kinds == {bool} or (kinds and kinds <= {int, float}):
+            ordered = any(operand.op in ("gt", "gteq", "lt", "lteq") for operand in compare.ops)
+            name = "_truth" if kinds == {bool} else "_quantity" if ordered else "_number"
             compare.expr = _filtered(compare.expr, name)
             for operand in compare.ops:
                 operand.expr = _filtered(operand.expr, name)

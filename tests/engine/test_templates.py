@@ -31,3 +31,10 @@ def test_a_field_that_shares_its_name_with_a_method_is_the_field(project, server
 def test_a_method_is_never_sent_in_place_of_a_missing_field(project):
     project.setup([{"order": {}}], arms={"a": {"model": "m", "prompt": "{{ order.items }}"}})
     assert 'no field "items"' in project.refused()
+
+
+def test_a_cell_that_is_no_number_is_named_when_it_must_be_one(project):
+    project.setup([{"said": "42", "level": "N/A"}], graders=CHECK, arms={"a": {"column": "said", "skip": "level == 2"}})
+    assert project.run()["scores"][0]["graded"] == 1
+    message = project.edit(arms={"a": {"column": "said", "skip": "level > 2"}}).refused()
+    assert "cases.jsonl:1" in message and '"N/A" is not a number' in message
