@@ -22,7 +22,11 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 
 def percent_range(ends: tuple[float, float] | None) -> str:
-    return NONE if ends is None else f"{percent(ends[0], 0).removesuffix('%')} to {percent(ends[1], 0)}"
+    """Rounding never narrows it to all or nothing."""
+    if ends is None:
+        return NONE
+    low, high = min(ends[0], 0.99) if ends[0] < 1 else 1, max(ends[1], 0.01) if ends[1] else 0
+    return f"{low * 100:.0f} to {high:.0%}"
 
 
 def points(difference: float | None) -> str:

@@ -118,9 +118,7 @@ def test_the_completion_script_completes_commands():
     assert subprocess.check_output(["bash", "-c", script], env=os.environ | {"PATH": path}) == b"reconcile recheck\n"
 
 
-@pytest.mark.parametrize(
-    ("usual", "odd", "shown"), [("y", "n", "99.96% (99.8 to"), ("n", "y", "0.04% (0.001 to 0.2%)")]
-)
+@pytest.mark.parametrize(("usual", "odd", "shown"), [("y", "n", "99.96% (99 to 100%)"), ("n", "y", "0.04% (0 to 1%)")])
 def test_one_case_in_thousands_is_not_rounded_away(project, usual, odd, shown):
     rows = [{"id": n, "said": usual if n else odd} for n in range(2500)]
     project.setup(rows, arms={"a": {"column": "said"}}, graders={"g": {"equals": "y"}}).run()
