@@ -10,7 +10,7 @@ from ..projections.state import State
 from ..projections.texts import Texts
 from .endpoints.endpoint import Call
 from .paying.caller import Caller, Result
-from .paying.gate import Gate, Paused, Ticket
+from .paying.gate import Gate, Ticket, gravest
 from .paying.recorder import Recorder
 from .usercode.running import Executor
 
@@ -40,5 +40,5 @@ async def together(steps: Sequence[Coroutine[Any, Any, T]]) -> list[T]:
         return [await step for step in steps]
     results = await asyncio.gather(*steps, return_exceptions=True)
     if errors := [result for result in results if isinstance(result, BaseException)]:
-        raise next((error for error in errors if not isinstance(error, Paused)), errors[0])
+        raise gravest(errors)
     return [result for result in results if not isinstance(result, BaseException)]

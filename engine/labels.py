@@ -13,6 +13,7 @@ from .cases import INPUT_FIELDS, Case, content_of
 from .errors import InputError, suggest
 from .experiment import Experiment, beside
 from .files import numbers
+from .files.formulas import unguarded
 from .files.jsontext import as_dict, as_list, field_text, parse, parse_or_none
 from .files.names import fold
 from .files.numbers import Mark
@@ -57,7 +58,7 @@ def read_labels(experiment: Experiment, needed: Collection[str]) -> list[Label]:
 def _label(row: Row, where: str, mark: Mark) -> Label:
     cells = row.fields
     if "answer_digest" in cells:
-        cells = {name: _unguarded(value) for name, value in cells.items()}
+        cells = {name: unguarded(value) if isinstance(value, str) else value for name, value in cells.items()}
     for column in as_list(parse_or_none(field_text(cells.get("json_columns")))):
         # A spreadsheet saves true as TRUE.
         written = field_text(cells.get(column))
@@ -94,11 +95,6 @@ def _label(row: Row, where: str, mark: Mark) -> Label:
         tags=tuple(filter(None, (field_text(tag).strip() for tag in tags))),
     )
     return Label(frozen, Case(name, content, fields, where), answer)
-
-
-def _unguarded(value: Any) -> Any:
-    """Undo the apostrophe that keeps a spreadsheet from running a cell as a formula."""
-    return value[1:] if isinstance(value, str) and re.match(r"'(\s*[-=+@']|[\t\r])", value) else value
 
 
 def _flattened(prefix: str, value: Any) -> dict[str, Any]:

@@ -4,6 +4,7 @@ Integers are used rather than `Decimal` because decimal arithmetic obeys a preci
 users' own Python, which runs in this process, is free to change.
 """
 
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import overload
@@ -32,6 +33,10 @@ def to_usd(pico: int | None) -> Usd | None:
     whole, fraction = divmod(abs(pico), PICO)
     digits = f"{fraction:012d}".rstrip("0").ljust(2, "0")
     return Usd(f"{'-' if pico < 0 else ''}{whole}.{digits}")
+
+
+def sum_if_known(amounts: Sequence[int | None]) -> int | None:
+    return None if None in amounts else sum(filter(None, amounts))
 
 
 def dollars(amount: int | Decimal | None) -> str:

@@ -7,7 +7,7 @@ from statistics import median
 
 from msgspec import Struct
 
-from ..journal.money import Usd, to_usd
+from ..journal.money import Usd, sum_if_known, to_usd
 from ..journal.revision import FrozenArm
 from .distributions import mean
 from .grid import Grid
@@ -38,8 +38,7 @@ class ArmCosts:
         entries = self._ledger.entries
 
         def cost(attempts: Sequence[int]) -> int | None:
-            costs = [entries[attempt].cost for attempt in attempts]
-            return None if None in costs else sum(filter(None, costs))
+            return sum_if_known([entries[attempt].cost for attempt in attempts])
 
         if not any(answer.attempts for row in self._answers for answer in row):
             return [[] for _ in self._answers]
@@ -54,7 +53,7 @@ class ArmCosts:
     def summary(self, score: Score | None) -> ArmSummary:
         answers = [answer for row in self._answers for answer in row]
         costs = [cost for row in self._costs for cost in row]
-        total = sum(filter(None, costs)) if costs and None not in costs else None
+        total = sum_if_known(costs) if costs else None
         each = None if total is None else total // len(costs)
         per_pass = None
         if total is not None and score and score.passed:

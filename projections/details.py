@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..journal.events import ApprovalFinished, AttemptCompleted, AttemptStarted
-from ..journal.money import Usd, to_usd
+from ..journal.money import Usd, sum_if_known, to_usd
 from ..journal.revision import FrozenArm, FrozenGrader
 from ..journal.units import Grade
 from ..journal.usage import Usage
@@ -190,7 +190,7 @@ class Details:
             answer=self._texts.answer(answer),
             ungraded=answer.cause,
             detail=self._texts.written(answer).detail if answer.cause else "",
-            cost_usd=to_usd(sum(filter(None, costs))) if costs and None not in costs else None,
+            cost_usd=to_usd(sum_if_known(costs)) if costs else None,
             ms=answer.ms,
             approval=self._texts.event(ApprovalFinished, approved_at) if approved_at else None,
             grades=grades,

@@ -2,18 +2,15 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from msgspec.structs import astuple
 
+from ...engine.files.formulas import guarded
 from ...projections.details import AnswerDetail, CaseDetail, GradeDetail
 from ...projections.spending import Attempts, Spend, Tokens
 from ...projections.texts import as_text
-
-_FORMULA = re.compile(r"\s*[-=+@']|[\t\r]")
-_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
@@ -25,7 +22,7 @@ def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterat
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+    return guarded(value) if isinstance(value, str) else value
 
 
 def spend_csv(spend: Spend) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...journal.events import Reconciled
-from ...journal.money import Usd, to_usd
+from ...journal.money import Usd, sum_if_known, to_usd
 from ...journal.store import Journal, Writer
 from ...journal.usage import Usage
 from ...projections.encoding import timestamp
@@ -156,9 +156,8 @@ class _Books:
 def _total(model: str | None, day: str | None, entries: Sequence[Entry], rows: Sequence[Billed]) -> Total:
     settled, at_most = sum(entry.cost or 0 for entry in entries), sum(entry.committed for entry in entries)
     tokens = sum(entry.usage.total for entry in entries if entry.usage)
-    costs, counts = [row.cost for row in rows], [n for row in rows for n in (row.input, row.output)]
-    billed = None if None in costs else sum(filter(None, costs))
-    billed_tokens = None if None in counts else sum(filter(None, counts))
+    billed = sum_if_known([row.cost for row in rows])
+    billed_tokens = sum_if_known([n for row in rows for n in (row.input, row.output)])
     if billed is not None:
         slack = sum(row.cost_step for row in rows) // 2
         agrees = settled - slack <= billed <= at_most + slack

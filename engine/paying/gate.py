@@ -27,6 +27,11 @@ class Paused(BaseException):
     """The run cannot make this call. It is no Exception, so that users' handlers let it through."""
 
 
+def gravest(errors: Sequence[BaseException]) -> BaseException:
+    """Of work that ran side by side. A pause must not hide a real error."""
+    return next((error for error in errors if not isinstance(error, Paused)), errors[0])
+
+
 class Ticket:
     """A started case's claim on the budget."""
 

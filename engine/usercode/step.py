@@ -20,7 +20,7 @@ from ..errors import suggest
 from ..files.jsontext import map_text, storable_text
 from ..files.yaml_file import Place
 from ..paying.caller import Result
-from ..paying.gate import Paused
+from ..paying.gate import gravest
 from ..paying.owed import Owed
 from ..providers.wire import Message
 from .loading import UserFunction, load_function
@@ -161,7 +161,7 @@ class _InnerCalls:
         if self._tasks:
             await asyncio.wait(self._tasks)
         if errors := [error for task in self._tasks if (error := task.exception())]:
-            raise next((error for error in errors if not isinstance(error, Paused)), errors[0])
+            raise gravest(errors)
         results = [task.result() for task in self._tasks]
         return max(round((elapsed - self._waited) * 1000), *(result.ms for result in results), 0), results
 
