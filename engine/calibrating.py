@@ -48,8 +48,9 @@ class Calibrating(Workload):
         )
         hidden = [arm.column for arm in experiment.settings.arms.values() if arm.column]
         columns = {name for label in labels for name in label.case.fields}
+        shown = input_fields(prompted, hidden, columns)
         for grader in graders:
-            grader.asking.show(input_fields(prompted, hidden, columns), columns)
+            grader.asking.show(shown, columns)
         self._labels = {label.case.id: label for label in labels}
         self.cases = [_with_answer(label) for label in labels]
         self.selected = [label.case for label in labels if selection.includes(label.frozen)]

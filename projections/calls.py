@@ -16,8 +16,6 @@ class Calls:
         self._ledger = ledger
         self.saved: dict[str, int] = {}
         """For each finished call, the position of the completion that holds its reply."""
-        self.failed: set[str] = set()
-        """Calls that have failed at least once."""
         self.jobs: dict[str, JobAccepted] = {}
         """By call, the jobs that were accepted and have not settled."""
         self.approvals: dict[str, int | None] = {}
@@ -28,9 +26,7 @@ class Calls:
             case AttemptCompleted():
                 call = self._ledger.entries[event.attempt].call
                 self.jobs.pop(call, None)
-                if event.reply is None:
-                    self.failed.add(call)
-                else:
+                if event.reply is not None:
                     self.saved[call] = record.position
             case JobAccepted():
                 self.jobs[self._ledger.entries[event.attempt].call] = event

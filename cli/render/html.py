@@ -26,7 +26,8 @@ def page(report: Report, seen: Snapshot) -> Iterator[bytes]:
         loader=jinja2.FileSystemLoader(_PAGE), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
     script, style = ((_PAGE / name).read_text(encoding="utf-8") for name in ("cases.js", "report.css"))
-    records = (record for record in seen.journal.records() if record.position <= report.position)
+    # The snapshot has checked these hashes already.
+    records = (record for record in seen.journal.records(rehash=False) if record.position <= report.position)
     history = timeline(records, seen.running)
     rendered = environment.get_template("report.html").render(
         report=report,

@@ -51,7 +51,7 @@ def failure_of(exchange: Exchange, status: int) -> Failure:
     body = jsontext.parse_or_none(exchange.body)
     error = dig(as_list(body)[0] if as_list(body) else body, "error")
     said = as_str(error) or as_str(dig(error, "message")) or as_str(dig(body, "message")) or exchange.body
-    return Failure(_kind(exchange, status), f"HTTP {status}: {' '.join(said[:2000].split())[:400]}".rstrip(": "))
+    return Failure(_kind(exchange, body, status), f"HTTP {status}: {' '.join(said[:2000].split())[:400]}".rstrip(": "))
 
 
 def status_inside(body: Any) -> int:
@@ -60,8 +60,8 @@ def status_inside(body: Any) -> int:
     return code if isinstance(code, int) and 400 <= code < 600 else 502
 
 
-def _kind(exchange: Exchange, status: int) -> FailureKind:
-    body, hint = jsontext.parse_or_none(exchange.body), exchange.headers.get("x-should-retry")
+def _kind(exchange: Exchange, body: Any, status: int) -> FailureKind:
+    hint = exchange.headers.get("x-should-retry")
     text = (" ".join(_own_words(body)) or exchange.body)[:20_000].lower()
     if status in (400, 422) and _THIS_REQUEST.search(text):
         return "request"
