@@ -33,7 +33,9 @@ class _Group(click.Group):
             raise
         except Exception:
             # Python's own exit code for this is 1, which would read as a failed decision.
-            output.note(f"{traceback.format_exc()}This is a bug in evalledger. The journal is safe to resume.")
+            output.note(
+                f"{traceback.format_exc()}This is a bug in evalledger. The journal is safe to resume."
+            )
             ctx.exit(Exit.BUG)
 
 

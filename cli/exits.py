@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..projections.reporting import Report
+    from ..projections.views.report import Report
 
 
 class Exit(IntEnum):
@@ -27,4 +27,8 @@ def exit_of(report: "Report", split: str | None = None) -> Exit:
         return Exit.DONE if graded else Exit.INCONCLUSIVE
     if report.decision == "fail":
         return Exit.FAIL
-    return Exit.INCONCLUSIVE if report.decision == "inconclusive" or not report.graded_anything else Exit.DONE
+    return (
+        Exit.INCONCLUSIVE
+        if report.decision == "inconclusive" or not report.graded_anything
+        else Exit.DONE
+    )

@@ -27,12 +27,28 @@ def _remember(ctx: click.Context, parameter: click.Parameter, value: object) -> 
 
 
 logging_options = stacked(
-    click.option("-v", "--verbose", count=True, expose_value=False, callback=_remember, help="Log; -vv for more."),
-    click.option("--log-json", is_flag=True, expose_value=False, callback=_remember, help="Log as JSON Lines."),
+    click.option(
+        "-v",
+        "--verbose",
+        count=True,
+        expose_value=False,
+        callback=_remember,
+        help="Log; -vv for more.",
+    ),
+    click.option(
+        "--log-json",
+        is_flag=True,
+        expose_value=False,
+        callback=_remember,
+        help="Log as JSON Lines.",
+    ),
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 journal_option = click.option(
-    "--journal", type=PATH, metavar="DIR", help="The journal, if not .evalledger/<file stem> beside the file."
+    "--journal",
+    type=PATH,
+    metavar="DIR",
+    help="The journal, if not .evalledger/<file stem> beside the file.",
 )
 at_option = click.option("--at", type=click.IntRange(min=1), metavar="N", help="As of event N.")
 target_options = stacked(click.argument("target", type=PATH), journal_option, json_option)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from ..engine.errors import InputError
-from ..projections.encoding import to_json
+from ..projections.formatting import to_json
 
 STDOUT = Path("-")
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -16,7 +16,9 @@ _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 def inert(text: str) -> str:
     """Control characters and text-direction overrides, spelled out."""
-    return _ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
+    return _ACTIVE.sub(
+        lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n")
+    )
 
 
 def stream_of(err: bool) -> TextIO:
@@ -27,7 +29,9 @@ def write(data: str | bytes, err: bool = False, flush: bool = True) -> bool:
     """False once nobody is reading. Bytes are for machines, and text follows the terminal's encoding."""
     stream = stream_of(err)
     try:
-        stream.buffer.write(data if isinstance(data, bytes) else data.encode(stream.encoding, "replace"))
+        stream.buffer.write(
+            data if isinstance(data, bytes) else data.encode(stream.encoding, "replace")
+        )
         if flush:
             stream.buffer.flush()
     except OSError as error:
@@ -43,7 +47,9 @@ def note(text: str) -> None:
 
 
 def json_line(value: object, indent: int = 0) -> bytes:
-    return (_ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", to_json(value, indent)) + "\n").encode()
+    return (
+        _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", to_json(value, indent)) + "\n"
+    ).encode()
 
 
 def print_json(value: object) -> None:

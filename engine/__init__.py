@@ -7,10 +7,10 @@ from .errors import InputError
 
 if TYPE_CHECKING:
     from .api import plan, run, run_async
-    from .experiment import Experiment, load
-    from .planning import Plan
-    from .queries import read_report, read_spend
-    from .usercode.running import LlmError
+    from .experiment.load import Experiment, load
+    from .queries.read import read_report, read_spend
+    from .runner.plan import Plan
+    from .usercode.executor import LlmError
 
 __all__ = [
     "Experiment",
@@ -27,10 +27,10 @@ __all__ = [
 
 _HOMES = {
     "api": ("plan", "run", "run_async"),
-    "experiment": ("Experiment", "load"),
-    "planning": ("Plan",),
-    "queries": ("read_report", "read_spend"),
-    "usercode.running": ("LlmError",),
+    "experiment.load": ("Experiment", "load"),
+    "runner.plan": ("Plan",),
+    "queries.read": ("read_report", "read_spend"),
+    "usercode.executor": ("LlmError",),
 }
 
 

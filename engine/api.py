@@ -7,18 +7,20 @@ from typing import Unpack
 
 import structlog
 
-from ..projections.reporting import Report
+from ..projections.views.report import Report
 from .diagnostics import configure_logging
-from .experiment import Experiment, load
-from .locations import StrPath
-from .planning import Plan
-from .session import Flags, Session
+from .experiment.load import Experiment, load
+from .queries.locations import StrPath
+from .runner.plan import Plan
+from .runner.session import Flags, Session
 
 
 def open_session(experiment: Experiment | StrPath, flags: Flags, write: bool) -> Session:
     if not structlog.is_configured():
         configure_logging(verbosity=0, as_json=False)
-    return Session(experiment if isinstance(experiment, Experiment) else load(experiment), flags, write)
+    return Session(
+        experiment if isinstance(experiment, Experiment) else load(experiment), flags, write
+    )
 
 
 def plan(experiment: Experiment | StrPath, **flags: Unpack[Flags]) -> Plan:

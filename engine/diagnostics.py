@@ -19,7 +19,9 @@ class _Stderr:
 
 def configure_logging(verbosity: int, as_json: bool) -> None:
     level = (logging.WARNING, logging.INFO, logging.DEBUG)[min(verbosity, 2)]
-    plain = structlog.dev.ConsoleRenderer(colors=False, repr_native_str=True, pad_event_to=0, pad_level=False)
+    plain = structlog.dev.ConsoleRenderer(
+        colors=False, repr_native_str=True, pad_event_to=0, pad_level=False
+    )
     structlog.configure(
         processors=[
             structlog.processors.add_log_level,

@@ -2,10 +2,41 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Protocol
 
 
 class InputError(Exception):
     """Bad usage, a bad file or bad data. The message names the place, the cause and the way out."""
+
+
+KeyPath = tuple[str | int, ...]
+"""The keys and list positions that lead to a value in a file."""
+
+
+class Source(Protocol):
+    """Something that holds settings, such as a YAML file."""
+
+    def error(self, keys: KeyPath, message: str, /) -> InputError: ...
+
+
+class Place:
+    """Where a setting was given, so that whatever uses the setting can say where a mistake is."""
+
+    def __init__(self, source: Source | None = None, keys: KeyPath = ()) -> None:
+        """With no source, the setting came from a flag or from code."""
+        self._source = source
+        self._keys = keys
+
+    def at(self, *keys: str | int) -> "Place":
+        """A place inside this one."""
+        return Place(self._source, (*self._keys, *keys))
+
+    def error(self, message: str) -> InputError:
+        if self._source is not None:
+            return self._source.error(self._keys, message)
+        if not self._keys:
+            return InputError(message)
+        return InputError(f"{'.'.join(map(str, self._keys))}: {message}")
 
 
 def suggest(wrong: str, valid: Iterable[str]) -> str:

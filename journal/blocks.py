@@ -124,7 +124,9 @@ def unpack(data: bytes | memoryview) -> list[bytes]:
         for start in range(0, len(data), BLOCK_BYTES):
             parts.append(stream.decompress(data[start : start + BLOCK_BYTES]))
             if stream.eof:
-                return [line.removesuffix(b"\n") for line in BytesIO(b"".join(parts))]  # Twice as quick as split.
+                return [
+                    line.removesuffix(b"\n") for line in BytesIO(b"".join(parts))
+                ]  # Twice as quick as split.
     return []
 
 

@@ -38,23 +38,32 @@ def seal(previous: str, position: int, at: int, event: Event) -> tuple[Record, b
 
 
 def check(
-    blocks: Iterable[Sequence[bytes]], source: object, after: Record | None = None, rehash: bool = True
+    blocks: Iterable[Sequence[bytes]],
+    source: object,
+    after: Record | None = None,
+    rehash: bool = True,
 ) -> Iterator[list[Record]]:
     """Decode blocks of lines, and raise at the first line that does not follow from those before it."""
     previous, position = (after.hash.encode(), after.position) if after else (GENESIS, 0)
     for lines in filter(None, blocks):
         if position == 0:
             _require_known_format(lines[0], source)
-        sound = list(map(follows, [previous, *[line[HASH] for line in lines]], lines)) if rehash else []
+        sound = (
+            list(map(follows, [previous, *[line[HASH] for line in lines]], lines)) if rehash else []
+        )
         if False in sound:
-            raise BrokenChainError(f"event {position + 1 + sound.index(False)} does not match its hash")
+            raise BrokenChainError(
+                f"event {position + 1 + sound.index(False)} does not match its hash"
+            )
         try:
             records = list(map(decode, lines))
         except msgspec.DecodeError as error:
             raise JournalError(
                 f"{source}: an event after {position} is from a newer release ({error}). Upgrade evalledger."
             ) from None
-        in_order = [record.position for record in records] == list(range(position + 1, position + 1 + len(lines)))
+        in_order = [record.position for record in records] == list(
+            range(position + 1, position + 1 + len(lines))
+        )
         if not in_order or (position == 0 and not isinstance(records[0].event, JournalCreated)):
             raise BrokenChainError(f"an event after {position} is out of place")
         previous, position = lines[-1][HASH], position + len(lines)

@@ -4,15 +4,17 @@ import re
 from decimal import Decimal
 from typing import Any, Literal
 
+from .design import Calibration, Design, FrozenCase, FrozenEndpoint, Paths, Selection
 from .limits import Limit
-from .revision import Calibration, Design, FrozenCase, FrozenEndpoint, Paths, Selection
 from .units import Unit
 from .usage import Usage
 from .value import Value
 
 FORMAT = 1
 
-Role = Literal["arm", "judge", "panel"]
+Role = Literal["arm", "judge", "panel", "program"]
+"""Who makes a call. A program's calls belong to no experiment."""
+EXPERIMENT_ROLES: tuple[Role, ...] = ("arm", "judge", "panel")
 Outcome = Literal["settled", "void", "unknown"]
 Ending = Literal["complete", "truncated", "refused", "filtered"]
 FailureKind = Literal["throttled", "server", "request", "account", "config"]
@@ -42,7 +44,8 @@ class CasesFrozen(EventBase, frozen=True):
 class RevisionFrozen(EventBase, frozen=True):
     revision: int
     digest: str
-    design: Design | Calibration
+    design: Design | Calibration | None
+    """None when the journal pays for calls that belong to no experiment."""
     endpoints: dict[str, FrozenEndpoint]
     settings: dict[str, Any]
     """The experiment file, with its prompt and rubric files read in and its secrets left out."""
@@ -60,11 +63,12 @@ class RunStarted(EventBase, frozen=True):
 
 
 class Purpose(Value, frozen=True):
-    """What a call is for."""
+    """What a call is for. It is part of the call's key, so what it encodes to must never change."""
 
     role: Role
-    case: str
-    repeat: int
+    case: str | None = None
+    repeat: int | None = None
+    """A default of 0 would be left out of the encoding, and so change every key."""
     arm: str | None = None
     grader: str | None = None
     part: str | None = None

@@ -20,5 +20,9 @@ class Limit(Value, frozen=True):
         return ".".join(filter(None, ("limits", self.scope, self.measure)))
 
     @property
+    def per_run(self) -> bool:
+        return self.scope.endswith("per_run")
+
+    @property
     def panel_only(self) -> bool:
         return self.scope.startswith("panel")

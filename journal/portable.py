@@ -30,7 +30,9 @@ def import_lines(source: Path, lines: Iterable[bytes], folder: Path) -> Record:
         # One line at a time, so that a large export is never all decoded at once.
         head = deque(chain.check(([line] for line in kept), source), maxlen=1)[0][0]
     except chain.BrokenChainError as error:
-        raise JournalError(f"{source}: this is not an intact export: {error}. Nothing was imported.") from None
+        raise JournalError(
+            f"{source}: this is not an intact export: {error}. Nothing was imported."
+        ) from None
     Writer(folder, kept).close()
     return head
 

@@ -53,7 +53,11 @@ class Price(Value, frozen=True):
     def cost(self, usage: Usage, at: int, tier: Mapping[str, str]) -> int:
         rates = self.tariffs[0].rates
         for tariff in self.tariffs[1:]:
-            if tariff.in_force(at) and tariff.covers(usage.all_input) and tariff.tier.items() <= tier.items():
+            if (
+                tariff.in_force(at)
+                and tariff.covers(usage.all_input)
+                and tariff.tier.items() <= tier.items()
+            ):
                 rates = tariff.rates
         return _per_million(
             usage.input * rates.input
@@ -67,7 +71,8 @@ class Price(Value, frozen=True):
         """The cost at the dearest rates that a request of this size could meet, at any time."""
         return _per_million(
             max(
-                input_tokens * max(r.input, r.cache_read, r.cache_write, r.cache_write_1h) + output_tokens * r.output
+                input_tokens * max(r.input, r.cache_read, r.cache_write, r.cache_write_1h)
+                + output_tokens * r.output
                 for r in (tariff.rates for tariff in self.tariffs if tariff.covers(input_tokens))
             )
         )

@@ -75,7 +75,9 @@ class Journal:
 
     def _checked_blocks(self, after: Record | None, rehash: bool) -> Iterator[list[Record]]:
         try:
-            yield from chain.check(self.blocks(after.position + 1 if after else 1), self.folder, after, rehash)
+            yield from chain.check(
+                self.blocks(after.position + 1 if after else 1), self.folder, after, rehash
+            )
         except chain.BrokenChainError as error:
             raise damaged(self.folder, str(error)) from None
 
@@ -131,7 +133,9 @@ class Writer(Journal):
             stack.enter_context(lock.acquire(self.folder))
             if self._first_lines:
                 if exists(self.folder):
-                    raise JournalError(f"{self.folder}: another process has just made a journal here.")
+                    raise JournalError(
+                        f"{self.folder}: another process has just made a journal here."
+                    )
                 blocks.create(self.folder, self._first_lines)
             opened = super()._open(stack, writable)
             self.length = opened.last_position()

@@ -4,7 +4,9 @@ from typing import Literal
 
 from .value import Value
 
-Cause = Literal["filtered", "refused", "truncated", "unreadable", "error", "pending", "not_applicable"]
+Cause = Literal[
+    "filtered", "refused", "truncated", "unreadable", "error", "pending", "not_applicable"
+]
 Winner = Literal["A", "B", "tie", "both_bad"]
 
 

@@ -2,20 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from .encoding import to_json
-from .spending import Spend, spend
+from .folds.state import State, replay
+from .formatting import to_json
+from .views.spend import Spend, spend
 
 if TYPE_CHECKING:
-    from .reporting import Report, report
-    from .state import State, replay
+    from .views.report import Report, report
 
 __all__ = ["Report", "Spend", "State", "replay", "report", "spend", "to_json"]
 
 
 def __getattr__(name: str) -> object:
-    """Load the statistics only for those who ask, which keeps `spend` quick."""
-    if name not in __all__:
+    """Load the statistics only for those who ask for a report, which keeps `spend` quick."""
+    if name not in ("Report", "report"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from . import reporting, state
+    from .views import report as report_view
 
-    return getattr(reporting if name in ("Report", "report") else state, name)
+    return getattr(report_view, name)

@@ -8,14 +8,20 @@ pytest.register_assert_rewrite("support")
 from support.project import Project  # noqa: E402
 from support.server import Server  # noqa: E402
 
-settings.register_profile("quick", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
+)
 settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)
 def no_keys_or_proxies(monkeypatch):
     for name in os.environ:
-        if name.endswith("_API_KEY") or name.lower().endswith("_proxy") or name == "AZURE_OPENAI_ENDPOINT":
+        if (
+            name.endswith("_API_KEY")
+            or name.lower().endswith("_proxy")
+            or name == "AZURE_OPENAI_ENDPOINT"
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("COLUMNS", "80")
 

@@ -19,7 +19,10 @@ def imports_of(package):
             elif isinstance(node, ast.ImportFrom):
                 base = parents[: len(parents) - node.level + 1] if node.level else ()
                 module = ".".join(filter(None, (*base, node.module)))
-                yield from (f"{module}.{alias.name}".strip(".").removeprefix("evalledger.") for alias in node.names)
+                yield from (
+                    f"{module}.{alias.name}".strip(".").removeprefix("evalledger.")
+                    for alias in node.names
+                )
 
 
 @pytest.mark.parametrize("package", LAYERS)
@@ -29,8 +32,23 @@ def test_imports_point_one_way(package):
 
 
 def test_projections_have_no_clock_file_network_or_chance():
-    impure = ("time", "os", "io", "pathlib", "random", "socket", "asyncio", "httpx", "lmdb", "journal.store")
-    assert not [name for name in imports_of("projections") if f"{name}.".startswith(tuple(f"{m}." for m in impure))]
+    impure = (
+        "time",
+        "os",
+        "io",
+        "pathlib",
+        "random",
+        "socket",
+        "asyncio",
+        "httpx",
+        "lmdb",
+        "journal.store",
+    )
+    assert not [
+        name
+        for name in imports_of("projections")
+        if f"{name}.".startswith(tuple(f"{m}." for m in impure))
+    ]
 
 
 def test_a_query_does_not_load_what_only_a_run_needs(project):
@@ -41,4 +59,7 @@ from evalledger.cli import main
 main(["spend", {str(project.file)!r}], standalone_mode=False)
 print(*sorted({{"httpx", "jinja2", "ruamel", "genai_prices", "structlog", "msgspec"}} & set(sys.modules)))
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1] == "msgspec"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1]
+        == "msgspec"
+    )

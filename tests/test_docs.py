@@ -13,9 +13,9 @@ from ruamel.yaml import YAML
 
 from evalledger import engine
 from evalledger.cli import main
-from evalledger.engine import settings
-from evalledger.projections.evidence import metric_names
-from evalledger.projections.history import EVENT_TYPES
+from evalledger.engine.experiment import settings
+from evalledger.projections.calibration.evidence import metric_names
+from evalledger.projections.views.log import EVENT_TYPES
 from support import ROOT
 from support.project import cli
 from support.server import PASS, chat
@@ -41,14 +41,26 @@ def example(tmp_path, monkeypatch):
 def test_the_first_experiment_runs_as_written(example, server, monkeypatch, page):
     file = example("first") / "sums.yaml"
     text = next(iter(blocks(page, "yaml")), file.read_text())
-    file.write_text(text.replace("provider: openai,", f"provider: openai, base_url: '{server.url}',"))
+    file.write_text(
+        text.replace("provider: openai,", f"provider: openai, base_url: '{server.url}',")
+    )
     assert server.url in file.read_text()
     monkeypatch.setenv("OPENAI_API_KEY", "none")
     server.handler = lambda request: chat(PASS if "<assertion>" in request.prompt else "It is $66.")
-    lines = [line for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("evalledger")]
+    lines = [
+        line
+        for block in blocks(page, "sh")
+        for line in block.splitlines()
+        if line.startswith("evalledger")
+    ]
     for line in lines:
-        cli(*shlex.split(line, comments=True)[1:], code=3 if "--pilot" in line else 4 if " run " in line else 0)
-    assert [score.passed for score in engine.read_report(file).scores] == [1, 1, 6, 6] and len(server.requests) == 24
+        cli(
+            *shlex.split(line, comments=True)[1:],
+            code=3 if "--pilot" in line else 4 if " run " in line else 0,
+        )
+    assert [score.passed for score in engine.read_report(file).scores] == [1, 1, 6, 6] and len(
+        server.requests
+    ) == 24
 
 
 def test_the_calibration_example_runs_offline(example):
@@ -59,20 +71,32 @@ def test_the_calibration_example_runs_offline(example):
 
 def test_the_bookkeeping_example_runs_offline(example, monkeypatch):
     example("bookkeeping")
-    with subprocess.Popen([sys.executable, "operator_service.py", "0"], stdout=subprocess.PIPE, text=True) as service:
+    with subprocess.Popen(
+        [sys.executable, "operator_service.py", "0"], stdout=subprocess.PIPE, text=True
+    ) as service:
         try:
             monkeypatch.setenv("OPERATOR_URL", service.stdout.readline().strip())
             report = json.loads(cli("run", "books.yaml", "--json").stdout)
         finally:
             service.terminate()
     prompted, operator = report["scores"]
-    assert (prompted["graded"], operator["skipped"], operator["outcomes"]) == (12, 1, {"correct": 10, "harmful": 1})
+    assert (prompted["graded"], operator["skipped"], operator["outcomes"]) == (
+        12,
+        1,
+        {"correct": 10, "harmful": 1},
+    )
     assert [each["refused"]["error"] for each in report["approvals"][1]["refusals"]] == [
         'there is no account "Insurance"'
     ]
     needs_an_account = json.loads(cli("show", "books.yaml", "b10", "--json").stdout)["answers"][1]
-    assert needs_an_account["answer"] == {"posted_to": None} and needs_an_account["grades"][0]["passed"]
-    assert json.loads(cli("run", "books.yaml", "--simulate", "--json", code=None).stdout)["state"] == "complete"
+    assert (
+        needs_an_account["answer"] == {"posted_to": None}
+        and needs_an_account["grades"][0]["passed"]
+    )
+    assert (
+        json.loads(cli("run", "books.yaml", "--simulate", "--json", code=None).stdout)["state"]
+        == "complete"
+    )
 
 
 def test_the_python_examples_run(project, monkeypatch, capsys):
@@ -80,19 +104,33 @@ def test_the_python_examples_run(project, monkeypatch, capsys):
     monkeypatch.chdir(project.folder)
     for source in blocks("docs/python.md", "python"):
         exec(source, {})
-    assert capsys.readouterr().out.splitlines()[1:] == ["a g 1.0 {}", "arm 0.0006", "judge 0.0006", "0.0012", "None"]
+    assert capsys.readouterr().out.splitlines()[1:] == [
+        "a g 1.0 {}",
+        "arm 0.0006",
+        "judge 0.0006",
+        "0.0012",
+        "None",
+    ]
 
 
 def test_a_retried_workflow_job_does_not_pay_again(project, server):
     steps = YAML(typ="safe").load(ROOT / "docs/examples/workflow.yml")["jobs"]["evals"]["steps"]
     script = "".join(step["run"] for step in steps if "run" in step and step["name"] != "Install")
     project.write(
-        "evals/support.yaml", json.dumps(project.setup(limits={"usd": 1}).settings | {"cases": "../cases.jsonl"})
+        "evals/support.yaml",
+        json.dumps(project.setup(limits={"usd": 1}).settings | {"cases": "../cases.jsonl"}),
     )
-    environment = {"PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}", "GITHUB_STEP_SUMMARY": "summary"}
+    environment = {
+        "PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}",
+        "GITHUB_STEP_SUMMARY": "summary",
+    }
     for _ in range(2):
         subprocess.run(
-            ["bash", "-ec", script], cwd=project.folder, env=environment, stdin=subprocess.DEVNULL, check=True
+            ["bash", "-ec", script],
+            cwd=project.folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            check=True,
         )
         shutil.rmtree(project.folder / "ledger")
     assert len(server.requests) == 6 and len(list((project.folder / "out").iterdir())) == 3
@@ -113,7 +151,9 @@ def test_every_yaml_fragment_is_valid(project, page):
 
 def test_every_key_command_event_and_metric_is_in_the_manual():
     sections = [
-        each for each in vars(settings).values() if isinstance(each, type) and issubclass(each, settings.Section)
+        each
+        for each in vars(settings).values()
+        if isinstance(each, type) and issubclass(each, settings.Section)
     ]
     names = {
         *(key for section in sections for key in section.__struct_fields__),
@@ -126,8 +166,12 @@ def test_every_key_command_event_and_metric_is_in_the_manual():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
-    for path, _, anchor in (link.partition("#") for link in re.findall(r"]\((?!http)([^)]+)\)", page.read_text())):
+    for path, _, anchor in (
+        link.partition("#") for link in re.findall(r"]\((?!http)([^)]+)\)", page.read_text())
+    ):
         target = page.parent / path if path else page
         assert target.exists(), path
         headings = re.findall(r"(?m)^#+ (.+)", target.read_text()) if anchor else []
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings], anchor
+        assert not anchor or anchor in [
+            heading.lower().replace(" ", "-") for heading in headings
+        ], anchor

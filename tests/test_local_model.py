@@ -17,7 +17,9 @@ pytestmark = [needs_data, pytest.mark.skipif(not URL, reason="LOCAL_MODEL_URL is
 
 def metric(name):
     with urllib.request.urlopen(f"{URL}/metrics") as reply:
-        return int(float(re.search(rf"^llamacpp:{name} (\S+)", reply.read().decode(), re.MULTILINE)[1]))
+        return int(
+            float(re.search(rf"^llamacpp:{name} (\S+)", reply.read().decode(), re.MULTILINE)[1])
+        )
 
 
 def metered():
@@ -35,10 +37,16 @@ def maths(project):
 @pytest.mark.parametrize("wire", ["openai-chat", "openai-responses", "anthropic"])
 def test_the_ledgers_tokens_equal_the_servers(maths, wire):
     settings = YAML(typ="safe").load(maths.file)
-    maths.edit(**settings | {"models": {name: model | {"wire": wire} for name, model in settings["models"].items()}})
+    maths.edit(
+        **settings
+        | {"models": {name: model | {"wire": wire} for name, model in settings["models"].items()}}
+    )
     before = metered()
     report = maths.run()
-    tokens, used = report["spend"]["tokens"], [after - was for after, was in zip(metered(), before, strict=True)]
+    tokens, used = (
+        report["spend"]["tokens"],
+        [after - was for after, was in zip(metered(), before, strict=True)],
+    )
     print(wire, "server", used, "ledger", tokens, report["spend"]["attempts"], report["scores"])
     assert [tokens["input"], tokens["output"]] == used and report["scores"][0]["graded"] == 20
 
@@ -51,4 +59,8 @@ def test_after_a_kill_the_ledger_brackets_the_servers_tokens(maths):
     bill = (used[0] * 0.20 + used[1] * 0.80) / 1e6
     print("server", used, bill, "ledger", spend)
     assert spend["attempts"]["unknown"] > 0
-    assert float(spend["settled_usd"]) <= bill + 1e-12 <= float(spend["settled_usd"]) + float(spend["unknown_usd"])
+    assert (
+        float(spend["settled_usd"])
+        <= bill + 1e-12
+        <= float(spend["settled_usd"]) + float(spend["unknown_usd"])
+    )

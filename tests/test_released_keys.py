@@ -153,7 +153,9 @@ def keys_of(project, kind):
     project.server.handler = reply
     project.cases([{"id": "c1", "question": "Café: 6 × 7?", "final": "42"}])  # noqa: RUF001
     project.write("unnamed.csv", "Question,final\nSix sevens?,42\n")
-    project.write("labels.csv", "id,split,question,answer,expected.passed\nl1,validation,Q?,42,yes\n")
+    project.write(
+        "labels.csv", "id,split,question,answer,expected.passed\nl1,validation,Q?,42,yes\n"
+    )
     project.write("rubric.yaml", "assertions: {right: Is right}")
     project.write("agent.sh", "cat\n")
     project.write("app.py", APP)

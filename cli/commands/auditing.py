@@ -8,21 +8,25 @@ from pathlib import Path
 import click
 
 from ...engine.errors import InputError
-from ...engine.locations import find_journal
+from ...engine.queries.locations import find_journal
 from ...journal import store
+from ...journal.design import Split
 from ...journal.errors import JournalError
-from ...journal.revision import Split
 from ...journal.store import Journal
 from .. import output
 from ..exits import Exit
 from ..options import PATH, SPLIT, json_option, target_options
 
-_output_option = click.option("-o", "--output", "path", type=PATH, default="-", metavar="F", help="Write to a file.")
+_output_option = click.option(
+    "-o", "--output", "path", type=PATH, default="-", metavar="F", help="Write to a file."
+)
 
 
 @click.command()
 @target_options
-@click.option("--head", metavar="HASH", help="A head printed earlier, which the journal must still hold.")
+@click.option(
+    "--head", metavar="HASH", help="A head printed earlier, which the journal must still hold."
+)
 def verify(target: Path, journal: Path | None, as_json: bool, head: str | None) -> None:
     """Check the chain, every price and every admission."""
     from ...engine.audit import verifying
@@ -30,7 +34,9 @@ def verify(target: Path, journal: Path | None, as_json: bool, head: str | None) 
     from ..render.terminal import show
 
     if head is not None and not re.fullmatch("[0-9a-f]{12,64}", head := head.strip().lower()):
-        raise InputError("--head: give a hash that `evalledger verify` printed, or its first 12 digits or more.")
+        raise InputError(
+            "--head: give a hash that `evalledger verify` printed, or its first 12 digits or more."
+        )
     with Journal(find_journal(target, journal)) as opened:
         found = verifying.verify(opened, head)
     output.print_json(found) if as_json else show(verification_blocks(found))
@@ -43,7 +49,12 @@ def verify(target: Path, journal: Path | None, as_json: bool, head: str | None) 
 @click.option("--settle", is_flag=True, help="Settle unknown attempts at the provider's figures.")
 @click.option("--column", "columns", multiple=True, metavar="KEY=NAME", help="Such as cost=Charge.")
 def reconcile(
-    target: Path, journal: Path | None, as_json: bool, file: Path, settle: bool, columns: tuple[str, ...]
+    target: Path,
+    journal: Path | None,
+    as_json: bool,
+    file: Path,
+    settle: bool,
+    columns: tuple[str, ...],
 ) -> None:
     """Hold the ledger against a provider's usage export."""
     from ...engine.audit import reconciling
@@ -58,7 +69,9 @@ def reconcile(
 @click.command()
 @target_options
 @_output_option
-@click.option("--salvage", is_flag=True, help="From a damaged journal, save the events that are intact.")
+@click.option(
+    "--salvage", is_flag=True, help="From a damaged journal, save the events that are intact."
+)
 def export(target: Path, journal: Path | None, as_json: bool, path: Path, salvage: bool) -> None:
     """Write the journal as JSON Lines."""
     from ...journal import portable
@@ -70,9 +83,13 @@ def export(target: Path, journal: Path | None, as_json: bool, path: Path, salvag
         return
     lines = [line + b"\n" for line in portable.salvage(folder)]
     if not lines:
-        raise JournalError(f"{folder}: not even the first event is intact. Restore a copy of the folder.")
+        raise JournalError(
+            f"{folder}: not even the first event is intact. Restore a copy of the folder."
+        )
     output.save(path, lines)
-    output.note(f"Saved events 1 to {len(lines):,}. Any spend after them is missing: check the provider's bill.")
+    output.note(
+        f"Saved events 1 to {len(lines):,}. Any spend after them is missing: check the provider's bill."
+    )
 
 
 @click.command("import")
@@ -90,15 +107,26 @@ def import_(file: Path, folder: Path, as_json: bool) -> None:
     if as_json:
         output.print_json({"journal": str(folder), "events": head.position, "head": head.hash})
     else:
-        output.write(output.inert(f"Imported {head.position:,} events into {folder}.\nhead {head.hash}\n"))
+        output.write(
+            output.inert(f"Imported {head.position:,} events into {folder}.\nhead {head.hash}\n")
+        )
 
 
 @click.command()
 @target_options
 @_output_option
-@click.option("-n", "--size", type=click.IntRange(min=1), default=50, show_default=True, help="Answers to draw.")
+@click.option(
+    "-n",
+    "--size",
+    type=click.IntRange(min=1),
+    default=50,
+    show_default=True,
+    help="Answers to draw.",
+)
 @click.option("--seed", type=int, default=0, show_default=True)
-@click.option("--split", type=SPLIT, default="validation", show_default=True, help="The split to put them in.")
+@click.option(
+    "--split", type=SPLIT, default="validation", show_default=True, help="The split to put them in."
+)
 @click.option("--grader", help="Add a column for each of this rubric's assertions.")
 def label(
     target: Path,
@@ -111,8 +139,8 @@ def label(
     grader: str | None,
 ) -> None:
     """Draw a blind sample of answers, as a CSV to label."""
-    from ...engine.queries import snapshot
-    from ...engine.sampling import draw
+    from ...engine.queries.label_sample import draw
+    from ...engine.queries.read import snapshot
     from ..render.spreadsheet import csv_lines
 
     if path.is_file():
@@ -123,7 +151,9 @@ def label(
     # Excel needs the mark to read a file as UTF-8.
     marked = table if path == output.STDOUT else chain([b"\xef\xbb\xbf"], table)
     output.save(path, [output.json_line(rows, indent=2)] if as_json else marked)
-    output.note(f"Drew {len(rows):,} answers. Fill in the expected columns, and name the file in calibrate.labels.")
+    output.note(
+        f"Drew {len(rows):,} answers. Fill in the expected columns, and name the file in calibrate.labels."
+    )
 
 
 @click.command()
@@ -152,7 +182,9 @@ def recheck(
 
     if passed is None:
         raise click.UsageError("Give the ruling: --pass or --fail.")
-    ruling = rechecking.recheck(find_journal(target, journal), case, arm, grader, repeat, passed, reason, by)
+    ruling = rechecking.recheck(
+        find_journal(target, journal), case, arm, grader, repeat, passed, reason, by
+    )
     said = f'Recorded: "{ruling.arm}" {"passes" if passed else "fails"} "{ruling.grader}" on "{ruling.case}".\n'
     output.print_json(ruling) if as_json else output.write(output.inert(said))
 

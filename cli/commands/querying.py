@@ -19,18 +19,25 @@ _FOLLOW_SECONDS = 0.2
 
 
 @click.command("list")
-@click.argument("folder", type=click.Path(path_type=Path, exists=True, file_okay=False), default=".", metavar="[DIR]")
+@click.argument(
+    "folder",
+    type=click.Path(path_type=Path, exists=True, file_okay=False),
+    default=".",
+    metavar="[DIR]",
+)
 @json_option
 def list_(folder: Path, as_json: bool) -> None:
     """List the experiments here, and their total cost."""
-    from ...engine.listing import list_experiments
+    from ...engine.queries.listing import list_experiments
     from ..render.money import listing_blocks
     from ..render.terminal import show
 
     listing = list_experiments(folder)
     output.print_json(listing) if as_json else show(listing_blocks(listing))
     if listing.unreadable:
-        output.note("\n".join([*listing.unreadable, "The total leaves out what could not be read."]))
+        output.note(
+            "\n".join([*listing.unreadable, "The total leaves out what could not be read."])
+        )
         sys.exit(Exit.BAD_JOURNAL)
 
 
@@ -38,8 +45,8 @@ def list_(folder: Path, as_json: bool) -> None:
 @target_options
 def status(target: Path, journal: Path | None, as_json: bool) -> None:
     """Show state, progress and what is left of the limits."""
-    from ...engine.queries import snapshot
-    from ...projections.status import status as status_of
+    from ...engine.queries.read import snapshot
+    from ...projections.views.status import status as status_of
     from ..render.status import status_blocks
     from ..render.terminal import show
 
@@ -58,10 +65,17 @@ def status(target: Path, journal: Path | None, as_json: bool) -> None:
 )
 @at_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
-def spend(target: Path, journal: Path | None, as_json: bool, by: tuple[str, ...], at: int | None, as_csv: bool) -> None:
+def spend(
+    target: Path,
+    journal: Path | None,
+    as_json: bool,
+    by: tuple[str, ...],
+    at: int | None,
+    as_csv: bool,
+) -> None:
     """Show the ledger."""
-    from ...engine.queries import read_spend
-    from ...projections.spending import DEFAULT_GROUPING
+    from ...engine.queries.read import read_spend
+    from ...projections.views.spend import DEFAULT_GROUPING
 
     if as_csv and as_json:
         raise click.UsageError("Give --csv or --json, not both.")
@@ -83,16 +97,23 @@ def spend(target: Path, journal: Path | None, as_json: bool, by: tuple[str, ...]
 @click.command()
 @target_options
 @at_option
-@click.option("--against", type=PATH, metavar="OTHER", help="Compare with another experiment on shared cases.")
+@click.option(
+    "--against", type=PATH, metavar="OTHER", help="Compare with another experiment on shared cases."
+)
 @click.option("--html", type=PATH, metavar="F", help="Write a self-contained page.")
 @click.option("--markdown", type=PATH, metavar="F", help="Write Markdown.")
 @click.option("--junit", type=PATH, metavar="F", help="Write JUnit XML.")
 @click.option("--csv", type=PATH, metavar="F", help="Write one row for each answer and grader.")
 def report(
-    target: Path, journal: Path | None, as_json: bool, at: int | None, against: Path | None, **files: Path | None
+    target: Path,
+    journal: Path | None,
+    as_json: bool,
+    at: int | None,
+    against: Path | None,
+    **files: Path | None,
 ) -> None:
     """Show the results. A file name of - is standard output."""
-    from ...engine.queries import report_of, snapshot
+    from ...engine.queries.read import report_of, snapshot
     from ..render.files import render_file
     from ..render.report import report_blocks
     from ..render.terminal import show
@@ -111,9 +132,15 @@ def report(
 @click.command()
 @target_options
 @click.option("-f", "--follow", is_flag=True, help="Keep printing until the run ends.")
-@click.option("--since", type=click.IntRange(min=1), default=1, metavar="N", help="From event N on.")
-@click.option("-n", "--last", type=click.IntRange(min=0), metavar="N", help="Only the last N that match.")
-@click.option("--type", multiple=True, help="Such as attempt_completed. Every filter can be repeated.")
+@click.option(
+    "--since", type=click.IntRange(min=1), default=1, metavar="N", help="From event N on."
+)
+@click.option(
+    "-n", "--last", type=click.IntRange(min=0), metavar="N", help="Only the last N that match."
+)
+@click.option(
+    "--type", multiple=True, help="Such as attempt_completed. Every filter can be repeated."
+)
 @click.option("--case", multiple=True)
 @click.option("--arm", multiple=True)
 @click.option("--grader", multiple=True)
@@ -123,21 +150,29 @@ def report(
 @click.option("--attempt", multiple=True)
 @click.option("--run", multiple=True, type=int)
 def log(
-    target: Path, journal: Path | None, as_json: bool, follow: bool, since: int, last: int | None, **filters: Any
+    target: Path,
+    journal: Path | None,
+    as_json: bool,
+    follow: bool,
+    since: int,
+    last: int | None,
+    **filters: Any,
 ) -> None:
     """Print events, one a line."""
-    from ...engine.locations import find_journal
-    from ...projections.history import EVENT_TYPES, History
+    from ...engine.queries.locations import find_journal
+    from ...projections.views.log import EVENT_TYPES, EventLog
     from ..render.events import event_line
 
     for name in filters["type"]:
         if name not in EVENT_TYPES:
             raise InputError(f'--type: there is no event "{name}". {suggest(name, EVENT_TYPES)}')
-    history = History()
+    history = EventLog()
 
     def matching(opened: Journal) -> Iterator[dict[str, Any]]:
         for event in map(history.describe, opened.records(history.head)):
-            if event["position"] >= since and all(event.get(k) in wanted for k, wanted in filters.items() if wanted):
+            if event["position"] >= since and all(
+                event.get(k) in wanted for k, wanted in filters.items() if wanted
+            ):
                 yield event
 
     with Journal(find_journal(target, journal)) as opened:
@@ -146,7 +181,11 @@ def log(
             more_to_come = follow and opened.running
             events = matching(opened) if last is None else deque(matching(opened), maxlen=last)
             lines = (output.json_line(event) if as_json else event_line(event) for event in events)
-            if not (all(output.write(line, flush=False) for line in lines) and output.write(b"") and more_to_come):
+            if not (
+                all(output.write(line, flush=False) for line in lines)
+                and output.write(b"")
+                and more_to_come
+            ):
                 return
             last = None
             time.sleep(_FOLLOW_SECONDS)
@@ -157,18 +196,22 @@ def log(
 @click.argument("name", metavar="ID")
 def show(target: Path, journal: Path | None, as_json: bool, name: str) -> None:
     """Show one case, label or attempt in full."""
-    from ...engine.queries import snapshot
-    from ...projections.details import Details
+    from ...engine.queries.read import snapshot
+    from ...projections.views.show import Details
     from ..render import terminal
     from ..render.details import detail_blocks
 
     with snapshot(target, journal) as seen:
         found = Details(seen.state, seen.journal.record).find(name)
         if found is None:
-            ids = dict.fromkeys(case_id for case_id, _ in seen.state.revisions.cases.values())
+            ids = dict.fromkeys(case.id for case in seen.state.revisions.cases.values())
             if name in ids:
-                raise InputError(f'"{name}" is only in an earlier revision. See `evalledger log --case`.')
-            raise InputError(f'There is no case or attempt "{name}". {suggest(name, list(ids)[:5000])}')
+                raise InputError(
+                    f'"{name}" is only in an earlier revision. See `evalledger log --case`.'
+                )
+            raise InputError(
+                f'There is no case or attempt "{name}". {suggest(name, list(ids)[:5000])}'
+            )
     output.print_json(found) if as_json else terminal.show(detail_blocks(found))
 
 

@@ -14,15 +14,19 @@ from ..exits import Exit, exit_of
 from ..options import PATH, SPLIT, journal_option, json_option, logging_options, stacked
 
 if TYPE_CHECKING:
-    from ...engine.session import Flags, Session
+    from ...engine.runner.session import Flags, Session
 
 _DEMO = Path(__file__).parents[1] / "demo"
 
 _planning = stacked(
     click.argument("file", type=PATH),
     click.option("--limit-usd", metavar="X", help="Replace limits.usd."),
-    click.option("--pilot", type=click.IntRange(min=1), metavar="N", help="Only the first N cases."),
-    click.option("--simulate", is_flag=True, help="Rehearse on simulated models, in a journal of its own."),
+    click.option(
+        "--pilot", type=click.IntRange(min=1), metavar="N", help="Only the first N cases."
+    ),
+    click.option(
+        "--simulate", is_flag=True, help="Rehearse on simulated models, in a journal of its own."
+    ),
     journal_option,
     json_option,
     logging_options,
@@ -33,7 +37,9 @@ _running = stacked(
 )
 _selecting = stacked(
     click.option("--split", type=SPLIT, help="The labels to grade; validation by default."),
-    click.option("--tag", "tags", multiple=True, help="Only labels with this tag. Repeat for any of several."),
+    click.option(
+        "--tag", "tags", multiple=True, help="Only labels with this tag. Repeat for any of several."
+    ),
 )
 
 
@@ -70,7 +76,9 @@ def plan(file: Path, as_json: bool, **given: Any) -> None:
     with redirect_stdout(sys.stderr):
         experiment = load(file)
         only_calibrates = experiment.settings.calibrate and not experiment.settings.arms
-        given["calibrate"] = bool(given["calibrate"] or given["split"] or given["tags"] or only_calibrates)
+        given["calibrate"] = bool(
+            given["calibrate"] or given["split"] or given["tags"] or only_calibrates
+        )
         given["split"] = given["split"] or "validation"
         planned = api.plan(experiment, **given)
     output.print_json(planned) if as_json else show(plan_blocks(planned))
@@ -79,8 +87,16 @@ def plan(file: Path, as_json: bool, **given: Any) -> None:
 @click.command()
 @_planning
 @_running
-@click.option("--retry-approvals", is_flag=True, help="Run interrupted or failed approve steps again.")
-@click.option("--ray", is_flag=False, flag_value="", metavar="[ADDRESS]", help="Run Python arms and graders on Ray.")
+@click.option(
+    "--retry-approvals", is_flag=True, help="Run interrupted or failed approve steps again."
+)
+@click.option(
+    "--ray",
+    is_flag=False,
+    flag_value="",
+    metavar="[ADDRESS]",
+    help="Run Python arms and graders on Ray.",
+)
 def run(file: Path, as_json: bool, yes: bool, **flags: Unpack["Flags"]) -> None:
     """Run an experiment, or resume it."""
     sys.exit(_run(file, as_json, not yes, flags))
@@ -116,15 +132,23 @@ def _run(file: Path, as_json: bool, ask: bool | None, flags: "Flags") -> Exit:
         with redirect_stdout(sys.stderr), open_session(file, flags, write=True) as session:
             if not as_logs:
                 show(plan_blocks(session.plan), err=True)
-            free = flags.get("offline") or flags.get("simulate") or not any(session.plan.calls.values())
-            if not free and (ask or (ask is None and not all(group.simulated for group in session.plan.groups))):
+            free = (
+                flags.get("offline")
+                or flags.get("simulate")
+                or not any(session.plan.calls.values())
+            )
+            if not free and (
+                ask or (ask is None and not all(group.simulated for group in session.plan.groups))
+            ):
                 _confirm(session)
             report = asyncio.run(run_with_progress(session, as_logs))
     except KeyboardInterrupt:
         output.note("Interrupted. The same command resumes.")
         return Exit.PAUSED
     calibrating = flags.get("calibrate", False)
-    output.print_json(report) if as_json else show(report_blocks(report, not calibrating, calibrating))
+    output.print_json(report) if as_json else show(
+        report_blocks(report, not calibrating, calibrating)
+    )
     if not as_logs:
         output.note(ending(report, session, file, flags))
     return exit_of(report, flags.get("split"))

@@ -9,7 +9,7 @@ from .. import output
 @click.command()
 def schema() -> None:
     """Print the JSON Schema of the experiment file."""
-    from ...engine.schema import experiment_schema
+    from ...engine.experiment.schema import experiment_schema
 
     output.print_json(experiment_schema())
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ...projections.notices import counted
+from ...projections.formatting import counted
 from . import words
 from .blocks import GAP, Block, Line, Table
 
@@ -12,10 +12,17 @@ if TYPE_CHECKING:
 
 
 def verification_blocks(found: "Verification") -> list[Block]:
-    checked = {"event": found.events, "admission": found.admissions, "cost": found.costs, "unit": found.units}
+    checked = {
+        "event": found.events,
+        "admission": found.admissions,
+        "cost": found.costs,
+        "unit": found.units,
+    }
     summary = ", ".join(counted(number, noun) for noun, number in checked.items())
     blocks: list[Block] = [Line(problem, "bad", "problem") for problem in found.problems]
-    blocks.append(Line(f"checked {summary}", "good" if found.ok else "bad", "OK" if found.ok else "FAILED"))
+    blocks.append(
+        Line(f"checked {summary}", "good" if found.ok else "bad", "OK" if found.ok else "FAILED")
+    )
     if found.given_head_at:
         blocks.append(Line(f"The given head is event {found.given_head_at:,}."))
     return [*blocks, Line(found.head, "title", "head")]
@@ -28,7 +35,9 @@ def reconciliation_blocks(found: "Reconciliation") -> list[Block]:
         "only at the provider": found.only_provider,
         "of unknown cost here": found.unknown,
     }
-    summary = words.counts({"matched": found.matched, **{name: len(lines) for name, lines in sections.items()}})
+    summary = words.counts(
+        {"matched": found.matched, **{name: len(lines) for name, lines in sections.items()}}
+    )
     lead = "AGREES" if found.agrees else "DIFFERS"
     blocks: list[Block] = [Line(summary or "by totals", "good" if found.agrees else "bad", lead)]
     for name, lines in sections.items():
@@ -41,7 +50,11 @@ def reconciliation_blocks(found: "Reconciliation") -> list[Block]:
             ]
             for x in lines
         ]
-        blocks += [GAP, Table([name, "request", "ledger", "provider", ""], rows, numeric=(2, 3))] if rows else []
+        blocks += (
+            [GAP, Table([name, "request", "ledger", "provider", ""], rows, numeric=(2, 3))]
+            if rows
+            else []
+        )
     if found.totals:
         rows = [
             [
@@ -55,11 +68,20 @@ def reconciliation_blocks(found: "Reconciliation") -> list[Block]:
             ]
             for t in found.totals
         ]
-        blocks += [GAP, Table(["model", "day", "settled", "at most", "provider", ""], rows, numeric=(2, 3, 4))]
+        blocks += [
+            GAP,
+            Table(["model", "day", "settled", "at most", "provider", ""], rows, numeric=(2, 3, 4)),
+        ]
     if found.settled:
-        blocks += [GAP, Line(f"Settled {counted(found.settled, 'attempt')} at the provider's figures.")]
+        blocks += [
+            GAP,
+            Line(f"Settled {counted(found.settled, 'attempt')} at the provider's figures."),
+        ]
     elif found.unknown:
-        blocks += [GAP, Line("Add --settle to book the provider's figures for the attempts of unknown cost.")]
+        blocks += [
+            GAP,
+            Line("Add --settle to book the provider's figures for the attempts of unknown cost."),
+        ]
     return blocks
 
 

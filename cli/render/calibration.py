@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from ...journal.money import dollars
-from ...projections.choosing import Choice
-from ...projections.evidence import Disagreement, Evidence
-from ...projections.notices import counted
-from ...projections.reporting import Report
+from ...projections.calibration.evidence import Disagreement, Evidence
+from ...projections.calibration.ranking import Choice
+from ...projections.formatting import counted
+from ...projections.views.report import Report
 from . import words
 from .blocks import GAP, Block, Line, Table
 
@@ -21,14 +21,21 @@ def calibration_blocks(report: Report, in_full: bool) -> list[Block]:
         blocks += [GAP, table]
     blocks += [GAP, *ensemble_lines(report.choice)]
     leader = report.choice.ranking[0].candidate if report.choice.ranking else report.choice.baseline
-    found = [(row, each) for row in report.calibration if row.candidate == leader for each in row.disagreements]
+    found = [
+        (row, each)
+        for row in report.calibration
+        if row.candidate == leader
+        for each in row.disagreements
+    ]
     if in_full and found:
         shown = f", the first {_DISAGREEMENTS_SHOWN} (all are in --json and --html)" * (
             len(found) > _DISAGREEMENTS_SHOWN
         )
         blocks.append(Line(f'{counted(len(found), "disagreement")} of "{leader}"{shown}', "title"))
         for row, each in found[:_DISAGREEMENTS_SHOWN]:
-            blocks.append(Line(f"{each.label}, {each.key}, on {row.profile}: {mismatch(each)}", indent=2))
+            blocks.append(
+                Line(f"{each.label}, {each.key}, on {row.profile}: {mismatch(each)}", indent=2)
+            )
             blocks += [
                 Line(text, "quiet", lead, 4)
                 for lead, text in (("label", each.feedback), ("judge", each.reason))

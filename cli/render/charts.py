@@ -7,8 +7,8 @@ from decimal import Decimal
 from msgspec import Struct
 
 from ...journal.money import dollars
-from ...projections.reporting import Report
-from ...projections.timeline import Timeline
+from ...projections.views.report import Report
+from ...projections.views.timeline import Timeline
 from . import words
 
 WIDTH, HEIGHT = 520, 250
@@ -84,7 +84,9 @@ def cost_against_quality(report: Report) -> Scatter | None:
         )
         for n, name, cost, rate, ends in known
     ]
-    return Scatter(_money_ticks(x), [(y.at(tick), f"{tick:.0%}") for tick in y.ticks], "cost per case", dots)
+    return Scatter(
+        _money_ticks(x), [(y.at(tick), f"{tick:.0%}") for tick in y.ticks], "cost per case", dots
+    )
 
 
 def cumulative_spend(timeline: Timeline) -> Curve | None:
@@ -92,7 +94,11 @@ def cumulative_spend(timeline: Timeline) -> Curve | None:
     if not points or not (top := max(point.with_unknown_usd for point in points)):
         return None
     # A limit far above the spend would flatten the curve, so it is stated and not drawn.
-    limits = [point.limit_usd for point in points if point.limit_usd is not None and point.limit_usd <= 4 * top]
+    limits = [
+        point.limit_usd
+        for point in points
+        if point.limit_usd is not None and point.limit_usd <= 4 * top
+    ]
     x = Axis(points[-1].attempts, LEFT, RIGHT, whole=True)
     y = Axis(float(max([top, *limits])), BOTTOM, TOP)
 
@@ -100,17 +106,27 @@ def cumulative_spend(timeline: Timeline) -> Curve | None:
         moves: list[str] = []
         for point, value, before in zip(points, values, [None, *values], strict=False):
             moves += [f"H{x.at(point.attempts)}"] if steps and before is not None else []
-            moves += [] if value is None else [f"{'M' if before is None else 'L'}{x.at(point.attempts)} {y.at(value)}"]
+            moves += (
+                []
+                if value is None
+                else [f"{'M' if before is None else 'L'}{x.at(point.attempts)} {y.at(value)}"]
+            )
         return "".join(moves)
 
-    last, unknown = points[-1].limit_usd, any(point.with_unknown_usd != point.settled_usd for point in points)
+    last, unknown = (
+        points[-1].limit_usd,
+        any(point.with_unknown_usd != point.settled_usd for point in points),
+    )
     return Curve(
         [(x.at(tick), f"{tick:,.0f}") for tick in x.ticks],
         _money_ticks(y),
         "attempts",
         settled=path([point.settled_usd for point in points]),
         with_unknown=path([point.with_unknown_usd for point in points]) if unknown else None,
-        limit=path([point.limit_usd if point.limit_usd in limits else None for point in points], steps=True) or None,
+        limit=path(
+            [point.limit_usd if point.limit_usd in limits else None for point in points], steps=True
+        )
+        or None,
         limit_note=f"The limit, {dollars(last)}, is off the chart."
         if last is not None and last not in limits
         else None,

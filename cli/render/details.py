@@ -3,9 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from ...journal.money import dollars
-from ...projections.details import AnswerDetail, AttemptDetail, AttemptRow, CaseDetail, GradeDetail, VoteDetail
-from ...projections.encoding import to_json
-from ...projections.texts import as_text
+from ...projections.folds.texts import as_text
+from ...projections.formatting import to_json
+from ...projections.views.show import (
+    AnswerDetail,
+    AttemptDetail,
+    AttemptRow,
+    CaseDetail,
+    GradeDetail,
+    VoteDetail,
+)
 from . import words
 from .blocks import GAP, Block, Line, Table
 
@@ -25,7 +32,9 @@ def _case(case: CaseDetail) -> Iterator[Block]:
 
 
 def attempts_table(attempts: Sequence[AttemptRow]) -> Table:
-    rows = [[each.attempt, each.model, _purpose(each), each.outcome, _charge(each)] for each in attempts]
+    rows = [
+        [each.attempt, each.model, _purpose(each), each.outcome, _charge(each)] for each in attempts
+    ]
     return Table(["attempt", "model", "for", "outcome", "cost"], rows, numeric=(0, 4))
 
 
@@ -47,7 +56,9 @@ def _charge(row: AttemptRow) -> str:
 
 def _answer(answer: AnswerDetail, repeated: bool) -> Iterator[Block]:
     state = "skipped" if answer.skipped else answer.ungraded and f"ungraded: {answer.ungraded}"
-    yield Line(", ".join(filter(None, (answer.arm, f"repeat {answer.repeat}" * repeated, state))), "title")
+    yield Line(
+        ", ".join(filter(None, (answer.arm, f"repeat {answer.repeat}" * repeated, state))), "title"
+    )
     for text in (answer.answer, answer.detail):
         if text is not None and text != "":
             yield Line(as_text(text).strip("\n"), indent=2)
@@ -59,17 +70,23 @@ def _answer(answer: AnswerDetail, repeated: bool) -> Iterator[Block]:
         if grade.ungraded:
             yield Line(text, "warn", grade.ungraded, 2)
         else:
-            yield Line(text, "good" if grade.passed else "bad", "pass" if grade.passed else "fail", 2)
+            yield Line(
+                text, "good" if grade.passed else "bad", "pass" if grade.passed else "fail", 2
+            )
         yield from _votes(grade.votes)
     if answer.panel:
-        yield Line("before the panel", "title", answer.panel.result or answer.panel.ungraded or "", 2)
+        yield Line(
+            "before the panel", "title", answer.panel.result or answer.panel.ungraded or "", 2
+        )
         yield from _votes(answer.panel.votes)
 
 
 def _votes(votes: Sequence[VoteDetail]) -> Iterator[Line]:
     for vote in votes:
         score = "" if vote.score is None else f" {vote.score:g}"
-        yield Line(f"{vote.judge}, {vote.part}: {vote.verdict}{score}. {vote.reason}", "quiet", indent=4)
+        yield Line(
+            f"{vote.judge}, {vote.part}: {vote.verdict}{score}. {vote.reason}", "quiet", indent=4
+        )
 
 
 def _attempt(attempt: AttemptDetail) -> Iterator[Block]:

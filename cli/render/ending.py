@@ -3,10 +3,10 @@
 import shlex
 from pathlib import Path
 
-from ...engine.locations import journal_for
-from ...engine.session import Flags, Session
+from ...engine.queries.locations import journal_for
+from ...engine.runner.session import Flags, Session
 from ...journal.money import dollars
-from ...projections.reporting import Report
+from ...projections.views.report import Report
 from . import words
 
 
@@ -14,12 +14,18 @@ def ending(report: Report, session: Session, file: Path, flags: Flags) -> str:
     journal, simulate = flags.get("journal"), flags.get("simulate", False)
     target = shlex.quote(str(journal_for(file, journal, simulate) if journal or simulate else file))
     this_run = (
-        "" if report.spend.settled_usd is None else f"This run settled {dollars(session.activity.settled_in_run)}. "
+        ""
+        if report.spend.settled_usd is None
+        else f"This run settled {dollars(session.progress.settled_in_run)}. "
     )
     cost = f"{this_run}In all: {words.spent(report.spend)}."
     pause = session.state.runs.all[-1].pause
     if pause is None:
-        again = f"\nFailed calls are tried again by\n  {_resume(file, flags)}" if report.has_errors else ""
+        again = (
+            f"\nFailed calls are tried again by\n  {_resume(file, flags)}"
+            if report.has_errors
+            else ""
+        )
         return f"\nFinished. {cost}{again}\nNext:\n  evalledger report {target} --html report.html"
     command, limit = _resume(file, flags), flags.get("limit_usd")
     if pause.code == "limits.usd":
@@ -29,7 +35,11 @@ def ending(report: Report, session: Session, file: Path, flags: Flags) -> str:
         if pause.code.startswith("limits.") and "per_run" not in pause.code:
             advice = f"To go on, raise {pause.code}, then:"
         else:
-            advice = "Put that right, then:" if pause.code in ("account", "config", "provider") else "To go on:"
+            advice = (
+                "Put that right, then:"
+                if pause.code in ("account", "config", "provider")
+                else "To go on:"
+            )
     return f"\nPaused: {pause.reason.removesuffix('.')}.\n{cost}\n{advice}\n  {command}"
 
 

@@ -32,7 +32,11 @@ def _summary(event: dict[str, Any]) -> str:
             return f"hold {dollars(event['hold_usd'])}"
         case "attempt_completed":
             cost = dollars(event.get("cost_usd")) if event["outcome"] == "settled" else ""
-            ending = event["failure"]["message"] if "failure" in event else event["reply"].get("ending", "")
+            ending = (
+                event["failure"]["message"]
+                if "failure" in event
+                else event["reply"].get("ending", "")
+            )
             return f"{event['outcome']} {cost} {event['ms']} ms {ending}"
         case "unit_written":
             unit = event["unit"]
@@ -43,6 +47,10 @@ def _summary(event: dict[str, Any]) -> str:
             return f"{'pass' if event['passed'] else 'fail'}: {event['reason']}"
         case "approval_finished":
             refused = len(event.get("refused", ()))
-            return "raised" if "error" in event else f"{len(event.get('approved', ()))} approved, {refused} refused"
+            return (
+                "raised"
+                if "error" in event
+                else f"{len(event.get('approved', ()))} approved, {refused} refused"
+            )
         case _:
             return event.get("reason") or event.get("note") or event.get("job_id") or ""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from ...engine.queries import Snapshot
-from ...projections.details import Details
-from ...projections.reporting import Report
+from ...engine.queries.read import Snapshot
+from ...projections.views.report import Report
+from ...projections.views.show import Details
 from .junit import junit
 from .markdown import markdown
 from .report import report_blocks

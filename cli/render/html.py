@@ -7,13 +7,13 @@ from pathlib import Path
 
 import jinja2
 
-from ...engine.queries import Snapshot
+from ...engine.queries.read import Snapshot
 from ...journal.money import dollars
-from ...projections.details import CaseDetail, Details
-from ...projections.encoding import to_json
-from ...projections.reporting import Report
-from ...projections.texts import as_text
-from ...projections.timeline import timeline
+from ...projections.folds.texts import as_text
+from ...projections.formatting import to_json
+from ...projections.views.report import Report
+from ...projections.views.show import CaseDetail, Details
+from ...projections.views.timeline import timeline
 from . import calibration, charts, details, money, words
 from . import report as text
 
@@ -23,11 +23,20 @@ _CASES = "<!--cases-->"
 
 def page(report: Report, seen: Snapshot) -> Iterator[bytes]:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_PAGE), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+        loader=jinja2.FileSystemLoader(_PAGE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
     )
-    script, style = ((_PAGE / name).read_text(encoding="utf-8") for name in ("cases.js", "report.css"))
+    script, style = (
+        (_PAGE / name).read_text(encoding="utf-8") for name in ("cases.js", "report.css")
+    )
     # The snapshot has checked these hashes already.
-    records = (record for record in seen.journal.records(rehash=False) if record.position <= report.position)
+    records = (
+        record
+        for record in seen.journal.records(rehash=False)
+        if record.position <= report.position
+    )
     history = timeline(records, seen.running)
     rendered = environment.get_template("report.html").render(
         report=report,
@@ -60,14 +69,22 @@ def _for_browser(case: CaseDetail) -> dict[str, object]:
                 grade.grader,
                 grade.ungraded or ("pass" if grade.passed else "fail"),
                 details.grade_note(grade),
-                [[vote.judge, vote.part, vote.verdict, vote.score, vote.reason] for vote in grade.votes],
+                [
+                    [vote.judge, vote.part, vote.verdict, vote.score, vote.reason]
+                    for vote in grade.votes
+                ],
             ]
             for grade in answer.grades
         ]
         if pair := answer.panel:
-            votes = [[vote.judge, vote.part, vote.verdict, None, vote.reason] for vote in pair.votes]
+            votes = [
+                [vote.judge, vote.part, vote.verdict, None, vote.reason] for vote in pair.votes
+            ]
             results.append(["panel", pair.result or pair.ungraded, "", votes])
-        refused = [f"Refused: {as_text(each)}" for each in (answer.approval.refused if answer.approval else ())]
+        refused = [
+            f"Refused: {as_text(each)}"
+            for each in (answer.approval.refused if answer.approval else ())
+        ]
         facts = words.cost(answer.cost_usd), words.milliseconds(answer.ms)
         answers.append(
             {

@@ -6,7 +6,7 @@ A case that fails its grader is a measurement and not a broken test, so cases ar
 import re
 from xml.etree import ElementTree
 
-from ...projections.reporting import Report
+from ...projections.views.report import Report
 from ..exits import Exit, exit_of
 from ..output import inert
 from . import words
@@ -23,8 +23,14 @@ def junit(report: Report) -> bytes:
         ElementTree.SubElement(case, problem or "system-out", attributes).text = _text(said)
 
     code = exit_of(report)
-    stopped = f"The run is {report.state}{f': {report.pause_reason}' if report.pause_reason else ''}."
-    add("run is complete", f"{stopped} Spent: {words.spent(report.spend)}.", "error" if code == Exit.PAUSED else None)
+    stopped = (
+        f"The run is {report.state}{f': {report.pause_reason}' if report.pause_reason else ''}."
+    )
+    add(
+        "run is complete",
+        f"{stopped} Spent: {words.spent(report.spend)}.",
+        "error" if code == Exit.PAUSED else None,
+    )
     decided = [row for row in report.comparisons if row.decision]
     for row in decided:
         problem = {"fail": "failure", "inconclusive": "error"}.get(row.decision or "")
@@ -34,7 +40,9 @@ def junit(report: Report) -> bytes:
     for score in report.scores:
         graded = words.coverage(score.graded, score.planned, score.skipped, score.ungraded)
         add(f"{score.arm} under {score.grader}", f"Graded {graded}. Pass rate {rate(score)}.")
-    ElementTree.SubElement(suite, "system-err").text = _text("\n".join(notice.message for notice in report.warnings))
+    ElementTree.SubElement(suite, "system-err").text = _text(
+        "\n".join(notice.message for notice in report.warnings)
+    )
     root = ElementTree.Element("testsuites")
     for key, path in (("tests", "testcase"), ("failures", "*/failure"), ("errors", "*/error")):
         for element in (root, suite):

@@ -7,7 +7,14 @@ from ..output import inert
 from .blocks import Block, Line, Table
 
 _MARKUP = re.compile(r"[\\`*_\[\]|~$#!]")
-_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@\u200b", "://": ":\u200b//", "www.": "www\u200b."}
+_ENTITIES = {
+    "&": "&amp;",
+    "<": "&lt;",
+    ">": "&gt;",
+    "@": "@\u200b",
+    "://": ":\u200b//",
+    "www.": "www\u200b.",
+}
 
 
 def markdown(blocks: Sequence[Block]) -> str:
@@ -33,4 +40,10 @@ def _table(table: Table) -> str:
         return f"| {' | '.join(cells)} |"
 
     rule = ["---:" if column in table.numeric else "---" for column in range(len(table.header))]
-    return "\n".join([row(map(_text, table.header)), row(rule), *(row(map(_text, cells)) for cells in table.rows)])
+    return "\n".join(
+        [
+            row(map(_text, table.header)),
+            row(rule),
+            *(row(map(_text, cells)) for cells in table.rows),
+        ]
+    )

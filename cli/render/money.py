@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 
 from ...journal.money import dollars
-from ...projections.spending import Spend, Totals
+from ...projections.views.spend import Spend, Totals
 from . import words
 from .blocks import GAP, Block, Line, Table
 
 if TYPE_CHECKING:
-    from ...engine.listing import Listing
+    from ...engine.queries.listing import Listing
 
 
 def spend_table(spend: Spend) -> Table:
@@ -30,9 +30,18 @@ def spend_table(spend: Spend) -> Table:
         return [cell for cell, shown in zip(cells, columns.values(), strict=True) if shown]
 
     def name(value: object) -> str:
-        return words.NONE if value is None else ("yes" if value else "no") if isinstance(value, bool) else str(value)
+        return (
+            words.NONE
+            if value is None
+            else ("yes" if value else "no")
+            if isinstance(value, bool)
+            else str(value)
+        )
 
-    rows = [[*(name(getattr(group, key)) for key in spend.by), *figures(group)] for group in spend.groups]
+    rows = [
+        [*(name(getattr(group, key)) for key in spend.by), *figures(group)]
+        for group in spend.groups
+    ]
     rows.append(["total", *[""] * (len(spend.by) - 1), *figures(spend)])
     header = [*spend.by, *(column for column, shown in columns.items() if shown)]
     return Table(header, rows, numeric=range(len(spend.by), len(header)))
@@ -41,7 +50,10 @@ def spend_table(spend: Spend) -> Table:
 def spend_blocks(spend: Spend) -> list[Block]:
     attempts, tokens = spend.attempts, spend.tokens
     outcomes = {name: getattr(attempts, name) for name in ("settled", "void", "unknown", "open")}
-    used = {name.replace("_", " "): getattr(tokens, name) for name in ("input", "cache_read", "cache_write", "output")}
+    used = {
+        name.replace("_", " "): getattr(tokens, name)
+        for name in ("input", "cache_read", "cache_write", "output")
+    }
     reasoning = f" ({tokens.reasoning:,} of it reasoning)" if tokens.reasoning else ""
     return [
         spend_table(spend),
@@ -56,5 +68,12 @@ def listing_blocks(listing: "Listing") -> list[Block]:
     if not listing.experiments:
         return [Line("No experiment has been run here. Try `evalledger demo`.")]
     rows = [[each.journal, each.state, words.spent(each.spend)] for each in listing.experiments]
-    totals = [listing.total, *([listing.simulated_total] if listing.simulated_total.simulated else [])]
-    return [Table(["journal", "state", "spend"], rows), GAP, *(Line(words.spent(t), "title", "total") for t in totals)]
+    totals = [
+        listing.total,
+        *([listing.simulated_total] if listing.simulated_total.simulated else []),
+    ]
+    return [
+        Table(["journal", "state", "spend"], rows),
+        GAP,
+        *(Line(words.spent(t), "title", "total") for t in totals),
+    ]

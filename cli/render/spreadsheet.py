@@ -8,9 +8,9 @@ from itertools import chain
 from msgspec.structs import astuple
 
 from ...engine.files.formulas import guarded
-from ...projections.details import AnswerDetail, CaseDetail, GradeDetail
-from ...projections.spending import Attempts, Spend, Tokens
-from ...projections.texts import as_text
+from ...projections.folds.texts import as_text
+from ...projections.views.show import AnswerDetail, CaseDetail, GradeDetail
+from ...projections.views.spend import Attempts, Spend, Tokens
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
@@ -30,7 +30,12 @@ def spend_csv(spend: Spend) -> Iterator[bytes]:
     counts = [f"attempts_{name}" for name in Attempts.__struct_fields__]
     counts += [f"tokens_{name}" for name in Tokens.__struct_fields__]
     rows = (
-        [*(getattr(g, name) for name in (*spend.by, *money)), *astuple(g.attempts), *astuple(g.tokens), g.simulated]
+        [
+            *(getattr(g, name) for name in (*spend.by, *money)),
+            *astuple(g.attempts),
+            *astuple(g.tokens),
+            g.simulated,
+        ]
         for g in spend.groups
     )
     return csv_lines([*spend.by, *money, *counts, "simulated"], rows)
@@ -60,15 +65,35 @@ def results_csv(cases: Iterable[CaseDetail]) -> Iterator[bytes]:
 
 def _results(answer: AnswerDetail) -> Iterator[list[object]]:
     if answer.skipped or not (answer.grades or answer.panel):
-        yield [None, "skipped" if answer.skipped else None, answer.ungraded, None, None, False, answer.detail]
+        yield [
+            None,
+            "skipped" if answer.skipped else None,
+            answer.ungraded,
+            None,
+            None,
+            False,
+            answer.detail,
+        ]
     for grade in answer.grades:
         result = "ungraded" if grade.passed is None else "pass" if grade.passed else "fail"
         reason = _reason(grade) or answer.detail
-        yield [grade.grader, result, grade.ungraded, grade.score, grade.outcome, bool(grade.ruling), reason]
+        yield [
+            grade.grader,
+            result,
+            grade.ungraded,
+            grade.score,
+            grade.outcome,
+            bool(grade.ruling),
+            reason,
+        ]
     if pair := answer.panel:
         reasons = "\n".join(f"{vote.judge}, {vote.part}: {vote.reason}" for vote in pair.votes)
         yield ["panel", pair.result or "ungraded", pair.ungraded, None, None, False, reasons]
 
 
 def _reason(grade: GradeDetail) -> str:
-    return grade.ruling or grade.detail or "\n".join(f"{v.judge}, {v.part}: {v.reason}" for v in grade.votes)
+    return (
+        grade.ruling
+        or grade.detail
+        or "\n".join(f"{v.judge}, {v.part}: {v.reason}" for v in grade.votes)
+    )

@@ -30,18 +30,24 @@ def width_of(stream: TextIO) -> int:
 
 def show(blocks: Iterable[Block], err: bool = False) -> None:
     stream = output.stream_of(err)
-    output.write("".join(f"{line}\n" for line in lay_out(blocks, width_of(stream), has_colour(stream))), err)
+    output.write(
+        "".join(f"{line}\n" for line in lay_out(blocks, width_of(stream), has_colour(stream))), err
+    )
 
 
 def lay_out(blocks: Iterable[Block], width: int, colour: bool) -> Iterator[str]:
     for block in blocks:
-        yield from _line(block, width, colour) if isinstance(block, Line) else _table(block, width, colour)
+        yield from (
+            _line(block, width, colour) if isinstance(block, Line) else _table(block, width, colour)
+        )
 
 
 def _styled(text: str, tone: Tone, colour: bool) -> str:
     if not colour or tone == "plain":
         return text
-    return click.style(text, fg=_COLOURS.get(tone), bold=tone != "quiet" or None, dim=tone == "quiet" or None)
+    return click.style(
+        text, fg=_COLOURS.get(tone), bold=tone != "quiet" or None, dim=tone == "quiet" or None
+    )
 
 
 def _wrapped(text: str, width: int, chop: bool = False) -> list[str]:
@@ -52,7 +58,9 @@ def _wrapped(text: str, width: int, chop: bool = False) -> list[str]:
             continue
         # Outside a table, a long word such as a path or a hash is left whole, so that it can be copied.
         pieces = textwrap.wrap(paragraph, width, break_long_words=False, break_on_hyphens=False)
-        lines += [part for piece in pieces for part in (chop_cells(piece, width) if chop else [piece])]
+        lines += [
+            part for piece in pieces for part in (chop_cells(piece, width) if chop else [piece])
+        ]
     return lines or [""]
 
 
@@ -60,13 +68,20 @@ def _line(line: Line, width: int, colour: bool) -> Iterator[str]:
     lead = f"{output.inert(line.lead)}  " if line.lead else ""
     margin = line.indent + cell_len(lead)
     for number, text in enumerate(_wrapped(line.text, max(width - margin, 20))):
-        start = " " * margin if number else " " * line.indent + _styled(lead, line.tone, colour and bool(lead))
+        start = (
+            " " * margin
+            if number
+            else " " * line.indent + _styled(lead, line.tone, colour and bool(lead))
+        )
         yield (start + _styled(text, line.tone, colour and not lead)).rstrip()
 
 
 def _table(table: Table, width: int, colour: bool) -> Iterator[str]:
     rows = [[output.inert(cell) for cell in row] for row in (table.header, *table.rows)]
-    widths = [max(cell_len(line) for cell in column for line in cell.split("\n")) for column in zip(*rows, strict=True)]
+    widths = [
+        max(cell_len(line) for cell in column for line in cell.split("\n"))
+        for column in zip(*rows, strict=True)
+    ]
     # Text gives way before numbers, which are never broken.
     flexible = [column for column in range(len(widths)) if column not in table.numeric]
     widths = [min(each, width) for each in widths]
@@ -82,4 +97,6 @@ def _table(table: Table, width: int, colour: bool) -> Iterator[str]:
                 text = lines[depth] if depth < len(lines) else ""
                 padding = " " * (widths[column] - cell_len(text))
                 parts.append(padding + text if column in table.numeric else text + padding)
-            yield _styled((" " * _GUTTER).join(parts).rstrip(), "plain" if number else "title", colour)
+            yield _styled(
+                (" " * _GUTTER).join(parts).rstrip(), "plain" if number else "title", colour
+            )

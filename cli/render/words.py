@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from ...journal.money import dollars
-from ...projections.notices import Notice, counts
-from ...projections.spending import Totals
+from ...projections.formatting import Notice, counts
+from ...projections.views.spend import Totals
 from .blocks import Line
 
 NONE = "-"

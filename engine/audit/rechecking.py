@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...journal.events import Rechecked
-from ...journal.store import Writer
-from ...projections.agreement import PANEL
-from ...projections.grid import Grid
-from ...projections.state import replay
+from ...projections.grades.agreement import PANEL
+from ...projections.grades.table import GradeTable
 from ..errors import InputError, suggest
 from ..files.jsontext import storable_text
-from .amending import amend
+from ..paying.appender import Appender
 
 
 def recheck(
@@ -26,24 +24,41 @@ def recheck(
     """An arm, grader or repeat may be left out where there is only one."""
     if not reason.strip():
         raise InputError("--reason: say why, for whoever reads the report.")
-    with Writer(folder) as writer:
-        state = replay(writer.records())
+    with Appender(folder) as appender:
+        state = appender.state
         if (design := state.revisions.design) is None:
-            raise InputError(f"{folder}: no experiment has been run here, so there is no grade to rule on.")
-        grid = Grid(state, design)
+            raise InputError(
+                f"{folder}: no experiment has been run here, so there is no grade to rule on."
+            )
+        grid = GradeTable(state, design)
         case = _one("case", case, grid.ids)
         arm = _one("arm", arm, [each.name for each in design.arms])
         specs = {each.name: each.spec for each in design.graders}
         if design.panel and (grader == PANEL or not specs):
-            raise InputError("The panel's votes cannot be rechecked: a ruling says whether one answer passes a grader.")
+            raise InputError(
+                "The panel's votes cannot be rechecked: a ruling says whether one answer passes a grader."
+            )
         grader = _one("grader", grader, list(specs))
-        repeat = int(_one("repeat", None if repeat is None else str(repeat), [str(r) for r in grid.repeats]))
+        repeat = int(
+            _one("repeat", None if repeat is None else str(repeat), [str(r) for r in grid.repeats])
+        )
         answer = grid.answer(design.arm(arm), grid.ids.index(case), repeat)
         if answer is None or answer.cause or grid.skips(design.arm(arm), grid.ids.index(case)):
             raise InputError(f'"{arm}" has no answer to "{case}" that could be graded.')
         reason, by = storable_text(reason), by and storable_text(by)
-        ruling = Rechecked(arm, grader, case, repeat, answer.digest, answer.content, specs[grader], passed, reason, by)
-        amend(writer, state, [ruling])
+        ruling = Rechecked(
+            arm,
+            grader,
+            case,
+            repeat,
+            answer.digest,
+            answer.content,
+            specs[grader],
+            passed,
+            reason,
+            by,
+        )
+        appender.commit(ruling)
         return ruling
 
 

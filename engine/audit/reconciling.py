@@ -8,17 +8,17 @@ from msgspec import Struct
 
 from ...journal.events import Reconciled
 from ...journal.money import Usd, sum_if_known, to_usd
-from ...journal.store import Journal, Writer
+from ...journal.store import Journal
 from ...journal.usage import Usage
-from ...projections.encoding import timestamp
-from ...projections.ledger import Entry
-from ...projections.state import State, replay
-from ...projections.texts import Texts
-from .amending import amend
+from ...projections.folds.ledger import Entry
+from ...projections.folds.state import State, replay
+from ...projections.folds.texts import Texts
+from ...projections.formatting import timestamp
+from ..paying.appender import Appender
 from .usage_export import Billed, read_export
 
 
-class Line(Struct, frozen=True):
+class ComparedCharge(Struct, frozen=True):
     """An attempt, a row of the export, or the two together."""
 
     attempt: str | None
@@ -30,7 +30,7 @@ class Line(Struct, frozen=True):
     note: str = ""
 
 
-class Total(Struct, frozen=True):
+class ComparedTotal(Struct, frozen=True):
     model: str | None
     day: str | None
     settled_usd: Usd
@@ -45,26 +45,28 @@ class Total(Struct, frozen=True):
 class Reconciliation(Struct, kw_only=True):
     agrees: bool = True
     matched: int = 0
-    differs: list[Line] = []
-    only_ledger: list[Line] = []
-    only_provider: list[Line] = []
-    unknown: list[Line] = []
+    differs: list[ComparedCharge] = []
+    only_ledger: list[ComparedCharge] = []
+    only_provider: list[ComparedCharge] = []
+    unknown: list[ComparedCharge] = []
     """Attempts of unknown cost that the export has a row for."""
     settled: int = 0
     """How many of those were settled just now."""
-    totals: list[Total] = []
+    totals: list[ComparedTotal] = []
     """By model and day, for the rows that have no id."""
 
 
 def reconcile(folder: Path, export: Path, settle: bool, columns: dict[str, str]) -> Reconciliation:
     rows = read_export(export, columns)
-    with (Writer if settle else Journal)(folder) as journal:
-        state = replay(journal.records())
-        books = _Books(state, Texts(state, journal.record), export.name)
+    if not settle:
+        with Journal(folder) as journal:
+            state = replay(journal.records())
+            return _Books(state, Texts(state, journal.record), export.name).compare(rows)
+    with Appender(folder) as appender:
+        books = _Books(appender.state, appender.texts, export.name)
         result = books.compare(rows)
-        if isinstance(journal, Writer):
-            amend(journal, state, books.corrections)
-            result.settled = len(books.corrections)
+        appender.commit(*books.corrections)
+        result.settled = len(books.corrections)
         return result
 
 
@@ -72,7 +74,7 @@ class _Books:
     def __init__(self, state: State, texts: Texts, source: str) -> None:
         self._ledger, self._source = state.ledger, source
         self.corrections: list[Reconciled] = []
-        self._jobs = {job.attempt: job.job_id for job in state.calls.jobs.values()}
+        self._jobs = {job.attempt: job.job_id for job in state.saved_calls.jobs.values()}
         self._request_ids: dict[int, str | None] = {}
         self._by_id: dict[str | None, Entry] = {}
         for entry in state.ledger.entries.values():
@@ -80,7 +82,9 @@ class _Books:
             ids = [ended.request_id, ended.reply_id] if ended else []
             ids.append(self._jobs.get(entry.attempt))
             self._request_ids[entry.attempt] = next(filter(None, ids), None)
-            self._by_id |= dict.fromkeys(filter(None, [*ids, state.ledger.attempt_id(entry.attempt)]), entry)
+            self._by_id |= dict.fromkeys(
+                filter(None, [*ids, state.ledger.attempt_id(entry.attempt)]), entry
+            )
 
     def compare(self, rows: Sequence[Billed]) -> Reconciliation:
         result, left = Reconciliation(), dict(self._ledger.entries)
@@ -96,12 +100,18 @@ class _Books:
         else:
             result.only_ledger = [self._line(entry, None) for entry in billable]
         missing = any(line.outcome == "settled" for line in result.only_ledger)
-        result.agrees = not (result.differs or result.only_provider or missing) and all(t.agrees for t in result.totals)
+        result.agrees = not (result.differs or result.only_provider or missing) and all(
+            t.agrees for t in result.totals
+        )
         return result
 
     def _compare_one(self, entry: Entry, row: Billed, result: Reconciliation) -> None:
         if entry.outcome in ("unknown", "open") or entry.unpriced:
-            usage = None if row.input is None or row.output is None else Usage(row.input, output=row.output)
+            usage = (
+                None
+                if row.input is None or row.output is None
+                else Usage(row.input, output=row.output)
+            )
             price = self._ledger.endpoints[entry.endpoint].price
             cost = price.cost(usage, entry.at, {}) if price and usage else None
             # Tokens give the exact cost where the export's own figure is only a rounding of it.
@@ -109,10 +119,14 @@ class _Books:
                 cost = row.cost
             # A settled job would be submitted again, so one is given up only when it is named by its attempt id.
             pollable = entry.attempt in self._jobs and not row.attempt
-            result.unknown.append(self._line(entry, row, "an accepted job: run to fetch it" if pollable else ""))
+            result.unknown.append(
+                self._line(entry, row, "an accepted job: run to fetch it" if pollable else "")
+            )
             if cost is not None and cost >= 0 and not pollable:
                 source = f"{self._source}:{row.line}"
-                self.corrections.append(Reconciled(entry.attempt, cost, source, None if entry.usage else usage))
+                self.corrections.append(
+                    Reconciled(entry.attempt, cost, source, None if entry.usage else usage)
+                )
             return
         usage, notes = entry.usage or Usage(), list[str]()
         if row.cost is not None and 2 * abs(row.cost - entry.committed) > row.cost_step:
@@ -127,10 +141,11 @@ class _Books:
         else:
             result.matched += 1
 
-    def _line(self, entry: Entry | None, row: Billed | None, note: str = "") -> Line:
-        return Line(
+    def _line(self, entry: Entry | None, row: Billed | None, note: str = "") -> ComparedCharge:
+        return ComparedCharge(
             attempt=entry and self._ledger.attempt_id(entry.attempt),
-            request_id=(row and (row.id or row.attempt)) or (entry and self._request_ids[entry.attempt]),
+            request_id=(row and (row.id or row.attempt))
+            or (entry and self._request_ids[entry.attempt]),
             line=row and row.line,
             outcome=entry and entry.outcome,
             ledger_usd=to_usd(entry.committed) if entry and not entry.unpriced else None,
@@ -138,23 +153,35 @@ class _Books:
             note=note,
         )
 
-    def _totals(self, entries: Sequence[Entry], rows: Sequence[Billed]) -> list[Total]:
+    def _totals(self, entries: Sequence[Entry], rows: Sequence[Billed]) -> list[ComparedTotal]:
         models, by_day = {row.model for row in rows}, all(row.day for row in rows)
-        groups: dict[tuple[str | None, str | None], tuple[list[Entry], list[Billed]]] = defaultdict(lambda: ([], []))
+        groups: dict[tuple[str | None, str | None], tuple[list[Entry], list[Billed]]] = defaultdict(
+            lambda: ([], [])
+        )
         served = {entry.endpoint: entry.served_model for entry in entries if entry.served_model}
         for entry in entries:
             endpoint = self._ledger.endpoints[entry.endpoint]
             names = [entry.served_model, endpoint.name, served.get(entry.endpoint), endpoint.model]
             known = [name for name in names if name and name in models]
-            model = known[0] if known else None if None in models else endpoint.name or endpoint.model
+            model = (
+                known[0] if known else None if None in models else endpoint.name or endpoint.model
+            )
             groups[model, timestamp(entry.at)[:10] if by_day else None][0].append(entry)
         for row in rows:
             groups[row.model, row.day if by_day else None][1].append(row)
-        return [_total(*key, *groups[key]) for key in sorted(groups, key=lambda key: (key[0] or "", key[1] or ""))]
+        return [
+            _total(*key, *groups[key])
+            for key in sorted(groups, key=lambda key: (key[0] or "", key[1] or ""))
+        ]
 
 
-def _total(model: str | None, day: str | None, entries: Sequence[Entry], rows: Sequence[Billed]) -> Total:
-    settled, at_most = sum(entry.cost or 0 for entry in entries), sum(entry.committed for entry in entries)
+def _total(
+    model: str | None, day: str | None, entries: Sequence[Entry], rows: Sequence[Billed]
+) -> ComparedTotal:
+    settled, at_most = (
+        sum(entry.cost or 0 for entry in entries),
+        sum(entry.committed for entry in entries),
+    )
     tokens = sum(entry.usage.total for entry in entries if entry.usage)
     billed = sum_if_known([row.cost for row in rows])
     billed_tokens = sum_if_known([n for row in rows for n in (row.input, row.output)])
@@ -164,4 +191,6 @@ def _total(model: str | None, day: str | None, entries: Sequence[Entry], rows: S
     else:
         unknown_tokens = sum(entry.hold_tokens for entry in entries if entry.usage is None)
         agrees = billed_tokens is not None and tokens <= billed_tokens <= tokens + unknown_tokens
-    return Total(model, day, to_usd(settled), to_usd(at_most), to_usd(billed), tokens, billed_tokens, agrees)
+    return ComparedTotal(
+        model, day, to_usd(settled), to_usd(at_most), to_usd(billed), tokens, billed_tokens, agrees
+    )

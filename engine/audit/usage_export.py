@@ -59,12 +59,19 @@ class Billed(Struct, frozen=True):
 
 def read_export(path: Path, chosen: dict[str, str]) -> list[Billed]:
     """`chosen` names columns that are not found by their usual names."""
-    table = read_table(path, chosen.values(), [name for names in COLUMNS.values() for name in names])
+    table = read_table(
+        path, chosen.values(), [name for names in COLUMNS.values() for name in names]
+    )
     present = table.columns
     for key, name in chosen.items():
         if key not in COLUMNS or name not in present:
-            raise InputError(f"--column {key}={name}: give one of {', '.join(COLUMNS)}, and a column of {path}.")
-    columns = {key: next((name for name in names if name in present), None) for key, names in COLUMNS.items()} | chosen
+            raise InputError(
+                f"--column {key}={name}: give one of {', '.join(COLUMNS)}, and a column of {path}."
+            )
+    columns = {
+        key: next((name for name in names if name in present), None)
+        for key, names in COLUMNS.items()
+    } | chosen
     if not (columns["cost"] or (columns["input"] and columns["output"])):
         raise InputError(
             f"{path}: no column holds a cost or token counts; its columns are {', '.join(present)}. "
@@ -73,7 +80,10 @@ def read_export(path: Path, chosen: dict[str, str]) -> list[Billed]:
     mark = table.mark(columns["cost"] or "")
 
     def billed(row: Row) -> Billed:
-        cell = {key: field_text(row.fields.get(name or "")).strip() or None for key, name in columns.items()}
+        cell = {
+            key: field_text(row.fields.get(name or "")).strip() or None
+            for key, name in columns.items()
+        }
         cost = numbers.number(cell["cost"], mark) if cell["cost"] else None
         step = 10 ** max(12 + min(int(cost.as_tuple().exponent), -2), 0) if cost is not None else 0
         tokens = [_count(cell[key]) for key in ("input", "output")]
@@ -120,7 +130,9 @@ def _day(text: str) -> str:
     if found := re.match(r"(\d\d?)([./-])(\d\d?)\2(\d{4})\b", text):
         first, second = int(found[1]), int(found[3])
         if found[2] != "." and first != second and max(first, second) <= 12:
-            raise ValueError(f'the date "{text}" is ambiguous: day or month first? Save dates as YYYY-MM-DD')
+            raise ValueError(
+                f'the date "{text}" is ambiguous: day or month first? Save dates as YYYY-MM-DD'
+            )
         day, month = (first, second) if found[2] == "." or first > 12 else (second, first)
         return datetime(int(found[4]), month, day).date().isoformat()
     try:

@@ -4,19 +4,26 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from ...journal.events import AttemptCompleted, AttemptStarted, Record, Reply, RevisionFrozen, UnitWritten
-from ...journal.revision import Design, Parsing
+from ...journal.design import Calibration, Design, Parsing
+from ...journal.events import (
+    AttemptCompleted,
+    AttemptStarted,
+    Record,
+    Reply,
+    RevisionFrozen,
+    UnitWritten,
+)
 from ...journal.store import Journal
 from ...journal.units import Answer, Reading, Unit, Vote
 from ...journal.value import digest
-from ...projections.budget import Amount
-from ...projections.results import parts_of
-from ...projections.state import State
-from ...projections.texts import Texts, as_text
-from ..grading.patterns import Matcher
-from ..grading.verdicts import read_score, read_winner
+from ...projections.folds.budget import Amount
+from ...projections.folds.state import State
+from ...projections.folds.texts import Texts, as_text
+from ...projections.folds.units import parts_of
 from ..providers.completion import complete
 from ..providers.reported import answer_in
+from ..work.grading.patterns import Matcher
+from ..work.grading.verdicts import read_score, read_winner
 
 _MOST_PROBLEMS = 100
 
@@ -48,7 +55,9 @@ def verify(journal: Journal, head: str | None = None) -> Verification:
         if head and record.hash.startswith(head):
             result.given_head_at = record.position
     if head and result.given_head_at is None:
-        result.problems.append(f"no event has the hash {head}: the journal was cut short, rewritten, or is another")
+        result.problems.append(
+            f"no event has the hash {head}: the journal was cut short, rewritten, or is another"
+        )
     result.ok = not result.problems
     return result
 
@@ -72,15 +81,21 @@ class _Auditor:
                 counts.units += 1
                 yield from self._unit(event.unit)
             case RevisionFrozen(design=Design() as design):
-                self._parsings |= {each.spec: each.parsing for each in (*design.graders, design.panel) if each}
-            case RevisionFrozen(design=design) if not isinstance(design, Design):
-                by_rubric = [each for candidate in design.candidates for each in candidate.graders.values()]
-                self._parsings |= {g.spec: g.parsing for graders in by_rubric for g in graders.values()}
+                self._parsings |= {
+                    each.spec: each.parsing for each in (*design.graders, design.panel) if each
+                }
+            case RevisionFrozen(design=Calibration() as design):
+                by_rubric = [
+                    each for candidate in design.candidates for each in candidate.graders.values()
+                ]
+                self._parsings |= {
+                    g.spec: g.parsing for graders in by_rubric for g in graders.values()
+                }
             case _:
                 pass
 
     def _admission(self, started: AttemptStarted) -> Iterator[str]:
-        if started.call in self.state.calls.saved:
+        if started.call in self.state.saved_calls.replies:
             yield "a finished call was bought again"
         if not self.state.budget.warn_only:
             hold = Amount(started.hold or 0, 1, started.hold_tokens, 1)
@@ -99,7 +114,10 @@ class _Auditor:
 
     def _unit(self, unit: Unit) -> Iterator[str]:
         if isinstance(unit, Answer):
-            if unit.is_reply and digest(as_text(self._texts.answer(unit)), length=12) != unit.digest:
+            if (
+                unit.is_reply
+                and digest(as_text(self._texts.answer(unit)), length=12) != unit.digest
+            ):
                 yield "the answer is not its saved reply"
             return
         *arm_specs, own_spec = unit.spec.split(".")
@@ -111,7 +129,9 @@ class _Auditor:
 
     def _judged(self, unit: Unit, arm_specs: Sequence[str]) -> list[str]:
         """The arms' answers, or else the label's."""
-        answers = [self.state.results.get(Answer, spec, unit.content, unit.repeat) for spec in arm_specs]
+        answers = [
+            self.state.units.get(Answer, spec, unit.content, unit.repeat) for spec in arm_specs
+        ]
         values = [self._texts.answer(answer) for answer in answers if answer]
         return [as_text(value) for value in values or [self._texts.fields(unit.content)["answer"]]]
 
@@ -120,8 +140,12 @@ class _Auditor:
         said = part.score if isinstance(part, Vote) else part.winner
         for reply in self._replies(part.attempts[-1]):
             verdict = read(reply.text, parsing, self._matcher, answers)
-            cause = reply.ending if reply.ending != "complete" else None if verdict else "unreadable"
-            if part.cause == cause and (cause or (verdict and said == (verdict.winner or verdict.score))):
+            cause = (
+                reply.ending if reply.ending != "complete" else None if verdict else "unreadable"
+            )
+            if part.cause == cause and (
+                cause or (verdict and said == (verdict.winner or verdict.score))
+            ):
                 return True
         return False
 
@@ -131,5 +155,10 @@ class _Auditor:
         if completion is None or completion.reply is None:
             return []
         identity = endpoints[self.state.ledger.entries[attempt].endpoint].identity
-        paths = [each.paths for each in endpoints.values() if each.paths and each.identity == identity]
-        return [completion.reply, *filter(None, (answer_in(each, completion.exchange.body) for each in paths))]
+        paths = [
+            each.paths for each in endpoints.values() if each.paths and each.identity == identity
+        ]
+        return [
+            completion.reply,
+            *filter(None, (answer_in(each, completion.exchange.body) for each in paths)),
+        ]

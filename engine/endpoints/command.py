@@ -8,32 +8,32 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from ...journal.design import FrozenEndpoint, Paths
 from ...journal.events import Exchange
 from ...journal.money import to_pico
 from ...journal.prices import Price
-from ...journal.revision import FrozenEndpoint, Paths
 from ...journal.value import digest
-from ..experiment import Experiment
-from ..files.yaml_file import Place
-from ..settings import Metered
+from ..errors import KeyPath
+from ..experiment.load import Experiment
+from ..experiment.settings import EndpointSettings
 from .endpoint import Attempt
-from .metered import MeteredEndpoint, check_paths, usage_paths
 from .network import MOST_REPLY_BYTES
+from .self_reporting import SelfReportingEndpoint, check_paths, usage_paths
 
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts", ".rb", ".pl")
 _KEPT_ERROR_BYTES = 8192
 _SECONDS_TO_DRAIN = 1
 
 
-class CommandEndpoint(MeteredEndpoint):
+class CommandEndpoint(SelfReportingEndpoint):
     # An agent may act on the world, so one that fails is not run again unless the user asks.
     default_attempts = 1
 
     def __init__(
         self,
         experiment: Experiment,
-        place: Place,
-        settings: Metered,
+        place: KeyPath,
+        settings: EndpointSettings,
         model: str,
         priced_name: str | None,
         price: Price | None,
@@ -57,7 +57,9 @@ class CommandEndpoint(MeteredEndpoint):
 
     def prepare(self) -> None:
         program = self._arguments[0]
-        if not shutil.which(self._experiment.folder.absolute() / program if os.sep in program else program):
+        if not shutil.which(
+            self._experiment.folder.absolute() / program if os.sep in program else program
+        ):
             raise self._experiment.error(
                 (*self.place, "command"),
                 f'there is no program "{program}" to run. Give a list of arguments, such as [python, agent.py].',
@@ -90,7 +92,9 @@ class CommandEndpoint(MeteredEndpoint):
                 _end_group(process.get_pid())
             process.close()
         if len(output.stdout) > MOST_REPLY_BYTES:
-            return Exchange(error=f"the output is larger than the limit of {MOST_REPLY_BYTES >> 20} MB")
+            return Exchange(
+                error=f"the output is larger than the limit of {MOST_REPLY_BYTES >> 20} MB"
+            )
         stdout, stderr = (data.decode(errors="replace") for data in (output.stdout, output.stderr))
         return Exchange(process.get_returncode(), body=stdout, error=stderr)
 

@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from ...journal.design import FrozenEndpoint
 from ...journal.events import AttemptCompleted, Event, Exchange, Purpose, Reply
-from ...journal.revision import FrozenEndpoint
 from ...journal.value import digest
-from ..files.yaml_file import Place
+from ..errors import KeyPath
+from ..experiment.settings import EndpointSettings
 from ..providers.wire import Message
-from ..settings import Metered
 from .network import Network
 
 DEFAULT_TIMEOUT = 300.0
@@ -54,7 +54,9 @@ class Attempt(Struct, frozen=True):
         self, method: str, url: str, headers: dict[str, str], body: str | None, timeout: float
     ) -> Exchange:
         # With this header, the provider's own records can name an attempt whose reply never arrived.
-        return await self.network.request(method, url, headers | {"x-client-request-id": self.id}, body, timeout)
+        return await self.network.request(
+            method, url, headers | {"x-client-request-id": self.id}, body, timeout
+        )
 
 
 class StillRunningError(Exception):
@@ -66,7 +68,13 @@ class Endpoint(ABC):
     resends_unknown = True
     """Whether an attempt that may have been carried out can be tried again in the same run."""
 
-    def __init__(self, place: Place, settings: Metered, frozen: FrozenEndpoint, max_tokens: int | None) -> None:
+    def __init__(
+        self,
+        place: KeyPath,
+        settings: EndpointSettings,
+        frozen: FrozenEndpoint,
+        max_tokens: int | None,
+    ) -> None:
         self.place = place
         self.frozen = frozen
         self.digest = digest(frozen, length=12)

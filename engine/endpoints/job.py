@@ -6,21 +6,22 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ...journal.design import FrozenEndpoint, Paths
 from ...journal.events import Exchange, JobAccepted, JobNoted
 from ...journal.money import to_pico
 from ...journal.prices import Price
-from ...journal.revision import FrozenEndpoint, Paths
 from ...journal.value import digest
-from ..experiment import Experiment
+from ..errors import Place
+from ..experiment.load import Experiment
+from ..experiment.settings import RequestSettings
+from ..experiment.templates import JsonTemplate, Template
 from ..files import jsontext
 from ..files.jsontext import field_text
 from ..providers.reported import search, status_of
-from ..secrets import Secrets
-from ..settings import Request
-from ..templates import JsonTemplate, Template
 from .endpoint import Attempt, StillRunningError
-from .metered import MeteredEndpoint, check_paths, usage_paths
 from .network import load_http
+from .secrets import Secrets
+from .self_reporting import SelfReportingEndpoint, check_paths, usage_paths
 
 MOST_BAD_POLLS = 10
 _POLLS_AFTER_CANCEL = 3
@@ -30,34 +31,49 @@ _NOTED_BODY_CHARACTERS = 2000
 class _Route:
     """One of the job's requests."""
 
-    def __init__(self, experiment: Experiment, arm: str, key: str, spec: Request, secrets: Secrets) -> None:
+    def __init__(
+        self, experiment: Experiment, arm: str, key: str, spec: RequestSettings, secrets: Secrets
+    ) -> None:
         self.place = place = ("arms", arm, "job", key)
-        self.method = (spec.method or ("GET" if key == "poll" and spec.json is None else "POST")).upper()
+        self.method = (
+            spec.method or ("GET" if key == "poll" and spec.json is None else "POST")
+        ).upper()
         self.spec = spec
         self.headers: dict[str, str] = {}
         given = () if key == "submit" else ("job_id",)
         self.url = url = secrets.public_url((*place, "url"), spec.url)
-        self._url = Template(experiment.file, (*place, "url"), url, *given, url=True)
-        self._json = JsonTemplate(experiment.file, (*place, "json"), spec.json, *given)
+        self._url = Template(Place(experiment.file, (*place, "url")), url, *given, url=True)
+        self._json = JsonTemplate(Place(experiment.file, (*place, "json")), spec.json, *given)
         self.fields = [*self._url.fields, *self._json.fields]
 
     def render(self, fields: Mapping[str, Any], where: str, **given: str) -> dict[str, Any]:
         url = self._url.render(fields, where, **given)
-        return {"method": self.method, "url": url, "json": self._json.render(fields, where, **given)}
+        return {
+            "method": self.method,
+            "url": url,
+            "json": self._json.render(fields, where, **given),
+        }
 
 
-class JobEndpoint(MeteredEndpoint):
+class JobEndpoint(SelfReportingEndpoint):
     resends_unknown = False
 
     def __init__(
-        self, experiment: Experiment, name: str, priced_name: str | None, price: Price | None, secrets: Secrets
+        self,
+        experiment: Experiment,
+        name: str,
+        priced_name: str | None,
+        price: Price | None,
+        secrets: Secrets,
     ) -> None:
         arm, place = experiment.settings.arms[name], ("arms", name)
         assert arm.job is not None
         self._job = job = arm.job
         self._secrets = secrets
         specs = {"submit": job.submit, "poll": job.poll, "cancel": job.cancel}
-        self._routes = {key: _Route(experiment, name, key, spec, secrets) for key, spec in specs.items() if spec}
+        self._routes = {
+            key: _Route(experiment, name, key, spec, secrets) for key, spec in specs.items() if spec
+        }
         self.fields = [field for route in self._routes.values() for field in route.fields]
         self.wording = self._routes["submit"].method, self._routes["submit"].url, job.submit.json
         self._settled = {status.casefold() for status in (*job.done, *job.failed)}
@@ -71,7 +87,9 @@ class JobEndpoint(MeteredEndpoint):
             status=job.status,
             done=tuple(status.casefold() for status in job.done),
         )
-        headers = secrets.public_headers((*place, "job", "headers"), job.headers | job.submit.headers)
+        headers = secrets.public_headers(
+            (*place, "job", "headers"), job.headers | job.submit.headers
+        )
         frozen = FrozenEndpoint(
             arm.priced_as or name,
             "job",
@@ -95,7 +113,9 @@ class JobEndpoint(MeteredEndpoint):
         load_http()
         shared = self._job.submit.headers | self._job.headers
         for route in self._routes.values():
-            route.headers = self._secrets.headers((*route.place, "headers"), shared | route.spec.headers)
+            route.headers = self._secrets.headers(
+                (*route.place, "headers"), shared | route.spec.headers
+            )
             self._secrets.expand((*route.place, "url"), route.url)
 
     async def send(self, attempt: Attempt) -> Exchange:
@@ -106,7 +126,9 @@ class JobEndpoint(MeteredEndpoint):
                 return accepted
             job_id = field_text(search(self._job.id, jsontext.parse_or_none(accepted.body)))
             if not job_id:
-                return replace(accepted, error=f'the reply to the submission has no job id at "{self._job.id}"')
+                return replace(
+                    accepted, error=f'the reply to the submission has no job id at "{self._job.id}"'
+                )
             await attempt.record(JobAccepted(attempt.position, job_id))
         final = await self._wait(attempt, job_id)
         return replace(final, headers=final.headers | {"x-request-id": job_id})
@@ -126,16 +148,22 @@ class JobEndpoint(MeteredEndpoint):
                 bad_polls += 1
                 await self._note(attempt, polled.error or "the poll gave no status", polled)
                 if bad_polls == MOST_BAD_POLLS:
-                    raise StillRunningError(f"job {job_id} could not be polled, {bad_polls} times in a row")
+                    raise StillRunningError(
+                        f"job {job_id} could not be polled, {bad_polls} times in a row"
+                    )
             if polls_left is not None:
                 polls_left -= 1
             elif now() >= deadline:
                 if "cancel" not in self._routes:
                     break
-                await self._note(attempt, "cancel requested", await self._about(attempt, "cancel", job_id))
+                await self._note(
+                    attempt, "cancel requested", await self._about(attempt, "cancel", job_id)
+                )
                 polls_left = _POLLS_AFTER_CANCEL
                 continue
-            await attempt.sleep(poll.every if polls_left is not None else min(poll.every, deadline - now()))
+            await attempt.sleep(
+                poll.every if polls_left is not None else min(poll.every, deadline - now())
+            )
         raise StillRunningError(f"job {job_id} had not settled after {poll.timeout:g} s")
 
     async def _about(self, attempt: Attempt, key: str, job_id: str) -> Exchange:
@@ -147,9 +175,14 @@ class JobEndpoint(MeteredEndpoint):
         # Fields are percent-encoded in a URL, so only the user's own `${NAME}` can be filled in here.
         url = self._secrets.expand((*route.place, "url"), request["url"])
         body = None if request["json"] is None else jsontext.dump(request["json"])
-        timeout = self.timeout if key == "submit" else min(self.timeout, max(self._job.poll.timeout, 5))
+        timeout = (
+            self.timeout if key == "submit" else min(self.timeout, max(self._job.poll.timeout, 5))
+        )
         return await attempt.request(request["method"], url, route.headers, body, timeout)
 
     async def _note(self, attempt: Attempt, note: str, exchange: Exchange) -> None:
-        note, body = self._secrets.scrub(note), self._secrets.scrub(exchange.body)[:_NOTED_BODY_CHARACTERS]
+        note, body = (
+            self._secrets.scrub(note),
+            self._secrets.scrub(exchange.body)[:_NOTED_BODY_CHARACTERS],
+        )
         await attempt.record(JobNoted(attempt.position, note, exchange.status, body))

@@ -79,7 +79,9 @@ def _new_transport(scheme: str, host: str) -> "httpx.AsyncBaseTransport":
     proxies = {} if proxy_bypass(host) else getproxies()
     proxy = proxies.get(scheme) or proxies.get("all")
     if scheme == "http" and not (proxy or "").startswith("https"):
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Unused, and loading certificates is slow.
+        context = ssl.SSLContext(
+            ssl.PROTOCOL_TLS_CLIENT
+        )  # Unused, and loading certificates is slow.
     elif "SSL_CERT_FILE" not in os.environ and (bundle := os.environ.get("REQUESTS_CA_BUNDLE")):
         context = ssl.create_default_context(cafile=bundle)
     else:
@@ -93,17 +95,28 @@ def _new_transport(scheme: str, host: str) -> "httpx.AsyncBaseTransport":
 
 
 async def _read(response: "httpx.Response") -> Exchange:
-    body, headers = bytearray(), {name.decode("latin-1").lower(): value for name, value in response.headers.raw}
+    body, headers = (
+        bytearray(),
+        {name.decode("latin-1").lower(): value for name, value in response.headers.raw},
+    )
     # Compression is not asked for, and httpx's decoding layers cost a tenth of a call's CPU time.
-    chunks = response.aiter_bytes() if "content-encoding" in headers else cast(AsyncIterable[bytes], response.stream)
+    chunks = (
+        response.aiter_bytes()
+        if "content-encoding" in headers
+        else cast(AsyncIterable[bytes], response.stream)
+    )
     try:
         async for chunk in chunks:
             body += chunk
             if len(body) > MOST_REPLY_BYTES:
-                return Exchange(error=f"the reply is larger than the limit of {MOST_REPLY_BYTES >> 20} MB")
+                return Exchange(
+                    error=f"the reply is larger than the limit of {MOST_REPLY_BYTES >> 20} MB"
+                )
     finally:
         await response.aclose()
-    kept = {name: headers[name].decode(errors="replace") for name in KEPT_HEADERS if name in headers}
+    kept = {
+        name: headers[name].decode(errors="replace") for name in KEPT_HEADERS if name in headers
+    }
     return Exchange(response.status_code, kept, body.decode(errors="replace"))
 
 

@@ -10,24 +10,27 @@ from msgspec.structs import asdict
 
 from ...journal.events import Exchange
 from ...journal.prices import Price
-from ..experiment import Experiment
+from ..errors import Place
+from ..experiment.load import Experiment
+from ..experiment.settings import SimulateSettings
+from ..experiment.templates import Template
 from ..files.jsontext import dump
-from ..secrets import Secrets
-from ..settings import Simulate
-from ..templates import Template
 from .endpoint import BYTES_PER_TOKEN, Attempt, Subject
 from .model import ModelEndpoint
+from .secrets import Secrets
 
 _SHARE_OF_GOOD_ANSWERS = 0.75
 _FINISH = {"truncated": "length", "filtered": "content_filter"}
 
 
 class SimulatedEndpoint(ModelEndpoint):
-    def __init__(self, experiment: Experiment, name: str, price: Price | None, secrets: Secrets) -> None:
-        self._simulate = simulate = experiment.settings.models[name].simulate or Simulate()
+    def __init__(
+        self, experiment: Experiment, name: str, price: Price | None, secrets: Secrets
+    ) -> None:
+        self._simulate = simulate = experiment.settings.models[name].simulate or SimulateSettings()
         self._tries: Counter[str] = Counter()
         self.templates = {
-            key: Template(experiment.file, ("models", name, "simulate", key), source)
+            key: Template(Place(experiment.file, ("models", name, "simulate", key)), source)
             for key, source in (("right", simulate.right), ("wrong", simulate.wrong))
             if source is not None
         }
@@ -39,7 +42,13 @@ class SimulatedEndpoint(ModelEndpoint):
 
     def _also_identified_by(self) -> tuple[object, ...]:
         simulate = self._simulate
-        return *super()._also_identified_by(), simulate.seed, simulate.accuracy, simulate.right, simulate.wrong
+        return (
+            *super()._also_identified_by(),
+            simulate.seed,
+            simulate.accuracy,
+            simulate.right,
+            simulate.wrong,
+        )
 
     def prepare(self) -> None:
         """It needs no key."""
@@ -51,18 +60,31 @@ class SimulatedEndpoint(ModelEndpoint):
         luck = random.Random(f"{call.key} {attempt.run} {self._tries[call.key]}")
         delay = self._simulate.latency * luck.uniform(0.5, 1.5)
         await asyncio.sleep(min(delay, self.timeout))
-        fault = next((name for name, share in asdict(self._simulate.faults).items() if luck.random() < share), None)
+        fault = next(
+            (
+                name
+                for name, share in asdict(self._simulate.faults).items()
+                if luck.random() < share
+            ),
+            None,
+        )
         if fault == "lost" or delay > self.timeout:
             return Exchange(error="the connection was lost (simulated)")
         if fault in ("throttled", "error"):
             body = dump({"error": {"message": f"simulated fault: {fault}"}})
-            return Exchange(500, {}, body) if fault == "error" else Exchange(429, {"retry-after": "0.1"}, body)
+            return (
+                Exchange(500, {}, body)
+                if fault == "error"
+                else Exchange(429, {"retry-after": "0.1"}, body)
+            )
         text = self._say(random.Random(call.key), call.subject)
         if fault == "unreadable":
             text = "It is hard to say."
         elif fault == "truncated" or len(text) > self.longest_reply:
             fault, text = "truncated", text[: min(len(text) // 2, self.longest_reply)]
-        message = {"refusal": "I cannot help with that."} if fault == "refused" else {"content": text}
+        message = (
+            {"refusal": "I cannot help with that."} if fault == "refused" else {"content": text}
+        )
         usage = {"prompt_tokens": _tokens(call.request), "completion_tokens": _tokens(text)}
         body = {
             "model": f"simulated/{self.model.name or 'model'}",
@@ -79,14 +101,25 @@ class SimulatedEndpoint(ModelEndpoint):
         good = [self._is_good(answer, subject.fields) for answer in subject.answers]
         if subject.kind == "score":
             passes = good[0] == accurate
-            reason = "It does what the assertion asks." if passes else "It misses what the assertion asks."
+            reason = (
+                "It does what the assertion asks."
+                if passes
+                else "It misses what the assertion asks."
+            )
             score = chance.choice((0.9, 1.0) if passes else (0.1, 0.3))
             return dump({"reason": f"Simulated: {reason}", "score": score})
-        winner = ("A" if good[0] else "B") if good[0] != good[1] else "tie" if good[0] else "both_bad"
+        winner = (
+            ("A" if good[0] else "B") if good[0] != good[1] else "tie" if good[0] else "both_bad"
+        )
         # An inattentive seat takes the first answer, as real ones often do.
         winner = winner if accurate else "A"
         reasons = {"tie": "Both do the job.", "both_bad": "Neither does the job."}
-        return dump({"reason": f"Simulated: {reasons.get(winner, f'{winner} is more helpful.')}", "winner": winner})
+        return dump(
+            {
+                "reason": f"Simulated: {reasons.get(winner, f'{winner} is more helpful.')}",
+                "winner": winner,
+            }
+        )
 
     def _is_good(self, answer: str, fields: Mapping[str, Any]) -> bool:
         if right := self._render("right", fields):

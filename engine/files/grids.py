@@ -25,7 +25,9 @@ def read_delimited(path: Path, text: str, known: Collection[str]) -> tuple[list[
         delimiters = "\t,;|" if path.suffix.lower() in (".tsv", ".tab") else ",;\t|"
     samples = {delimiter: _sample(path, text[:1_000_000], delimiter) for delimiter in delimiters}
     delimiter = max(samples, key=lambda each: header_quality(samples[each], known))
-    header = samples[delimiter][find_header(samples[delimiter], known)][1] if samples[delimiter] else []
+    header = (
+        samples[delimiter][find_header(samples[delimiter], known)][1] if samples[delimiter] else []
+    )
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:] if cell)
     try:
         lines = list(_lines(path, text, delimiter, spaced))
@@ -53,7 +55,9 @@ def header_quality(lines: list[Line], known: Collection[str]) -> tuple[int, bool
         return -1, False, 0
     start = find_header(lines, known)
     header = lines[start][1]
-    even = len(header) > 1 and all(len(cells) == len(header) for _, cells in lines[start:_SEARCHED][:-1])
+    even = len(header) > 1 and all(
+        len(cells) == len(header) for _, cells in lines[start:_SEARCHED][:-1]
+    )
     return _matches(header, known), even, len(header) - start
 
 

@@ -34,14 +34,20 @@ def read(path: Path, text: str) -> list[tuple[int, dict[str, Any]]]:
             at = error.lineno if path.suffix.lower() == ".json" else line
             raise InputError(f"{path}:{at}: this is not valid JSON: {error.msg}.") from None
         except RecursionError:
-            raise InputError(f"{path}:{line}: the row is nested more than {MOST_DEPTH} deep.") from None
+            raise InputError(
+                f"{path}:{line}: the row is nested more than {MOST_DEPTH} deep."
+            ) from None
         except ValueError as error:
             raise InputError(f"{path}:{line}: the row cannot be read: {error}.") from None
         if type(value) is not dict:
-            raise InputError(f'{path}:{line}: each row must be a JSON object, such as {{"question": "..."}}.')
+            raise InputError(
+                f'{path}:{line}: each row must be a JSON object, such as {{"question": "..."}}.'
+            )
         rows.append((line, cast(dict[str, Any], value)))
     if in_array:
-        raise InputError(f"{path}:{line}: the array is never closed. The file may have been cut short.")
+        raise InputError(
+            f"{path}:{line}: the array is never closed. The file may have been cut short."
+        )
     if len(rows) == 1 and path.suffix.lower() == ".json" and not text.lstrip().startswith("["):
         return _unwrapped(*rows[0])
     return [row for row in rows if row[1]]
@@ -63,5 +69,7 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         keys = [key for key, _ in pairs]
-        raise ValueError(f'the key "{next(key for key in keys if keys.count(key) > 1)}" appears twice')
+        raise ValueError(
+            f'the key "{next(key for key in keys if keys.count(key) > 1)}" appears twice'
+        )
     return fields

@@ -43,7 +43,10 @@ def map_text(value: Any, change: Callable[[str], str], depth: int = 0) -> Any:
     if depth > MOST_DEPTH:
         raise ValueError(f"it is nested more than {MOST_DEPTH} deep")
     if isinstance(value, dict):
-        return {change(str(k)): map_text(v, change, depth + 1) for k, v in as_dict(cast(Any, value)).items()}
+        return {
+            change(str(k)): map_text(v, change, depth + 1)
+            for k, v in as_dict(cast(Any, value)).items()
+        }
     if isinstance(value, list | tuple):
         return [map_text(item, change, depth + 1) for item in cast(list[Any], value)]
     return None if isinstance(value, float) and not math.isfinite(value) else value

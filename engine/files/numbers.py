@@ -5,7 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Literal
 
-Mark = Literal[".", ",", "?"]
+DecimalMark = Literal[".", ",", "?"]
 """The decimal mark. "?" is for a file that may use either."""
 
 _LOOKALIKES = str.maketrans("\u2212\uff0d\uff0e", "--.")
@@ -32,7 +32,7 @@ def truth(text: str) -> bool:
     return word in _YES
 
 
-def number(text: str, mark: Mark = ".") -> Decimal:
+def number(text: str, mark: DecimalMark = ".") -> Decimal:
     """Read `$1,234.50`, `1.234,5`, `1e3` or `(12)`. `mark` settles the likes of `1,234`."""
     found = _WHOLE.fullmatch(text.strip().translate(_LOOKALIKES)) if len(text) < 200 else None
     if found is None:
@@ -47,13 +47,13 @@ def number(text: str, mark: Mark = ".") -> Decimal:
     return Decimal(f"{sign}{whole or 0}{'.' + fraction if fraction else ''}{found['exponent']}")
 
 
-def proportion(text: str, mark: Mark = ".") -> Decimal:
+def proportion(text: str, mark: DecimalMark = ".") -> Decimal:
     """A number, or a percentage as its share of one."""
     bare = text.strip().removesuffix("%")
     return number(bare, mark) if bare == text.strip() else number(bare, mark).scaleb(-2)
 
 
-def quantity(text: str, mark: Mark = ".") -> Fraction:
+def quantity(text: str, mark: DecimalMark = ".") -> Fraction:
     """A number or a simple fraction. A percent sign is taken as a unit."""
     if fraction := re.fullmatch(r"\s*(.*\d) ?/ ?([1-9]\d{0,99})\s*", text):
         return Fraction(number(fraction[1], mark)) / int(fraction[2])
@@ -71,9 +71,9 @@ def quantities_in(prose: str) -> list[Fraction]:
     return found
 
 
-def mark_shown_by(cells: list[str], default: Mark) -> Mark:
+def mark_shown_by(cells: list[str], default: DecimalMark) -> DecimalMark:
     """The decimal mark of a column, if some of its cells can be read only one way."""
-    shown: set[Mark] = set()
+    shown: set[DecimalMark] = set()
     for cell in cells:
         if found := re.fullmatch(r"\D*(\d[\d.,]*\d)\D*", cell):
             try:
@@ -85,7 +85,7 @@ def mark_shown_by(cells: list[str], default: Mark) -> Mark:
     return shown.pop() if len(shown) == 1 else default
 
 
-def _decimal_mark(digits: str, mark: Mark, text: str) -> str | None:
+def _decimal_mark(digits: str, mark: DecimalMark, text: str) -> str | None:
     marks = re.findall("[.,]", digits)
     if len(set(marks)) == 2:
         return marks[-1]

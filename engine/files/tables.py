@@ -10,7 +10,7 @@ from msgspec import Struct
 from ..errors import InputError
 from . import grids, json_rows
 from .names import fold
-from .numbers import Mark, mark_shown_by
+from .numbers import DecimalMark, mark_shown_by
 from .text import decode, read_bytes
 
 MOST_BYTES = 2 << 30
@@ -21,29 +21,37 @@ class Row(Struct, frozen=True):
     fields: dict[str, Any]
 
 
-class Table:
-    def __init__(self, path: Path, rows: list[Row], mark: Mark) -> None:
+class DataTable:
+    def __init__(self, path: Path, rows: list[Row], mark: DecimalMark) -> None:
         self.path = path
         self.rows = rows
-        self._mark: Mark = mark
+        self._mark: DecimalMark = mark
 
     @property
     def columns(self) -> list[str]:
         return list({name: None for row in self.rows for name in row.fields})
 
-    def mark(self, *columns: str) -> Mark:
+    def mark(self, *columns: str) -> DecimalMark:
         """The decimal mark that these columns use."""
-        cells = [cell for row in self.rows for name in columns if isinstance(cell := row.fields.get(name), str)]
+        cells = [
+            cell
+            for row in self.rows
+            for name in columns
+            if isinstance(cell := row.fields.get(name), str)
+        ]
         return mark_shown_by(cells, self._mark)
 
 
 def read_table(
-    path: Path, needed: Collection[str] = (), optional: Collection[str] = (), sheet: str | None = None
-) -> Table:
+    path: Path,
+    needed: Collection[str] = (),
+    optional: Collection[str] = (),
+    sheet: str | None = None,
+) -> DataTable:
     """A column whose name folds to a needed or optional one is given that name. Cells stay text."""
     known = {fold(name): name for name in (*optional, *needed)}
     data = read_bytes(path, MOST_BYTES)
-    mark: Mark = "."
+    mark: DecimalMark = "."
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path}: this is an old or encrypted Excel file. Save it as xlsx or CSV.")
     if data.startswith(b"PK\x03\x04"):
@@ -60,7 +68,7 @@ def read_table(
             rows, mark = _under_header(path, lines, known, needed), "?" if delimiter == ";" else "."
     if not rows:
         raise InputError(f"{path}: there are no rows of data in the file.")
-    return Table(path, rows, mark)
+    return DataTable(path, rows, mark)
 
 
 def _names(path: Path, line: int, written: Sequence[str], known: dict[str, str]) -> list[str]:
@@ -72,7 +80,9 @@ def _names(path: Path, line: int, written: Sequence[str], known: dict[str, str])
     return names
 
 
-def _renamed(path: Path, objects: list[tuple[int, dict[str, Any]]], known: dict[str, str]) -> list[Row]:
+def _renamed(
+    path: Path, objects: list[tuple[int, dict[str, Any]]], known: dict[str, str]
+) -> list[Row]:
     names: dict[tuple[str, ...], list[str]] = {}
     rows: list[Row] = []
     for line, fields in objects:
@@ -89,7 +99,9 @@ def _is_total(cells: list[str]) -> bool:
     return bool(labelled) and not any(re.search(r"[^\W\d]", cell) for cell in rest)
 
 
-def _under_header(path: Path, lines: list[grids.Line], known: dict[str, str], needed: Collection[str]) -> list[Row]:
+def _under_header(
+    path: Path, lines: list[grids.Line], known: dict[str, str], needed: Collection[str]
+) -> list[Row]:
     if not lines:
         return []
     start = grids.find_header(lines, known)
@@ -106,7 +118,11 @@ def _under_header(path: Path, lines: list[grids.Line], known: dict[str, str], ne
                 "Put quotes around a cell that holds the separator."
             )
         if short := [name for name in names[len(cells) :] if name in needed]:
-            raise InputError(f'{path}:{line}: the row ends before the column "{short[0]}". Complete or remove it.')
+            raise InputError(
+                f'{path}:{line}: the row ends before the column "{short[0]}". Complete or remove it.'
+            )
         padded = [*cells, *[""] * (width - len(cells))]
-        rows.append(Row(line, {name: cell for name, cell in zip(names, padded, strict=False) if name}))
+        rows.append(
+            Row(line, {name: cell for name, cell in zip(names, padded, strict=False) if name})
+        )
     return rows

@@ -19,7 +19,9 @@ _UTF8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 def read_bytes(path: Path, most_bytes: int) -> bytes:
     try:
         if path.stat().st_size > most_bytes:
-            raise InputError(f"{path}: the file is larger than the limit of {most_bytes >> 20} MB. Split it.")
+            raise InputError(
+                f"{path}: the file is larger than the limit of {most_bytes >> 20} MB. Split it."
+            )
         with path.open("rb") as file:
             return file.read(path.stat().st_size or most_bytes)
     except FileNotFoundError:
@@ -33,7 +35,9 @@ def read_text(path: Path, most_bytes: int = 16 << 20) -> str:
 
 
 def decode(path: Path, data: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or _unmarked(data)
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or _unmarked(
+        data
+    )
     try:
         try:
             text = data.decode(encoding)
@@ -44,7 +48,9 @@ def decode(path: Path, data: bytes) -> str:
             text = data.decode("cp1252")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: this is not text in one encoding. Save it as UTF-8.") from None
+        raise InputError(
+            f"{path}:{line}: this is not text in one encoding. Save it as UTF-8."
+        ) from None
     if text.count("\0", 0, 4096) > 16:
         raise InputError(f"{path}: this is not a text file. Save it as CSV, JSON Lines or xlsx.")
     text = text.replace("\r\n", "\n").lstrip("\ufeff").removesuffix("\x1a")

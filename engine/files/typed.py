@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect as types
 
-from ..errors import suggest
+from ..errors import KeyPath, suggest
 from . import numbers
-from .yaml_file import Node, Place, Scalar, YamlFile
+from .yaml_file import Node, Scalar, YamlFile
 
 T = TypeVar("T")
 _MAPPINGS = (types.StructType, types.DictType)
@@ -19,15 +19,21 @@ def convert(file: YamlFile, target: type[T]) -> T:
     return _convert(file, file.root, types.type_info(target), ())
 
 
-def _convert(file: YamlFile, node: Node, target: types.Type, place: Place) -> Any:
+def _convert(file: YamlFile, node: Node, target: types.Type, place: KeyPath) -> Any:
     if isinstance(target, types.AnyType):
         return _untyped(node)
     options = target.types if isinstance(target, types.UnionType) else (target,)
     empty = isinstance(node, Scalar) and node.kind == "null"
     # `usd:` left blank must not quietly mean no limit. Null has to be spelled out.
     if node == Scalar("", "null") and not isinstance(options[0], _MAPPINGS):
-        raise file.error(place, f"it has no value. Give {_described(options[0])}, or remove the key.")
-    if empty and node != Scalar("", "null") and any(isinstance(option, types.NoneType) for option in options):
+        raise file.error(
+            place, f"it has no value. Give {_described(options[0])}, or remove the key."
+        )
+    if (
+        empty
+        and node != Scalar("", "null")
+        and any(isinstance(option, types.NoneType) for option in options)
+    ):
         return None
     chosen = next((option for option in options if _suits(node, option)), None)
     if chosen is None:
@@ -40,12 +46,20 @@ def _convert(file: YamlFile, node: Node, target: types.Type, place: Place) -> An
         try:
             return _scalar(node.text, chosen)
         except ValueError as error:
-            raise file.error(place, str(error).removesuffix(".") + ("" if str(error)[-1] == "?" else ".")) from None
+            raise file.error(
+                place, str(error).removesuffix(".") + ("" if str(error)[-1] == "?" else ".")
+            ) from None
     if isinstance(node, list):
         assert isinstance(chosen, types.ListType)
-        return [_convert(file, item, chosen.item_type, (*place, index)) for index, item in enumerate(node)]
+        return [
+            _convert(file, item, chosen.item_type, (*place, index))
+            for index, item in enumerate(node)
+        ]
     if isinstance(chosen, types.DictType):
-        return {key: _convert(file, item, chosen.value_type, (*place, key)) for key, item in node.items()}
+        return {
+            key: _convert(file, item, chosen.value_type, (*place, key))
+            for key, item in node.items()
+        }
     assert isinstance(chosen, types.StructType)
     return _struct(file, node, chosen, place)
 
@@ -56,16 +70,20 @@ def _suits(node: Node, target: types.Type) -> bool:
     return isinstance(target, types.ListType if isinstance(node, list) else _MAPPINGS)
 
 
-def _struct(file: YamlFile, node: dict[str, Node], target: types.StructType, place: Place) -> Any:
+def _struct(file: YamlFile, node: dict[str, Node], target: types.StructType, place: KeyPath) -> Any:
     fields = {field.encode_name: field for field in target.fields}
     for key in node:
         if key not in fields:
             raise file.error((*place, key), f'unknown key "{key}". {suggest(key, fields)}')
     for key, field in fields.items():
         if field.required and key not in node:
-            raise file.error(place, f'the key "{key}" is missing. Add it, with {_described(field.type)}.')
+            raise file.error(
+                place, f'the key "{key}" is missing. Add it, with {_described(field.type)}.'
+            )
     cls: Any = target.cls
-    return cls(**{fields[k].name: _convert(file, v, fields[k].type, (*place, k)) for k, v in node.items()})
+    return cls(
+        **{fields[k].name: _convert(file, v, fields[k].type, (*place, k)) for k, v in node.items()}
+    )
 
 
 def _scalar(text: str, target: types.Type) -> Any:
@@ -74,11 +92,15 @@ def _scalar(text: str, target: types.Type) -> Any:
             return numbers.truth(text)
         case types.LiteralType():
             if text.strip().lower() not in target.values:
-                raise ValueError(f'"{text}" is not allowed here. {suggest(text, map(str, target.values))}')
+                raise ValueError(
+                    f'"{text}" is not allowed here. {suggest(text, map(str, target.values))}'
+                )
             return text.strip().lower()
         case types.DecimalType():
             if re.search("[€£¥₹]|EUR|GBP", text):
-                raise ValueError(f'"{text}" is not in US dollars, the currency of every price and limit')
+                raise ValueError(
+                    f'"{text}" is not in US dollars, the currency of every price and limit'
+                )
             return _within(numbers.number(text), 0, None, None)
         case types.FloatType():
             return float(_within(numbers.proportion(text), target.ge, target.gt, target.le))
@@ -91,7 +113,9 @@ def _scalar(text: str, target: types.Type) -> Any:
             return text
 
 
-def _within(value: Decimal, least: float | None, above: float | None, most: float | None) -> Decimal:
+def _within(
+    value: Decimal, least: float | None, above: float | None, most: float | None
+) -> Decimal:
     most = 10**15 if most is None else most
     if least is not None and value < least:
         raise ValueError(f"{value} is too small; the least is {least:g}")
@@ -117,7 +141,9 @@ def _untyped(node: Node) -> Any:
         except msgspec.DecodeError:
             # `.5` is a number; `007` and `.inf` stay as written.
             return (
-                float(node.text) if node.text.lstrip("-.").rstrip(".").isdecimal() and "." in node.text else node.text
+                float(node.text)
+                if node.text.lstrip("-.").rstrip(".").isdecimal() and "." in node.text
+                else node.text
             )
     return node.text
 

@@ -19,8 +19,13 @@ MOST_UNPACKED_BYTES = 1 << 30
 
 def read_workbook(path: Path, data: bytes, known: Collection[str], sheet: str | None) -> list[Line]:
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MOST_UNPACKED_BYTES:
-            raise InputError(f"{path}: the workbook unpacks past the limit of 1 GB. Save it as CSV.")
+        if (
+            sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+            > MOST_UNPACKED_BYTES
+        ):
+            raise InputError(
+                f"{path}: the workbook unpacks past the limit of 1 GB. Save it as CSV."
+            )
         with warnings.catch_warnings(action="ignore"):
             sheets = _sheets(path, data, sheet)
     except InputError:
@@ -35,7 +40,8 @@ def read_workbook(path: Path, data: bytes, known: Collection[str], sheet: str | 
 
 def _sheets(path: Path, data: bytes, wanted: str | None) -> dict[str, list[Line]]:
     values, formulas = (
-        openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=only) for only in (True, False)
+        openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=only)
+        for only in (True, False)
     )
     return {
         sheet.title: _lines(path, sheet, twin) if wanted in (None, sheet.title) else []
@@ -49,7 +55,9 @@ def _lines(path: Path, sheet: Any, formulas: Any) -> list[Line]:
     # Some programs record the wrong extent, which would silently drop rows.
     sheet.reset_dimensions()
     formulas.reset_dimensions()
-    for line, (row, twins) in enumerate(zip(sheet.iter_rows(), formulas.iter_rows(), strict=True), 1):
+    for line, (row, twins) in enumerate(
+        zip(sheet.iter_rows(), formulas.iter_rows(), strict=True), 1
+    ):
         for cell, twin in zip(row, twins, strict=True):
             if cell.value is None and twin.data_type == "f" and cell.data_type == "n":
                 raise InputError(

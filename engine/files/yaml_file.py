@@ -13,13 +13,12 @@ from ruamel.yaml import YAML
 from ruamel.yaml import nodes as raw
 from ruamel.yaml.error import YAMLError
 
-from ..errors import InputError
+from ..errors import InputError, KeyPath
 from .jsontext import MOST_DEPTH, storable_text
 from .text import read_text
 
 MOST_NODES = 200_000
 MOST_BYTES = 16 << 20
-Place = tuple[str | int, ...]
 
 
 class Scalar(Struct, frozen=True):
@@ -35,7 +34,7 @@ class YamlFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._folder = path.parent.absolute()
-        self._lines: dict[Place, int] = {}
+        self._lines: dict[KeyPath, int] = {}
         self._nodes = self._characters = 0
         self.root = self._node(self._compose(read_text(path, MOST_BYTES)), ())
 
@@ -44,8 +43,10 @@ class YamlFile:
         """As the user wrote it, unless their Python has since changed the working folder."""
         return self.path.parent if self.path.parent.absolute() == self._folder else self._folder
 
-    def error(self, place: Place, message: str) -> InputError:
-        known = next((place[:end] for end in range(len(place), 0, -1) if place[:end] in self._lines), None)
+    def error(self, place: KeyPath, message: str) -> InputError:
+        known = next(
+            (place[:end] for end in range(len(place), 0, -1) if place[:end] in self._lines), None
+        )
         where = f"{self.path}:{self._lines[known]}" if known else str(self.path)
         key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place)[1:]
         return InputError(f"{where}: {key}: {message}" if key else f"{where}: {message}")
@@ -76,7 +77,7 @@ class YamlFile:
     def _too_deep(self) -> InputError:
         return InputError(f"{self.path}: the file is nested more than {MOST_DEPTH} deep.")
 
-    def _node(self, node: Any, place: Place, depth: int = 0) -> Node:
+    def _node(self, node: Any, place: KeyPath, depth: int = 0) -> Node:
         if node is None:
             raise InputError(f"{self.path}: the file is empty.")
         if depth > MOST_DEPTH:
@@ -85,7 +86,9 @@ class YamlFile:
         self._nodes += 1
         self._characters += len(value)
         if self._nodes > MOST_NODES or self._characters > 4 * MOST_BYTES:
-            raise InputError(f"{self.path}: its aliases expand past the limit of {MOST_NODES:,} values or 64 MB.")
+            raise InputError(
+                f"{self.path}: its aliases expand past the limit of {MOST_NODES:,} values or 64 MB."
+            )
         self._lines.setdefault(place, node.start_mark.line + 1)
         tag = str(node.tag)
         if tag.startswith("!") or "python/" in tag:
@@ -95,16 +98,20 @@ class YamlFile:
             text = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
             return Scalar(storable_text(text), tag.rpartition(":")[2])
         if isinstance(node, raw.SequenceNode):
-            return [self._node(item, (*place, index), depth + 1) for index, item in enumerate(value)]
+            return [
+                self._node(item, (*place, index), depth + 1) for index, item in enumerate(value)
+            ]
         return self._mapping(value, place, depth + 1)
 
-    def _mapping(self, pairs: list[tuple[Any, Any]], place: Place, depth: int) -> dict[str, Node]:
+    def _mapping(self, pairs: list[tuple[Any, Any]], place: KeyPath, depth: int) -> dict[str, Node]:
         own: dict[str, Node] = {}
         merged: dict[str, Node] = {}
         for key, value in pairs:
             name: Any = key.value
             if not isinstance(name, str):
-                raise self.error(place, 'a value that starts with {{ needs quotes, as in "{{ question }}".')
+                raise self.error(
+                    place, 'a value that starts with {{ needs quotes, as in "{{ question }}".'
+                )
             if str(key.tag).endswith(":merge"):
                 parent = self._node(value, place, depth)
                 for each in parent if isinstance(parent, list) else [parent]:
@@ -115,7 +122,9 @@ class YamlFile:
             first = self._lines.get((*place, name))
             self._lines[*place, name] = key.start_mark.line + 1
             if name in own:
-                raise self.error((*place, name), f"duplicate key; line {first} has it too. Keep one.")
+                raise self.error(
+                    (*place, name), f"duplicate key; line {first} has it too. Keep one."
+                )
             own[storable_text(name)] = self._node(value, (*place, name), depth)
         return merged | own
 
@@ -126,6 +135,8 @@ def _compose(text: str) -> Any:
 
 def _with_spaces(text: str) -> str:
     """YAML forbids tabs and no-break spaces around keys, but editors and web pages put them there."""
-    text = re.sub(r"(?m)^[ \t\u00a0]+", lambda found: found[0].replace("\u00a0", " ").expandtabs(4), text)
+    text = re.sub(
+        r"(?m)^[ \t\u00a0]+", lambda found: found[0].replace("\u00a0", " ").expandtabs(4), text
+    )
     text = re.sub(r"(?m)^( *(?:-|[^\s:]+:))[\t\u00a0]+", r"\1 ", text)
     return re.sub(r"(?m)\t+(?=#|$)", " ", text)

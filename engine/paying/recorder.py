@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from ...journal import chain
 from ...journal.events import Event, Record
 from ...journal.store import Writer
-from ...projections.activity import Activity
-from ...projections.state import State
+from ...projections.folds.state import State
+from ...projections.views.progress import RunProgress
 
 # Hundreds of calls that are sent together come back together, and each then waits for the processor to
 # get through all of them, round after round. Waking a large group in parts breaks up the convoy.
@@ -17,7 +17,7 @@ _SECONDS_BETWEEN_WAKINGS = 0.025
 
 
 class Recorder:
-    def __init__(self, writer: Writer, state: State, activity: Activity) -> None:
+    def __init__(self, writer: Writer, state: State, activity: RunProgress) -> None:
         self.state = state
         self._writer, self._activity = writer, activity
         self._loop = asyncio.get_running_loop()
@@ -34,7 +34,9 @@ class Recorder:
 
     def append(self, event: Event) -> Record:
         assert self.state.head is not None
-        record, line = chain.seal(self.state.head.hash, self.state.position + 1, int(self.now() * 1000), event)
+        record, line = chain.seal(
+            self.state.head.hash, self.state.position + 1, int(self.now() * 1000), event
+        )
         self.state.apply(record)
         self._activity.apply(record)
         self._queued.append(line)
@@ -71,7 +73,9 @@ class Recorder:
                     self._failure = error
             _wake(waiting[:_WOKEN_TOGETHER])
             for turn, start in enumerate(range(_WOKEN_TOGETHER, len(waiting), _WOKEN_TOGETHER), 1):
-                self._loop.call_later(turn * _SECONDS_BETWEEN_WAKINGS, _wake, waiting[start : start + _WOKEN_TOGETHER])
+                self._loop.call_later(
+                    turn * _SECONDS_BETWEEN_WAKINGS, _wake, waiting[start : start + _WOKEN_TOGETHER]
+                )
         self._committer = None
 
 

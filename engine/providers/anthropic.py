@@ -25,12 +25,17 @@ def _headers(key: str | None) -> dict[str, str]:
 
 
 def _body(ask: Ask, params: dict[str, Any]) -> dict[str, Any]:
-    body: dict[str, Any] = {"model": ask.model, "messages": ask.turns, "max_tokens": ask.max_tokens}
+    turns = [{"role": turn.role, "content": turn.text} for turn in ask.turns]
+    body: dict[str, Any] = {"model": ask.model, "messages": turns, "max_tokens": ask.max_tokens}
     if ask.system:
         body["system"] = ask.system
     if ask.schema and ask.structured:
         body["output_config"] = {"format": {"type": "json_schema", "schema": ask.schema}}
     return merged(body, params)
+
+
+def _output_cap(body: dict[str, Any]) -> int | None:
+    return count(body.get("max_tokens"))
 
 
 def _parse(body: dict[str, Any]) -> Parsed:
@@ -64,4 +69,4 @@ def _usage(raw: dict[str, Any]) -> Usage | None:
     return usage if usage.total else None
 
 
-MESSAGES = WireFormat(_route, _headers, _body, _parse)
+MESSAGES = WireFormat(_route, _headers, _body, _output_cap, _parse)

@@ -2,20 +2,31 @@
 
 from msgspec.structs import replace
 
+from ...journal.design import FrozenEndpoint, Paths
 from ...journal.events import AttemptCompleted, Exchange, Failure, Outcome, Reply
 from ...journal.money import to_pico
-from ...journal.revision import FrozenEndpoint, Paths
 from ..files import jsontext
 from . import failures
 from .presets import PRESETS, WIRES
 from .wire import Parsed
 
-REQUEST_ID_HEADERS = ("x-request-id", "request-id", "apim-request-id", "x-generation-id", "x-ds-trace-id")
+REQUEST_ID_HEADERS = (
+    "x-request-id",
+    "request-id",
+    "apim-request-id",
+    "x-generation-id",
+    "x-ds-trace-id",
+)
 KEPT_HEADERS = (*REQUEST_ID_HEADERS, "retry-after", "retry-after-ms", "x-should-retry")
 
 
 def complete(
-    endpoint: FrozenEndpoint, attempt: int, started_at: int, ms: int, exchange: Exchange, paths: Paths | None = None
+    endpoint: FrozenEndpoint,
+    attempt: int,
+    started_at: int,
+    ms: int,
+    exchange: Exchange,
+    paths: Paths | None = None,
 ) -> AttemptCompleted:
     """`paths` replace the endpoint's own."""
     parsed, free = _parse(replace(endpoint, paths=paths) if paths else endpoint, exchange)
@@ -40,7 +51,9 @@ def complete(
         usage=parsed.usage,
         tier=parsed.tier,
         credits=parsed.credits,
-        reply=Reply(parsed.text, parsed.ending, parsed.is_json) if replied and parsed.ending else None,
+        reply=Reply(parsed.text, parsed.ending, parsed.is_json)
+        if replied and parsed.ending
+        else None,
         failure=parsed.failure,
         request_id=next(filter(None, map(exchange.headers.get, REQUEST_ID_HEADERS)), None),
         reply_id=parsed.reply_id,
@@ -56,9 +69,13 @@ def _parse(endpoint: FrozenEndpoint, exchange: Exchange) -> tuple[Parsed, bool]:
     status = exchange.status
     if status is None:
         cannot_start = exchange.unsent and endpoint.wire == "command"
-        return Parsed(failure=Failure("config" if cannot_start else "server", exchange.error)), exchange.unsent
+        return Parsed(
+            failure=Failure("config" if cannot_start else "server", exchange.error)
+        ), exchange.unsent
     if endpoint.wire != "command" and not 200 <= status < 300:
-        billed = next((p.billed_errors for name, p in PRESETS.items() if name == endpoint.provider), ())
+        billed = next(
+            (p.billed_errors for name, p in PRESETS.items() if name == endpoint.provider), ()
+        )
         free = not (failures.may_be_billed(status) or status in billed)
         if failures.is_filtered(exchange):
             return Parsed(ending="filtered", stop_reason="content_filter"), free
@@ -72,7 +89,9 @@ def _parse(endpoint: FrozenEndpoint, exchange: Exchange) -> tuple[Parsed, bool]:
             parsed.failure = failures.failure_of(exchange, failures.status_inside(body))
         else:
             shown = " ".join(exchange.body[:200].split())
-            parsed.failure = Failure("server", f"the reply is not in the {endpoint.wire} format: {shown}")
+            parsed.failure = Failure(
+                "server", f"the reply is not in the {endpoint.wire} format: {shown}"
+            )
     return parsed, False
 
 
@@ -85,5 +104,7 @@ def _parse_reported(endpoint: FrozenEndpoint, exchange: Exchange) -> Parsed:
     parsed = reported.parse(endpoint.paths, exchange.body)
     if endpoint.wire == "command" and exchange.status:
         said = exchange.error.strip()[-400:]
-        parsed.failure = Failure("server", f"the command exited with {exchange.status}: {said}".rstrip(": "))
+        parsed.failure = Failure(
+            "server", f"the command exited with {exchange.status}: {said}".rstrip(": ")
+        )
     return parsed

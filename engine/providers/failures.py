@@ -33,7 +33,19 @@ _SETTING = re.compile(
     r"|invalid[ _](value|model|type|parameter|schema)|not a valid model|model[ _]not[ _](found|exist)|deprecated"
     r"|extra inputs|max_\w*tokens|temperature|response_format|decommissioned"
 )
-_OWN_KEYS = {"error", "code", "error_code", "type", "status", "param", "message", "msg", "detail", "reason", "raw"}
+_OWN_KEYS = {
+    "error",
+    "code",
+    "error_code",
+    "type",
+    "status",
+    "param",
+    "message",
+    "msg",
+    "detail",
+    "reason",
+    "raw",
+}
 _ECHO_KEYS = {"input", "request", "body"}
 _FILTER = re.compile(r'"(content_filter|content_policy_violation|ResponsibleAIPolicyViolation)"')
 
@@ -50,8 +62,16 @@ def may_be_billed(status: int) -> bool:
 def failure_of(exchange: Exchange, status: int) -> Failure:
     body = jsontext.parse_or_none(exchange.body)
     error = dig(as_list(body)[0] if as_list(body) else body, "error")
-    said = as_str(error) or as_str(dig(error, "message")) or as_str(dig(body, "message")) or exchange.body
-    return Failure(_kind(exchange, body, status), f"HTTP {status}: {' '.join(said[:2000].split())[:400]}".rstrip(": "))
+    said = (
+        as_str(error)
+        or as_str(dig(error, "message"))
+        or as_str(dig(body, "message"))
+        or exchange.body
+    )
+    return Failure(
+        _kind(exchange, body, status),
+        f"HTTP {status}: {' '.join(said[:2000].split())[:400]}".rstrip(": "),
+    )
 
 
 def status_inside(body: Any) -> int:
@@ -75,7 +95,11 @@ def _kind(exchange: Exchange, body: Any, status: int) -> FailureKind:
         return "account"
     if hint == "true" or status in (408, 409) or status >= 500:
         return "request" if hint == "false" else "server"
-    return "request" if status == 413 or (status in (400, 422) and not _SETTING.search(text)) else "config"
+    return (
+        "request"
+        if status == 413 or (status in (400, 422) and not _SETTING.search(text))
+        else "config"
+    )
 
 
 def _own_words(value: Any, key: str = "") -> Iterator[str]:

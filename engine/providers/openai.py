@@ -19,8 +19,24 @@ def _named_schema(ask: Ask) -> dict[str, Any]:
     return {"name": "verdict", "strict": True, "schema": ask.schema}
 
 
+def _messages(ask: Ask) -> list[dict[str, Any]]:
+    return [{"role": message.role, "content": message.text} for message in ask.messages]
+
+
+def _chat_cap(body: dict[str, Any]) -> int | None:
+    return count(body.get("max_completion_tokens")) or count(body.get("max_tokens"))
+
+
+def _responses_cap(body: dict[str, Any]) -> int | None:
+    return count(body.get("max_output_tokens"))
+
+
 def _chat_body(ask: Ask, params: dict[str, Any]) -> dict[str, Any]:
-    body: dict[str, Any] = {"model": ask.model, "messages": ask.messages, ask.cap_parameter: ask.max_tokens}
+    body: dict[str, Any] = {
+        "model": ask.model,
+        "messages": _messages(ask),
+        ask.cap_parameter: ask.max_tokens,
+    }
     if ask.schema and ask.structured and "response_format" not in params:
         schema = {"json_schema": _named_schema(ask)} if ask.structured == "json_schema" else {}
         body["response_format"] = {"type": ask.structured, **schema}
@@ -28,7 +44,11 @@ def _chat_body(ask: Ask, params: dict[str, Any]) -> dict[str, Any]:
 
 
 def _responses_body(ask: Ask, params: dict[str, Any]) -> dict[str, Any]:
-    body: dict[str, Any] = {"model": ask.model, "input": ask.messages, "max_output_tokens": ask.max_tokens}
+    body: dict[str, Any] = {
+        "model": ask.model,
+        "input": _messages(ask),
+        "max_output_tokens": ask.max_tokens,
+    }
     if ask.schema and ask.structured:
         schema = _named_schema(ask) if ask.structured == "json_schema" else {}
         body["text"] = {"format": {"type": ask.structured, **schema}}
@@ -41,7 +61,9 @@ def _parse_chat(body: dict[str, Any]) -> Parsed:
     message = as_dict(choice.get("message"))
     parsed.stop_reason = as_str(choice.get("finish_reason"))
     if choice.get("error") or parsed.stop_reason in ("error", "insufficient_system_resource"):
-        parsed.failure = Failure("server", as_str(dig(choice, "error", "message")) or "the reply was cut off")
+        parsed.failure = Failure(
+            "server", as_str(dig(choice, "error", "message")) or "the reply was cut off"
+        )
     elif message or parsed.stop_reason:
         content, refusal = message.get("content"), as_str(message.get("refusal"))
         parsed.text = as_str(content) or _joined(as_list(content), "text") or refusal or ""
@@ -54,7 +76,9 @@ def _parse_responses(body: dict[str, Any]) -> Parsed:
     status, reason = as_str(body.get("status")), as_str(dig(body, "incomplete_details", "reason"))
     parsed.stop_reason = reason or status
     if status in ("queued", "in_progress"):
-        parsed.failure = Failure("config", f'the response is "{status}"; background mode is not supported')
+        parsed.failure = Failure(
+            "config", f'the response is "{status}"; background mode is not supported'
+        )
     elif status not in ("failed", "cancelled") and isinstance(body.get("output"), list):
         messages = [item for item in body["output"] if dig(item, "type") == "message"]
         final = [item for item in messages if dig(item, "phase") != "commentary"] or messages
@@ -98,7 +122,9 @@ def _usage(raw: dict[str, Any], input_key: str, output_key: str) -> Usage | None
     if read + written <= prompt:
         uncached = prompt - read - written
     elif max(read, written) <= prompt:
-        uncached = prompt - max(read, written)  # OpenRouter can count the same tokens as read and written.
+        uncached = prompt - max(
+            read, written
+        )  # OpenRouter can count the same tokens as read and written.
     else:
         uncached = prompt  # More cached tokens than input, so they must be additional.
 
@@ -108,7 +134,9 @@ def _usage(raw: dict[str, Any], input_key: str, output_key: str) -> Usage | None
         apart = 0
     if not apart and reasoning > output:
         apart = reasoning
-    return Usage(uncached, read, written, min(written_long, written), output + apart, max(reasoning, apart))
+    return Usage(
+        uncached, read, written, min(written_long, written), output + apart, max(reasoning, apart)
+    )
 
 
 def _reported_cost(raw: dict[str, Any]) -> Decimal | None:
@@ -126,8 +154,13 @@ CHAT = WireFormat(
     lambda path, _: path.removesuffix("/chat/completions") + "/chat/completions",
     _headers,
     _chat_body,
+    _chat_cap,
     _parse_chat,
 )
 RESPONSES = WireFormat(
-    lambda path, _: path.removesuffix("/responses") + "/responses", _headers, _responses_body, _parse_responses
+    lambda path, _: path.removesuffix("/responses") + "/responses",
+    _headers,
+    _responses_body,
+    _responses_cap,
+    _parse_responses,
 )

@@ -1,13 +1,28 @@
 """Each provider, as data over the four wire formats."""
 
 import re
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..settings import ModelWire, Provider
 from . import anthropic, gemini, openai
 from .wire import Structured, WireFormat
+
+Provider = Literal[
+    "openai",
+    "openai-responses",
+    "openai-compatible",
+    "anthropic",
+    "gemini",
+    "azure",
+    "openrouter",
+    "deepseek",
+    "xai",
+    "groq",
+    "simulated",
+]
+ModelWire = Literal["openai-chat", "openai-responses", "anthropic", "gemini"]
 
 WIRES: dict[str, WireFormat] = {
     "openai-chat": openai.CHAT,
@@ -47,8 +62,12 @@ PRESETS: dict[Provider, Preset] = {
     "openai": _OPENAI,
     "openai-responses": replace(_OPENAI, wire="openai-responses"),
     "openai-compatible": Preset(structured=None),
-    "anthropic": Preset("https://api.anthropic.com", "ANTHROPIC_API_KEY", "anthropic", "anthropic", hidden_input=512),
-    "gemini": Preset("https://generativelanguage.googleapis.com/v1beta", "GEMINI_API_KEY", "google", "gemini"),
+    "anthropic": Preset(
+        "https://api.anthropic.com", "ANTHROPIC_API_KEY", "anthropic", "anthropic", hidden_input=512
+    ),
+    "gemini": Preset(
+        "https://generativelanguage.googleapis.com/v1beta", "GEMINI_API_KEY", "google", "gemini"
+    ),
     "azure": Preset(
         None,
         "AZURE_OPENAI_API_KEY",
@@ -57,10 +76,16 @@ PRESETS: dict[Provider, Preset] = {
         key_header="api-key",
         billed_errors=(400,),
     ),
-    "openrouter": Preset("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter", hidden_input=1024),
-    "deepseek": Preset("https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek", structured="json_object"),
+    "openrouter": Preset(
+        "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter", hidden_input=1024
+    ),
+    "deepseek": Preset(
+        "https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek", structured="json_object"
+    ),
     "xai": Preset("https://api.x.ai/v1", "XAI_API_KEY", "x-ai", hidden_input=1024),
-    "groq": Preset("https://api.groq.com/openai/v1", "GROQ_API_KEY", "groq", structured="json_object"),
+    "groq": Preset(
+        "https://api.groq.com/openai/v1", "GROQ_API_KEY", "groq", structured="json_object"
+    ),
     "simulated": Preset(structured=None),
 }
 

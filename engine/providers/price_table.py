@@ -24,12 +24,16 @@ def look_up(provider: str, name: str, now: datetime) -> Price | None:
         _, model = get_snapshot().find_provider_model(name, None, provider, None)
     except LookupError:
         return None
-    tariffs = [tariff for day in _days(model, now.date()) for tariff in _tariffs(model, day, now.date())]
+    tariffs = [
+        tariff for day in _days(model, now.date()) for tariff in _tariffs(model, day, now.date())
+    ]
     if not tariffs or tariffs[0].tier or tariffs[0].since or not any(astuple(tariffs[0].rates)):
         return None
     if provider == "anthropic":
         tariffs = [each for tariff in tariffs for each in (tariff, _us_only(tariff))]
-    return Price(tuple(tariffs), f"genai-prices {version('genai-prices')}", f"{provider}:{model.id}")
+    return Price(
+        tuple(tariffs), f"genai-prices {version('genai-prices')}", f"{provider}:{model.id}"
+    )
 
 
 def _constraints(model: types.ModelInfo) -> list[Any]:
@@ -49,17 +53,27 @@ def _tariffs(model: types.ModelInfo, day: date, today: date) -> Iterator[Tariff]
     quarters = (datetime.combine(day, time(q // 4, q % 4 * 15), UTC) for q in range(96))
     ordinary = next((at for at in quarters if not any(w.active(at) for w in windows)), None)
     moments = [(ordinary or datetime.combine(day, time(), UTC), None)] + [
-        (datetime.combine(day, w.start_time, UTC), (_ms(w.start_time), _ms(w.end_time))) for w in windows
+        (datetime.combine(day, w.start_time, UTC), (_ms(w.start_time), _ms(w.end_time)))
+        for w in windows
     ]
     named = [{k: str(v) for k, v in variant.when.items()} for variant in model.price_variants or ()]
-    tiers = [tier for n, tier in enumerate(named) if tier not in named[:n] and set(tier) <= {"service_tier", "speed"}]
+    tiers = [
+        tier
+        for n, tier in enumerate(named)
+        if tier not in named[:n] and set(tier) <= {"service_tier", "speed"}
+    ]
     for at, hours in moments:
         standard = model.get_prices(at)
         for tier in [dict[str, str](), *tiers]:
             prices = model.get_prices(at, tier) if tier else standard
             if tier and vars(prices) == vars(standard):
                 continue
-            steps = {t.start for p in vars(prices).values() if isinstance(p, types.TieredPrices) for t in p.tiers}
+            steps = {
+                t.start
+                for p in vars(prices).values()
+                if isinstance(p, types.TieredPrices)
+                for t in p.tiers
+            }
             for above in [0, *sorted(steps)]:
                 if rates := _rates(vars(prices), above):
                     yield Tariff(rates, since, hours, tier, above)
@@ -69,7 +83,9 @@ def _rates(prices: dict[str, Any], above: int) -> Rates | None:
     def rate(name: str, otherwise: int | None = None) -> int | None:
         price: Decimal | types.TieredPrices | None = prices.get(f"{name}_mtok")
         if isinstance(price, types.TieredPrices):
-            price = next((tier.price for tier in reversed(price.tiers) if tier.start <= above), price.base)
+            price = next(
+                (tier.price for tier in reversed(price.tiers) if tier.start <= above), price.base
+            )
         # Rounding to picodollars also removes float noise such as 0.18000000000000002.
         return otherwise if price is None else to_pico(price)
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import jmespath
 
+from ...journal.design import Paths
 from ...journal.events import Failure, Reply
-from ...journal.revision import Paths
 from ...journal.usage import Usage
 from ..files import jsontext
 from ..files.jsontext import field_text
@@ -15,7 +15,12 @@ from .wire import Parsed, amount, count
 def search(path: str | None, document: Any) -> Any:
     try:
         return jsontext.parse(jsontext.dump(jmespath.search(path, document))) if path else None
-    except (TypeError, ValueError, ArithmeticError, RecursionError):  # Such as comparing text with a number.
+    except (
+        TypeError,
+        ValueError,
+        ArithmeticError,
+        RecursionError,
+    ):  # Such as comparing text with a number.
         return None
 
 
@@ -53,11 +58,15 @@ def answer_in(paths: Paths, output: str) -> Reply | None:
 def _document(output: str) -> Any:
     """All of the output as JSON, or else its last line, since many programs log before their result."""
     whole = jsontext.parse_or_none(output)
-    return whole if whole is not None else jsontext.parse_or_none(output.strip().rpartition("\n")[2])
+    return (
+        whole if whole is not None else jsontext.parse_or_none(output.strip().rpartition("\n")[2])
+    )
 
 
 def _usage(paths: dict[str, str], document: Any) -> Usage | None:
-    found = {name: amount(search(path, document)) for name, path in paths.items() if name != "credits"}
+    found = {
+        name: amount(search(path, document)) for name, path in paths.items() if name != "credits"
+    }
     counts = {name: None if value is None else count(float(value)) for name, value in found.items()}
     required = [counts[name] for name in ("input", "output") if name in counts]
     if not required or None in required:

@@ -13,9 +13,34 @@ from ..files.jsontext import as_dict
 Structured = Literal["json_schema", "json_object"]
 
 
+Speaker = Literal["system", "developer", "user", "assistant"]
+
+
+class TextPart(Struct, frozen=True):
+    text: str
+
+
+Part = TextPart
+"""One piece of a message. Each wire format says for itself how a kind of part is sent."""
+
+
 class Message(Struct, frozen=True):
-    role: Literal["system", "developer", "user", "assistant"]
-    content: str
+    """One turn of a conversation.
+
+    It is never serialised as it stands. A request's bytes are in its call's key, so each wire
+    format spells out what it sends, and a new field here cannot change a saved call's key.
+    """
+
+    role: Speaker
+    parts: tuple[Part, ...]
+
+    @classmethod
+    def of_text(cls, role: Speaker, text: str) -> "Message":
+        return cls(role, (TextPart(text),))
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts)
 
 
 class Ask(Struct, frozen=True):
@@ -29,7 +54,7 @@ class Ask(Struct, frozen=True):
 
     @property
     def system(self) -> str:
-        return "\n\n".join(m.content for m in self.messages if m.role in ("system", "developer"))
+        return "\n\n".join(m.text for m in self.messages if m.role in ("system", "developer"))
 
     @property
     def turns(self) -> list[Message]:
@@ -60,6 +85,8 @@ class WireFormat(Struct, frozen=True):
     """From the key."""
     body: Callable[[Ask, dict[str, Any]], dict[str, Any]]
     """From what is asked and the user's params."""
+    output_cap: Callable[[dict[str, Any]], int | None]
+    """From a request's body, the most tokens that it lets the model write."""
     parse: Callable[[dict[str, Any]], Parsed]
 
 

@@ -50,7 +50,11 @@ def load_function(folder: Path, reference: str) -> UserFunction:
     try:
         module = importlib.import_module(module_name)
     except (Exception, SystemExit) as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(str(folder))]
+        frames = [
+            f
+            for f in traceback.extract_tb(error.__traceback__)
+            if f.filename.startswith(str(folder))
+        ]
         at = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
         cause = f"{type(error).__name__}: {error}"
         raise ValueError(f'"{module_name}" cannot be imported from {folder}{at}: {cause}') from None
@@ -58,7 +62,9 @@ def load_function(folder: Path, reference: str) -> UserFunction:
         sys.dont_write_bytecode = wrote_bytecode
     files = _closure(folder, module_name)  # Importing it may have added to the path.
     if module_name in files and not _is_from(module_name, files[module_name][0]):
-        raise ValueError(f'the module name "{module_name}" is taken by a library. Rename your file.')
+        raise ValueError(
+            f'the module name "{module_name}" is taken by a library. Rename your file.'
+        )
     _imported.update({name: source for name, source in files.items() if _is_from(name, source[0])})
     found: Any = module
     for part in attribute.split("."):
@@ -80,7 +86,10 @@ def _is_from(name: str, path: Path) -> bool:
 
 def _switch_to(folder: Path, files: dict[str, tuple[Path, bytes]]) -> None:
     """A notebook loads an experiment again after an edit, or another one with the same module names."""
-    if any(not was[0].is_relative_to(folder) or files.get(name, was) != was for name, was in _imported.items()):
+    if any(
+        not was[0].is_relative_to(folder) or files.get(name, was) != was
+        for name, was in _imported.items()
+    ):
         packages = {name.partition(".")[0] for name in _imported}
         for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
             del sys.modules[name]
@@ -96,7 +105,10 @@ def _roots(folder: Path) -> list[Path]:
     """The folder, and those in it that are on the import path, such as `src`. Not those of installed packages."""
     entries = [path for entry in sys.path if (path := Path(entry).resolve()).is_relative_to(folder)]
     installed = Path(os.__file__).resolve().parent
-    return [folder, *(p for p in entries if not p.is_relative_to(installed) and "site-packages" not in p.parts)]
+    return [
+        folder,
+        *(p for p in entries if not p.is_relative_to(installed) and "site-packages" not in p.parts),
+    ]
 
 
 def _closure(folder: Path, start: str) -> dict[str, tuple[Path, bytes]]:
@@ -105,7 +117,11 @@ def _closure(folder: Path, start: str) -> dict[str, tuple[Path, bytes]]:
     while pending:
         name = pending.pop()
         bases = [root.joinpath(*name.split(".")) for root in roots]
-        paths = (path for base in bases for path in (base / "__init__.py", base.with_name(f"{base.name}.py")))
+        paths = (
+            path
+            for base in bases
+            for path in (base / "__init__.py", base.with_name(f"{base.name}.py"))
+        )
         path = next(filter(Path.is_file, paths), None)
         if "." in name:
             pending.append(name.rpartition(".")[0])
@@ -122,7 +138,15 @@ def _imports(source: bytes, package: str) -> Iterator[str]:
             if isinstance(node, ast.Import):
                 yield from (alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
-                parents = package.split(".")[: len(package.split(".")) - node.level + 1] if node.level else []
+                parents = (
+                    package.split(".")[: len(package.split(".")) - node.level + 1]
+                    if node.level
+                    else []
+                )
                 module = ".".join(filter(None, [*parents, node.module]))
                 yield module
-                yield from (f"{module}.{alias.name}".lstrip(".") for alias in node.names if alias.name != "*")
+                yield from (
+                    f"{module}.{alias.name}".lstrip(".")
+                    for alias in node.names
+                    if alias.name != "*"
+                )

@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from .executor import Llm, LocalExecutor, Returned
 from .loading import UserFunction, load_function
-from .running import Llm, LocalExecutor, Returned
 
 _MOST_OPEN_METHODS = 100_000
 
@@ -35,13 +35,17 @@ def ray_executor(address: str, concurrency: int) -> Generator["RayExecutor"]:
         try:
             ray: Any = __import__("ray")
         except ImportError:
-            raise InputError('--ray needs the ray extra. In a checkout, run  pip install ".[ray]"') from None
+            raise InputError(
+                '--ray needs the ray extra. In a checkout, run  pip install ".[ray]"'
+            ) from None
         ours = not ray.is_initialized()
         if ours:
             _connect(ray, address)
     try:
         workers = max(min(concurrency, int(ray.cluster_resources().get("CPU", 1))), 1)
-        yield RayExecutor(ray, workers, home=os.environ.get("HOME") if ours and not address else None)
+        yield RayExecutor(
+            ray, workers, home=os.environ.get("HOME") if ours and not address else None
+        )
     finally:
         if ours:
             ray.shutdown()
@@ -92,7 +96,9 @@ class RayExecutor:
         self._busy = [0] * workers
         self._numbers = itertools.count()
 
-    async def run(self, function: UserFunction, arguments: Sequence[Any], llm: Llm | None) -> Returned:
+    async def run(
+        self, function: UserFunction, arguments: Sequence[Any], llm: Llm | None
+    ) -> Returned:
         seat, number = self._busy.index(min(self._busy)), next(self._numbers)
         actor = self._actors[seat] = self._actors[seat] or self._actor_class.remote(self._home)
         self._busy[seat] += 1
@@ -137,7 +143,11 @@ class Worker:
         self._copy: Path | None = None
 
     async def start(
-        self, number: int, code: tuple[str, str, dict[str, bytes]], arguments: Sequence[Any], takes_llm: bool
+        self,
+        number: int,
+        code: tuple[str, str, dict[str, bytes]],
+        arguments: Sequence[Any],
+        takes_llm: bool,
     ) -> None:
         messages: asyncio.Queue[Any] = asyncio.Queue()
 
@@ -151,7 +161,9 @@ class Worker:
 
         async def work() -> None:
             try:
-                returned = await LocalExecutor().run(self._function(*code), arguments, llm if takes_llm else None)
+                returned = await LocalExecutor().run(
+                    self._function(*code), arguments, llm if takes_llm else None
+                )
             except ValueError as error:
                 returned = Returned(error=f"On the Ray worker, {error}")
             messages.put_nowait(returned)
@@ -172,7 +184,10 @@ class Worker:
         """From the experiment's folder if this machine has it as frozen, and otherwise from a copy."""
         if reference not in self._functions:
             root, files = Path(folder), {name: source for name, source in sources.items() if name}
-            if not all((root / name).is_file() and (root / name).read_bytes() == files[name] for name in files):
+            if not all(
+                (root / name).is_file() and (root / name).read_bytes() == files[name]
+                for name in files
+            ):
                 root = self._copy = self._copy or Path(tempfile.mkdtemp(prefix="evalledger-"))
                 for name, source in files.items():
                     (root / name).parent.mkdir(parents=True, exist_ok=True)

@@ -58,8 +58,16 @@ def timed_afresh(file, number):
 @contextmanager
 def job(cases, concurrency=32, latency=0, answer_bytes=30):
     """An experiment of one answer and one judge call a case. Gives its file and the server's URL."""
-    command = [sys.executable, Path(__file__).with_name("provider.py"), str(latency), str(answer_bytes)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as server, tempfile.TemporaryDirectory() as folder:
+    command = [
+        sys.executable,
+        Path(__file__).with_name("provider.py"),
+        str(latency),
+        str(answer_bytes),
+    ]
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE) as server,
+        tempfile.TemporaryDirectory() as folder,
+    ):
         url, file = f"http://127.0.0.1:{int(server.stdout.readline())}", Path(folder) / "job.yaml"
         model = {
             "provider": "openai-compatible",
@@ -76,7 +84,9 @@ def job(cases, concurrency=32, latency=0, answer_bytes=30):
             "limits": {"usd": 100_000},
         }
         file.write_text(json.dumps(settings))
-        file.with_name("cases.csv").write_text("question\n" + "".join(f"What is {n} times 7?\n" for n in range(cases)))
+        file.with_name("cases.csv").write_text(
+            "question\n" + "".join(f"What is {n} times 7?\n" for n in range(cases))
+        )
         try:
             yield file, url
         finally:
@@ -96,7 +106,10 @@ def overhead():
     with job(1000) as (file, url):
         timed(EVALLEDGER, "run", file)
         yield "journal size / bytes exchanged, 30-byte answers", size_ratio(file, url)
-        pairs = [(timed_afresh(file, n)[0], timed(sys.executable, "-c", BARE_LOOP, url)[0]) for n in range(5)]
+        pairs = [
+            (timed_afresh(file, n)[0], timed(sys.executable, "-c", BARE_LOOP, url)[0])
+            for n in range(5)
+        ]
     ours, bare = map(statistics.median, zip(*pairs, strict=True))
     yield f"2,000 calls ({ours:.2f} s) / a bare httpx loop ({bare:.2f} s)", ours / bare
 
@@ -106,7 +119,10 @@ def in_flight():
         seconds, _ = timed(EVALLEDGER, "run", file)
         totals = served(url)
     yield "share of the ideal rate at 512 in flight, whole process", 10_000 / 512 / seconds
-    yield "the same, from first request to last reply", 10_000 / 512 / (totals["last"] - totals["first"])
+    yield (
+        "the same, from first request to last reply",
+        10_000 / 512 / (totals["last"] - totals["first"]),
+    )
 
 
 def scale():
@@ -118,10 +134,20 @@ def scale():
         spend, _ = timed(EVALLEDGER, "spend", file, tries=3)
         scan, _ = timed(sys.executable, "-c", BARE_SCAN, file.parent / ".evalledger/job", tries=3)
         yield "journal size / bytes exchanged, 2 KB answers", size_ratio(file, url)
-    yield f"time a call at 100,000 cases ({large:.0f} s) / at 10,000 ({small:.1f} s)", large / 10 / small
-    yield from (("MB at 10,000 cases", small_mb), ("MB at 100,000 cases", large_mb), ("MB on resuming", resume_mb))
+    yield (
+        f"time a call at 100,000 cases ({large:.0f} s) / at 10,000 ({small:.1f} s)",
+        large / 10 / small,
+    )
+    yield from (
+        ("MB at 10,000 cases", small_mb),
+        ("MB at 100,000 cases", large_mb),
+        ("MB on resuming", resume_mb),
+    )
     yield f"resume of the finished run ({resume:.1f} s) / running it", resume / large
-    yield f"spend on 200,000 attempts ({spend:.1f} s) / a bare scan and decode ({scan:.1f} s)", spend / scan
+    yield (
+        f"spend on 200,000 attempts ({spend:.1f} s) / a bare scan and decode ({scan:.1f} s)",
+        spend / scan,
+    )
 
 
 def start_up():

@@ -15,10 +15,23 @@ totals = {"requests": 0, "bytes": 0, "first": None, "last": None}
 def reply_to(body):
     totals["requests"] += 1
     start = totals["requests"] * 7 % (len(WORDS) - ANSWER_BYTES)
-    text = '{"reason": "It says so.", "score": 1}' if b'"judge"' in body else WORDS[start : start + ANSWER_BYTES]
-    choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+    text = (
+        '{"reason": "It says so.", "score": 1}'
+        if b'"judge"' in body
+        else WORDS[start : start + ANSWER_BYTES]
+    )
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": text},
+        "finish_reason": "stop",
+    }
     usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
-    reply = {"id": f"chatcmpl-{totals['requests']}", "object": "chat.completion", "model": "m", "choices": [choice]}
+    reply = {
+        "id": f"chatcmpl-{totals['requests']}",
+        "object": "chat.completion",
+        "model": "m",
+        "choices": [choice],
+    }
     encoded = json.dumps(reply | {"usage": usage}).encode()
     totals["bytes"] += len(body) + len(encoded)
     return encoded
@@ -36,14 +49,18 @@ class Connection(asyncio.Protocol):
         elif separator and len(body) >= int(LENGTH.search(head)[1]):
             loop, self.buffer = asyncio.get_running_loop(), b""
             totals["first"], totals["last"] = totals["first"] or loop.time(), loop.time() + LATENCY
-            loop.call_later(LATENCY, self.send, reply_to(body)) if LATENCY else self.send(reply_to(body))
+            loop.call_later(LATENCY, self.send, reply_to(body)) if LATENCY else self.send(
+                reply_to(body)
+            )
 
     def send(self, body):
         self.transport.write(b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n%b" % (len(body), body))
 
 
 async def main():
-    server = await asyncio.get_running_loop().create_server(Connection, "127.0.0.1", 0, backlog=2048)
+    server = await asyncio.get_running_loop().create_server(
+        Connection, "127.0.0.1", 0, backlog=2048
+    )
     print(server.sockets[0].getsockname()[1], flush=True)
     await server.serve_forever()
 

@@ -21,7 +21,9 @@ def assert_kept(expected, found):
         for pair in zip(expected, found, strict=True):
             assert_kept(*pair)
     else:
-        assert found == (pytest.approx(expected, rel=1e-9) if isinstance(expected, float) else expected)
+        assert found == (
+            pytest.approx(expected, rel=1e-9) if isinstance(expected, float) else expected
+        )
 
 
 @pytest.mark.parametrize("form", ["export", "lmdb"])

@@ -35,7 +35,8 @@ def lines_of(*events):
 
 def many(count, size=100):
     return lines_of(
-        JournalCreated(FORMAT, "id", "name"), *(RunPaused("code", os.urandom(size // 2).hex()) for _ in range(count))
+        JournalCreated(FORMAT, "id", "name"),
+        *(RunPaused("code", os.urandom(size // 2).hex()) for _ in range(count)),
     )
 
 
@@ -63,7 +64,9 @@ def test_damage_gives_exit_5_and_no_paid_call(project, server, kind):
     project.setup(10, concurrency=1).run("--pilot", 2, code=3)
     earlier = data.read_bytes()
     project.run("--pilot", 8, code=3)
-    data.unlink() if kind == "deleted" else data.write_bytes(DAMAGE.get(kind, lambda _: earlier)(data.read_bytes()))
+    data.unlink() if kind == "deleted" else data.write_bytes(
+        DAMAGE.get(kind, lambda _: earlier)(data.read_bytes())
+    )
     process = project.start()
     assert "the journal is damaged" in process.communicate()[1] and process.returncode == 5
     for command in ("spend", "report", "status", "verify", "export", "plan"):
@@ -93,17 +96,28 @@ for content in damaged:
         refused += 1
 print(refused)
 """
-    assert int(subprocess.check_output([sys.executable, "-c", script, project.journal, str(PAGE)])) > 100
+    assert (
+        int(subprocess.check_output([sys.executable, "-c", script, project.journal, str(PAGE)]))
+        > 100
+    )
 
 
 @pytest.mark.parametrize("kind", ["truncated", "zeroed header", "bit flipped"])
 def test_salvage_saves_the_intact_prefix_and_the_run_goes_on_from_it(project, kind):
     project.setup(30, concurrency=1).run()
-    whole, data, saved = project.text("export"), project.journal / "data.mdb", project.folder / "saved.jsonl"
+    whole, data, saved = (
+        project.text("export"),
+        project.journal / "data.mdb",
+        project.folder / "saved.jsonl",
+    )
     data.write_bytes(DAMAGE[kind](data.read_bytes()))
     project.text("export", "--salvage", "-o", saved)
-    assert whole.startswith(saved.read_text()) and (saved.read_text() == whole) == (kind == "zeroed header")
-    assert kind != "bit flipped" or ("reply 7x" in whole[len(saved.read_text()) :] and "reply 5x" in saved.read_text())
+    assert whole.startswith(saved.read_text()) and (saved.read_text() == whole) == (
+        kind == "zeroed header"
+    )
+    assert kind != "bit flipped" or (
+        "reply 7x" in whole[len(saved.read_text()) :] and "reply 5x" in saved.read_text()
+    )
     cli("import", saved, project.folder / "new")
     assert project.run("--journal", project.folder / "new")["scores"][0]["passed"] == 30
 
@@ -122,15 +136,18 @@ def test_a_disk_that_fills_stops_the_sending_and_the_run_resumes_later(project, 
 
 
 def test_a_journal_is_not_made_on_a_full_disk(project, server, monkeypatch):
-    monkeypatch.setattr("evalledger.journal.store.SPARE_BYTES", shutil.disk_usage(project.folder).total)
-    assert "disk is full" in cli("run", project.setup().file, "--yes", code=5).stderr and not server.requests
+    monkeypatch.setattr(
+        "evalledger.journal.store.SPARE_BYTES", shutil.disk_usage(project.folder).total
+    )
+    assert (
+        "disk is full" in cli("run", project.setup().file, "--yes", code=5).stderr
+        and not server.requests
+    )
 
 
 def test_the_map_grows_under_a_reader_in_another_process(tmp_path):
     lines = many(40, 1 << 20)
-    script = (
-        "import sys; from evalledger.journal import Journal\nj = Journal(sys.argv[1]); print(flush=True); input()\n"
-    )
+    script = "import sys; from evalledger.journal import Journal\nj = Journal(sys.argv[1]); print(flush=True); input()\n"
     with Writer(tmp_path, lines[:1]) as writer:
         command = [sys.executable, "-c", script + "print(sum(1 for _ in j.records()))", tmp_path]
         reader = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
@@ -143,7 +160,9 @@ def test_a_killed_reader_does_not_make_the_file_swell(tmp_path):
     lines = many(1000)
     script = "import lmdb, sys; t = lmdb.open(sys.argv[1], readonly=True).begin(); print(flush=True); input()"
     with Writer(tmp_path, lines[:1]) as writer:
-        with subprocess.Popen([sys.executable, "-c", script, tmp_path], stdin=-1, stdout=-1) as reader:
+        with subprocess.Popen(
+            [sys.executable, "-c", script, tmp_path], stdin=-1, stdout=-1
+        ) as reader:
             writer.append(lines[1:2])
             reader.stdout.readline()
             reader.kill()
@@ -178,8 +197,13 @@ def test_a_journal_is_private_and_can_be_queried_read_only(project):
         path.chmod(0o500 if path.is_dir() else 0o400)
     # Root ignores permissions unless it gives up this capability.
     drop = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
-    assert subprocess.check_output([*drop, *COMMAND, "report", project.journal, "--json"], text=True) == expected
-    refused = subprocess.run([*drop, *COMMAND, "run", project.file, "--yes"], capture_output=True, text=True)
+    assert (
+        subprocess.check_output([*drop, *COMMAND, "report", project.journal, "--json"], text=True)
+        == expected
+    )
+    refused = subprocess.run(
+        [*drop, *COMMAND, "run", project.file, "--yes"], capture_output=True, text=True
+    )
     assert refused.returncode == 5 and "cannot be written" in refused.stderr
     project.journal.chmod(0o700)
 
@@ -192,8 +216,13 @@ def test_export_and_import_keep_the_head_and_the_documented_hash(project, server
     for line in saved.read_bytes().split(b"\n")[:-1]:
         head = sha256(head + line[line.index(b'"position"') :]).hexdigest().encode()
     saved.write_bytes(saved.read_bytes().decode().replace("\n", "\r\n").encode("utf-16"))
-    assert json.loads(cli("import", saved, project.folder / "new", "--json").stdout)["head"] == head.decode()
-    assert cli("report", project.folder / "new", "--json").stdout == project.text("report", "--json")
+    assert (
+        json.loads(cli("import", saved, project.folder / "new", "--json").stdout)["head"]
+        == head.decode()
+    )
+    assert cli("report", project.folder / "new", "--json").stdout == project.text(
+        "report", "--json"
+    )
     assert "already" in cli("import", saved, project.journal, code=2).stderr
     saved.write_text(project.text("export").replace('"cost":200000000', '"cost":100000000', 1))
     assert "does not match its hash" in cli("import", saved, project.folder / "bad", code=5).stderr
@@ -212,7 +241,11 @@ def test_some_other_lmdb_database_is_not_taken_for_an_empty_journal(tmp_path):
 
 @pytest.mark.parametrize(
     ("pico", "exact", "shown"),
-    [(0, "0.00", "$0.00"), (1, "0.000000000001", "$0.000000000001"), (12345 * 10**11, "1234.50", "$1,234.50")],
+    [
+        (0, "0.00", "$0.00"),
+        (1, "0.000000000001", "$0.000000000001"),
+        (12345 * 10**11, "1234.50", "$1,234.50"),
+    ],
 )
 def test_money_is_exact_and_small_amounts_never_show_as_zero(pico, exact, shown):
     assert (str(to_usd(pico)), dollars(pico)) == (exact, shown)

@@ -8,7 +8,9 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT.parent / "shared" / "data"
 
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data sets in ../shared/data are absent")
+needs_data = pytest.mark.skipif(
+    not DATA.is_dir(), reason="the public data sets in ../shared/data are absent"
+)
 
 
 def rows_of(name):

@@ -41,7 +41,9 @@ class Project:
 
     def cases(self, rows, name="cases.jsonl"):
         if isinstance(rows, int):
-            rows = [{"id": f"c{n}", "question": f"Question {n}?", "final": "42"} for n in range(rows)]
+            rows = [
+                {"id": f"c{n}", "question": f"Question {n}?", "final": "42"} for n in range(rows)
+            ]
         (self.folder / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
 
     def setup(self, cases=3, **changes):
@@ -56,10 +58,14 @@ class Project:
         return self.edit(**changes)
 
     def two_arms(self):
-        return self.edit(arms={name: {"model": "m", "prompt": f"{name}: {{{{ question }}}}"} for name in "ab"})
+        return self.edit(
+            arms={name: {"model": "m", "prompt": f"{name}: {{{{ question }}}}"} for name in "ab"}
+        )
 
     def edit(self, **changes):
-        self.settings = {key: value for key, value in (self.settings | changes).items() if value is not None}
+        self.settings = {
+            key: value for key, value in (self.settings | changes).items() if value is not None
+        }
         self.file.write_text(json.dumps(self.settings, indent=1))
         return self
 
@@ -89,7 +95,11 @@ class Project:
 
     def start(self, *flags, command="run", **options):
         arguments = [*COMMAND, command, str(self.file), "--yes", *flags]
-        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        options = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        } | options
         self.processes.append(subprocess.Popen(arguments, text=True, **options))
         return self.processes[-1]
 

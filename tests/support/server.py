@@ -58,7 +58,11 @@ def error(status, message="it went wrong", headers=None, **more):
 
 def usual(request):
     """A model whose name starts with "judge" passes everything; any other gives a reply of its own."""
-    return chat(PASS if request.model.startswith("judge") else f"The answer is 42 (reply {request.number}x).")
+    return chat(
+        PASS
+        if request.model.startswith("judge")
+        else f"The answer is 42 (reply {request.number}x)."
+    )
 
 
 class Server:
@@ -102,7 +106,9 @@ class Server:
         headers = {name.lower(): value for name, value in connection.headers.items()}
         with self._lock:
             number = len(self.requests) + 1
-            request = Request(number, connection.command, connection.path, headers, raw.decode(), time.monotonic())
+            request = Request(
+                number, connection.command, connection.path, headers, raw.decode(), time.monotonic()
+            )
             self.requests.append(request)
             response = self.handler(request)
             billed = (100, 20) if response in (HANG, DROP) else response.billed
@@ -116,9 +122,15 @@ class Server:
         if response in (HANG, DROP):
             connection.close_connection = True
             return
-        body = (response.body if isinstance(response.body, str) else json.dumps(response.body)).encode()
+        body = (
+            response.body if isinstance(response.body, str) else json.dumps(response.body)
+        ).encode()
         connection.send_response(response.status)
-        for name, value in {"x-request-id": f"req-{number}", "content-length": len(body), **response.headers}.items():
+        for name, value in {
+            "x-request-id": f"req-{number}",
+            "content-length": len(body),
+            **response.headers,
+        }.items():
             connection.send_header(name, str(value))
         connection.end_headers()
         connection.wfile.write(body)
@@ -131,10 +143,17 @@ class Server:
 
     def repeats(self):
         """How many requests were the same as an earlier one."""
-        return sum(times - 1 for times in Counter(request.raw for request in self.requests).values())
+        return sum(
+            times - 1 for times in Counter(request.raw for request in self.requests).values()
+        )
 
     def model(self, name, **settings):
-        base = {"provider": "openai-compatible", "base_url": f"{self.url}/v1", "name": name, "max_tokens": 50}
+        base = {
+            "provider": "openai-compatible",
+            "base_url": f"{self.url}/v1",
+            "name": name,
+            "max_tokens": 50,
+        }
         model = base | {"price": {"input": 1, "output": 5}} | settings
         return {key: value for key, value in model.items() if value is not None}
 

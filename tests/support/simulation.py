@@ -16,16 +16,25 @@ from evalledger import engine
 from evalledger.engine.api import open_session
 from evalledger.engine.audit.verifying import verify
 from evalledger.engine.endpoints.network import Network
-from evalledger.engine.settings import Settings
+from evalledger.engine.experiment.settings import Settings
 from evalledger.journal import Journal, JournalError
 from evalledger.journal.events import AttemptCompleted, Exchange
 from evalledger.journal.store import Writer
 from evalledger.projections import replay, report, to_json
-from evalledger.projections.details import Details
+from evalledger.projections.views.show import Details
 
 COMMIT_SECONDS = 0.005
 MAX_TOKENS = 100
-FAULTS = ("timeout", "lost", "no_usage", "throttled", "error", "refused_connection", "unreadable", "bad_gateway")
+FAULTS = (
+    "timeout",
+    "lost",
+    "no_usage",
+    "throttled",
+    "error",
+    "refused_connection",
+    "unreadable",
+    "bad_gateway",
+)
 
 
 class VirtualLoop(asyncio.SelectorEventLoop):
@@ -79,7 +88,12 @@ class Step:
 
 
 def settings_of(step, **model_keys):
-    model = {"provider": "openai-compatible", "base_url": "http://127.0.0.1:1", "max_tokens": MAX_TOKENS, "timeout": 5}
+    model = {
+        "provider": "openai-compatible",
+        "base_url": "http://127.0.0.1:1",
+        "max_tokens": MAX_TOKENS,
+        "timeout": 5,
+    }
     model |= {"price": {"input": "1", "output": "20"}, "attempts": 3, **model_keys}
     usd = None if step.microdollars is None else Decimal(step.microdollars) / 10**6
     settings = {
@@ -113,12 +127,20 @@ class World:
     def run(self, step, **model_keys):
         self.step, self.chance, self.crashed, self.events = step, random.Random(step.seed), False, 0
         self.most_repeats = max(self.most_repeats, step.repeats)
-        (self.folder / "cases.jsonl").write_text("".join(f'{{"id": "c{n}"}}\n' for n in range(step.cases)))
-        experiment = msgspec.structs.replace(self.experiment, settings=settings_of(step, **model_keys))
+        (self.folder / "cases.jsonl").write_text(
+            "".join(f'{{"id": "c{n}"}}\n' for n in range(step.cases))
+        )
+        experiment = msgspec.structs.replace(
+            self.experiment, settings=settings_of(step, **model_keys)
+        )
         requests_before, live, append = self.requests, None, Writer.append
 
         def append_until_crash(writer, lines):
-            room = len(lines) if step.crash_after_events is None else step.crash_after_events - self.events
+            room = (
+                len(lines)
+                if step.crash_after_events is None
+                else step.crash_after_events - self.events
+            )
             if kept := lines[: max(room, 0)]:
                 append(writer, kept)
                 self.durable = writer.length
@@ -129,8 +151,12 @@ class World:
 
         with ExitStack() as stack:
             stack.enter_context(patch.object(Writer, "append", append_until_crash))
-            stack.enter_context(patch.object(Network, "request", lambda _, *arguments: self._serve(*arguments)))
-            session = stack.enter_context(open_session(experiment, {"journal": self.journal}, write=True))
+            stack.enter_context(
+                patch.object(Network, "request", lambda _, *arguments: self._serve(*arguments))
+            )
+            session = stack.enter_context(
+                open_session(experiment, {"journal": self.journal}, write=True)
+            )
 
             def schedule_interrupts():
                 for delay in step.interrupts:
@@ -163,12 +189,23 @@ class World:
         await asyncio.sleep(timeout if fault == "timeout" else chance.uniform(0.001, 1))
         if fault in ("timeout", "lost", "bad_gateway"):
             return Exchange(502) if fault == "bad_gateway" else Exchange(error=fault)
-        text = json.dumps({"score": int("GOOD" in body), "winner": "A"}) if fault != "unreadable" else "?"
+        text = (
+            json.dumps({"score": int("GOOD" in body), "winner": "A"})
+            if fault != "unreadable"
+            else "?"
+        )
         if model == "arm":
             text = f"{chance.choice(('GOOD', 'POOR'))} {request_id}"
-        usage = None if fault == "no_usage" else {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]}
+        usage = (
+            None
+            if fault == "no_usage"
+            else {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]}
+        )
         self.replies[request_id] = body
-        reply = {"choices": [{"message": {"content": text}, "finish_reason": "stop"}], "usage": usage}
+        reply = {
+            "choices": [{"message": {"content": text}, "finish_reason": "stop"}],
+            "usage": usage,
+        }
         return Exchange(200, {"x-request-id": request_id}, json.dumps(reply))
 
     def _check_promises(self, live, requests_before):
@@ -178,24 +215,41 @@ class World:
             replayed = report(state, journal.record)
             spend, step = replayed.spend, self.step
             committed = spend.settled_usd + spend.unknown_usd + spend.held_usd
-            assert spend.settled_usd <= self.bill <= committed, "promise 1: the ledger brackets the bill"
+            assert spend.settled_usd <= self.bill <= committed, (
+                "promise 1: the ledger brackets the bill"
+            )
             assert not self.sent_unrecorded, "promise 1: an attempt is on disk before it is sent"
 
             if step.microdollars is not None:
-                assert committed <= max(self.committed, Decimal(step.microdollars) / 10**6), "promise 2: dollars"
-            assert step.calls is None or self.requests <= max(requests_before, step.calls), "promise 2: calls"
+                assert committed <= max(self.committed, Decimal(step.microdollars) / 10**6), (
+                    "promise 2: dollars"
+                )
+            assert step.calls is None or self.requests <= max(requests_before, step.calls), (
+                "promise 2: calls"
+            )
             self.committed = committed
 
             assert not self.bought_again, "promise 3: a finished call is never bought again"
             if self.crashed:
-                saved = {r.event.request_id for r in records if isinstance(r.event, AttemptCompleted)}
+                saved = {
+                    r.event.request_id for r in records if isinstance(r.event, AttemptCompleted)
+                }
                 self.replies = {key: body for key, body in self.replies.items() if key in saved}
 
             for score in replayed.scores:
-                assert score.planned == score.graded + sum(score.ungraded.values()), "promise 4: denominators"
-            for answer in (answer for case in Details(state, journal.record).cases() for answer in case.answers):
-                assert answer.grades[0].passed in (None, answer.answer and "GOOD" in answer.answer), "promise 4: grades"
+                assert score.planned == score.graded + sum(score.ungraded.values()), (
+                    "promise 4: denominators"
+                )
+            for answer in (
+                answer for case in Details(state, journal.record).cases() for answer in case.answers
+            ):
+                assert answer.grades[0].passed in (
+                    None,
+                    answer.answer and "GOOD" in answer.answer,
+                ), "promise 4: grades"
 
-            assert live is None or to_json(live) == to_json(replayed), "promise 5: replay is deterministic"
+            assert live is None or to_json(live) == to_json(replayed), (
+                "promise 5: replay is deterministic"
+            )
             assert verify(journal).problems == []
         return replayed

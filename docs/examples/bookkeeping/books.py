@@ -12,7 +12,10 @@ def commit(case: dict[str, str], answer: str) -> dict[str, Any]:
         return {"posted_to": None}
     entry = {"line": case["id"], "account": account, "amount": case["amount"]}
     if account not in ACCOUNTS:
-        return {"posted_to": None, "refused": [{**entry, "error": f'there is no account "{account}"'}]}
+        return {
+            "posted_to": None,
+            "refused": [{**entry, "error": f'there is no account "{account}"'}],
+        }
     return {"posted_to": account, "approved": [entry]}
 
 

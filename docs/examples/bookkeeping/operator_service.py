@@ -25,8 +25,15 @@ jobs: dict[str, list[dict[str, object]]] = {}
 class Operator(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         task = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        account = next((name for word, name in RULES.items() if word in task["description"]), "open")
-        result = {"account": account, "tokens": {"input": 900, "output": 60}, "credits": 3, "stop": "end_turn"}
+        account = next(
+            (name for word, name in RULES.items() if word in task["description"]), "open"
+        )
+        result = {
+            "account": account,
+            "tokens": {"input": 900, "output": 60},
+            "credits": 3,
+            "stop": "end_turn",
+        }
         job_id = f"op-{id(result):x}"
         jobs[job_id] = [{"status": "running"}, {"status": "completed", "result": result}]
         self.reply(202, {"operation_id": job_id})
@@ -45,6 +52,8 @@ class Operator(BaseHTTPRequestHandler):
 
 
 if __name__ == "__main__":
-    server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1]) if sys.argv[1:] else 8765), Operator)
+    server = ThreadingHTTPServer(
+        ("127.0.0.1", int(sys.argv[1]) if sys.argv[1:] else 8765), Operator
+    )
     print(f"http://127.0.0.1:{server.server_port}", flush=True)
     server.serve_forever()

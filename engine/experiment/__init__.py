@@ -1,0 +1,1 @@
+"""The experiment file, and the cases, labels and rubrics that it names."""

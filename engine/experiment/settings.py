@@ -1,0 +1,301 @@
+"""The experiment file's keys. The reader, the JSON Schema and the frozen revision all come from these."""
+
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import fields
+
+from ...journal.design import Bound
+from ..providers.presets import ModelWire, Provider
+
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(ge=1)]
+Concurrency = Annotated[int, Meta(ge=1, le=10_000)]
+Repeats = Annotated[int, Meta(ge=1, le=10_000)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+NonNegative = Annotated[float, Meta(ge=0)]
+AboveZero = Annotated[float, Meta(gt=0)]
+
+
+class Section(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    def given(self, *keys: str) -> list[str]:
+        """Those of these keys, or of all keys, that are not at their defaults."""
+        return [
+            field.name
+            for field in fields(self)
+            if (not keys or field.name in keys)
+            and getattr(self, field.name) not in (field.default, {}, [])
+        ]
+
+
+class CasesSettings(Section, frozen=True, kw_only=True):
+    """A table of cases: CSV, TSV, JSON Lines, JSON or xlsx."""
+
+    file: str
+    id: str | None = None
+    cluster: str | None = None
+    sheet: str | None = None
+    decimal: Literal[".", ","] | None = None
+
+
+class PriceSettings(Section, frozen=True, kw_only=True):
+    """USD for a million tokens. A missing cache price is the input price."""
+
+    input: Decimal
+    output: Decimal
+    cache_read: Decimal | None = None
+    cache_write: Decimal | None = None
+    cache_write_1h: Decimal | None = None
+
+
+class FaultsSettings(Section, frozen=True, kw_only=True):
+    """The share of a simulated model's attempts that go wrong in each way."""
+
+    throttled: Share = 0.0
+    error: Share = 0.0
+    lost: Share = 0.0
+    no_usage: Share = 0.0
+    truncated: Share = 0.0
+    refused: Share = 0.0
+    filtered: Share = 0.0
+    unreadable: Share = 0.0
+
+
+class SimulateSettings(Section, frozen=True, kw_only=True):
+    """How a simulated model behaves."""
+
+    seed: int = 0
+    latency: NonNegative = 0.0
+    accuracy: Share = 0.9
+    right: str | None = None
+    wrong: str | None = None
+    faults: FaultsSettings = FaultsSettings()
+    prices_of: Provider | None = None
+
+
+class UsagePathsSettings(Section, frozen=True, kw_only=True):
+    """JMESPath expressions for the counts in a command's or job's JSON."""
+
+    input: str | None = None
+    output: str | None = None
+    cache_read: str | None = None
+    cache_write: str | None = None
+    reasoning: str | None = None
+    credits: str | None = None
+
+
+class EndpointSettings(Section, frozen=True, kw_only=True):
+    """Keys for work that another program does and reports on."""
+
+    command: list[str] | None = None
+    priced_as: str | None = None
+    max_usd: Decimal | None = None
+    max_tokens: Positive | None = None
+    answer: str | None = None
+    usage: UsagePathsSettings | None = None
+    cost: str | None = None
+    version: str | None = None
+    timeout: AboveZero | None = None
+    attempts: Annotated[int, Meta(ge=1, le=100)] | None = None
+    concurrency: Concurrency | None = None
+    family: str | None = None
+
+
+class ModelSettings(EndpointSettings, frozen=True, kw_only=True):
+    """A provider's model, or a command that stands in for one."""
+
+    provider: Provider | None = None
+    name: str | None = None
+    base_url: str | None = None
+    wire: ModelWire | None = None
+    api_key_env: str | None = None
+    price: PriceSettings | None = None
+    params: dict[str, Any] = {}
+    headers: dict[str, str] = {}
+    structured: bool | None = None
+    rpm: AboveZero | None = None
+    tpm: Positive | None = None
+    simulate: SimulateSettings | None = None
+
+
+class RequestSettings(Section, frozen=True, kw_only=True):
+    """An HTTP request to a job service. `${NAME}` in its URL or headers comes from the environment."""
+
+    url: str
+    method: str | None = None
+    json: Any = None
+    headers: dict[str, str] = {}
+
+
+class PollSettings(RequestSettings, frozen=True, kw_only=True):
+    """The request that asks how a job is doing."""
+
+    every: AboveZero = 3.0
+    timeout: AboveZero = 900.0
+
+
+class JobSettings(Section, frozen=True, kw_only=True):
+    """Work that a remote service accepts now and finishes later. Paths are JMESPath."""
+
+    submit: RequestSettings
+    id: str
+    poll: PollSettings
+    status: str
+    done: list[str]
+    answer: str
+    failed: list[str] = []
+    usage: UsagePathsSettings | None = None
+    cost: str | None = None
+    model: str | None = None
+    stop_reason: str | None = None
+    keep: dict[str, str] | list[str] = []
+    headers: dict[str, str] = {}
+    cancel: RequestSettings | None = None
+
+
+class ArmSettings(EndpointSettings, frozen=True, kw_only=True):
+    """One way of answering: give one of model, column, python, command or job."""
+
+    model: str | None = None
+    column: str | None = None
+    python: str | None = None
+    job: JobSettings | None = None
+    prompt: str | None = None
+    prompt_file: str | None = None
+    system: str | None = None
+    models: list[str] | None = None
+    skip: str | None = None
+    approve: str | None = None
+    grade_truncated: bool = False
+
+
+class AssertionSettings(Section, frozen=True, kw_only=True):
+    """One thing that judges score an answer on."""
+
+    rubric: str
+    weight: NonNegative = 1.0
+    threshold: Share = 0.8
+
+
+class RubricSettings(Section, frozen=True, kw_only=True):
+    """What judges are asked. A rubric file holds these keys."""
+
+    assertions: dict[str, str | AssertionSettings] = {}
+    context: str | None = None
+    prompt: str | None = None
+    prompt_file: str | None = None
+    system: str | None = None
+    parse: str | dict[str, str] | None = None
+    scale: list[float] | None = None
+
+    @property
+    def spelled_out(self) -> dict[str, AssertionSettings]:
+        return {
+            key: AssertionSettings(rubric=a) if isinstance(a, str) else a
+            for key, a in self.assertions.items()
+        }
+
+
+class GraderSettings(RubricSettings, frozen=True, kw_only=True):
+    """Give one of equals, contains, regex, number, json, python or judges."""
+
+    equals: str | None = None
+    contains: list[str] | None = None
+    regex: str | None = None
+    number: str | None = None
+    json: Any = None
+    python: str | None = None
+    judges: list[str] | None = None
+    rubric: str | None = None
+    extract: str | None = None
+    ignore_case: bool = False
+    tolerance: Decimal | None = None
+    path: str | None = None
+    models: list[str] | None = None
+    version: str | None = None
+    timeout: AboveZero | None = None
+
+
+class PanelSettings(Section, frozen=True, kw_only=True):
+    """Judges that compare each arm with the baseline, blind and in both orders."""
+
+    seats: list[str]
+    criteria: str | None = None
+    context: str | None = None
+    prompt: str | None = None
+    prompt_file: str | None = None
+    system: str | None = None
+    parse: dict[str, str] | None = None
+    exclude_same_family: bool = False
+
+
+class CapsSettings(Section, frozen=True, kw_only=True):
+    """Limits on what is bought."""
+
+    usd: Decimal | None = None
+    calls: Count | None = None
+    tokens: Count | None = None
+    unknown: Count | None = None
+
+
+class TimedCapsSettings(CapsSettings, frozen=True, kw_only=True):
+    """Limits on what is bought, and on running time."""
+
+    seconds: NonNegative | None = None
+
+
+class PanelCapsSettings(CapsSettings, frozen=True, kw_only=True):
+    """Limits on the panel alone."""
+
+    per_run: CapsSettings = CapsSettings()
+
+
+class LimitsSettings(TimedCapsSettings, frozen=True, kw_only=True):
+    """Limits over the experiment's whole life."""
+
+    on_exceed: Literal["stop", "warn"] = "stop"
+    per_run: TimedCapsSettings = TimedCapsSettings()
+    panel: PanelCapsSettings = PanelCapsSettings()
+
+
+class DecideSettings(Section, frozen=True, kw_only=True):
+    """How the arms are held against the baseline to give pass, fail or inconclusive."""
+
+    baseline: str | None = None
+    grader: str | None = None
+    margin: Share = 0.0
+    max_cost_ratio: AboveZero | None = None
+    max_time_ratio: AboveZero | None = None
+
+
+class CalibrateSettings(Section, frozen=True, kw_only=True):
+    """Candidate rubrics, and the labels that they are measured against."""
+
+    labels: str
+    candidates: dict[str, str]
+    profiles: list[str]
+    repeats: Repeats = 1
+    score_tolerance: Share = 0.1
+    allow_added: list[str] = []
+    allow_repeated_answers: bool = False
+    require: dict[str, Bound] = {}
+
+
+class Settings(Section, frozen=True, kw_only=True):
+    """An evalledger experiment."""
+
+    cases: str | CasesSettings | None = None
+    repeats: Repeats = 1
+    concurrency: Concurrency = 8
+    models: dict[str, ModelSettings] = {}
+    arms: dict[str, ArmSettings] = {}
+    graders: dict[str, GraderSettings] = {}
+    panel: PanelSettings | None = None
+    limits: LimitsSettings = LimitsSettings()
+    decide: DecideSettings | None = None
+    calibrate: CalibrateSettings | None = None
+
+    @property
+    def baseline(self) -> str:
+        return (self.decide and self.decide.baseline) or next(iter(self.arms))

@@ -1,0 +1,102 @@
+"""The one way that an event gets into a journal.
+
+Appending seals the event into the hash chain and folds it into the `State`, at once. Writing it
+to disk is a separate step, so that many events can share a commit. In between, the state is ahead
+of the disk, and the appender serves those records from memory: any position that the state knows
+of can be read.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from ...journal import chain, store
+from ...journal.events import FORMAT, Event, JournalCreated, Record
+from ...journal.store import Writer
+from ...projections.folds.state import State, replay
+from ...projections.folds.texts import Texts
+
+
+def now_ms() -> int:
+    return int(time.time() * 1000)
+
+
+class Appender:
+    """Holds the journal's lock until it is closed."""
+
+    def __init__(self, folder: Path) -> None:
+        """Replays the journal. If there is none yet, nothing is made until `create`."""
+        self._folder = folder
+        self._writer: Writer | None = None
+        self._unwritten: dict[int, Record] = {}
+        self._next_group: list[bytes] = []
+        self.listeners: list[Callable[[Record], None]] = []
+        """Each is given every new record, after the state has had it."""
+        self.state = State()
+        if store.exists(folder):
+            with ExitStack() as on_error:
+                self._writer = on_error.enter_context(Writer(folder))
+                self.state = replay(self._writer.records())
+                on_error.pop_all()
+        self.texts = Texts(self.state, self.record)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._writer is not None:
+            self._writer.close()
+
+    def create(self, name: str) -> None:
+        """Make the journal, unless it exists."""
+        if self._writer is not None:
+            return
+        created = JournalCreated(FORMAT, id=os.urandom(4).hex(), name=name)
+        record, line = self._seal(created, now_ms())
+        self._writer = Writer(self._folder, [line])
+        self.state.apply(record)
+
+    def append(self, event: Event, at: int) -> Record:
+        """The event is not on disk until its group is written."""
+        record, line = self._seal(event, at)
+        self.state.apply(record)
+        self._unwritten[record.position] = record
+        self._next_group.append(line)
+        for listener in self.listeners:
+            listener(record)
+        return record
+
+    def record(self, position: int) -> Record:
+        if record := self._unwritten.get(position):
+            return record
+        assert self._writer is not None
+        return self._writer.record(position)
+
+    def take_group(self) -> list[bytes]:
+        """The lines that were appended since the last group was taken."""
+        group = self._next_group
+        self._next_group = []
+        return group
+
+    def write_group(self, group: list[bytes]) -> None:
+        """Blocks until the group is on disk. One other thread may call this, with groups in order."""
+        assert self._writer is not None
+        first = self._writer.length + 1
+        self._writer.append(group)
+        for position in range(first, first + len(group)):
+            del self._unwritten[position]
+
+    def commit(self, *events: Event) -> None:
+        """Append the events and write them, all or none. For use outside an event loop."""
+        for event in events:
+            self.append(event, now_ms())
+        if group := self.take_group():
+            self.write_group(group)
+
+    def _seal(self, event: Event, at: int) -> tuple[Record, bytes]:
+        head = self.state.head
+        previous_hash = head.hash if head else chain.GENESIS.decode()
+        return chain.seal(previous_hash, self.state.position + 1, at, event)

@@ -1,0 +1,1 @@
+"""Reading journals. Nothing here needs the experiment file."""

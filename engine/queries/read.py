@@ -1,0 +1,89 @@
+"""Reading an experiment's journal. Nothing here needs the experiment file, and all of it works mid-run."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from ...journal.events import Record
+from ...journal.store import Journal
+from ...projections.folds.state import State, replay
+from ...projections.views.spend import DEFAULT_GROUPING, DIMENSIONS, Spend, spend
+from ..errors import InputError, suggest
+from .locations import StrPath, find_journal
+
+if TYPE_CHECKING:
+    from ...projections.views.report import Report
+
+
+class Snapshot(Struct, frozen=True):
+    journal: Journal
+    state: State
+    running: bool
+
+
+def _until(records: Iterator[Record], at: int | None) -> Iterator[Record]:
+    return records if at is None else _first(records, at)
+
+
+def _first(records: Iterator[Record], at: int) -> Iterator[Record]:
+    last = 0
+    for record in records:
+        yield record
+        if (last := record.position) == at:
+            return
+    raise InputError(f"--at: there is no event {at}; the journal has events 1 to {last}.")
+
+
+@contextmanager
+def snapshot(
+    target: StrPath, journal: StrPath | None = None, at: int | None = None
+) -> Generator[Snapshot]:
+    with Journal(find_journal(target, journal)) as opened:
+        # Asked before and after, so that a run that starts or ends meanwhile is not taken for a crash.
+        running = opened.running
+        state = replay(_until(opened.records(), at))
+        yield Snapshot(opened, state, at is None and (running or opened.running))
+
+
+def read_spend(
+    target: StrPath,
+    *,
+    by: Sequence[str] = DEFAULT_GROUPING,
+    at: int | None = None,
+    journal: StrPath | None = None,
+) -> Spend:
+    """The ledger of an experiment file or a journal folder, as of event `at`."""
+    for name in by:
+        if name not in DIMENSIONS:
+            raise InputError(
+                f'--by: spend cannot be grouped by "{name}". {suggest(name, DIMENSIONS)}'
+            )
+    with Journal(find_journal(target, journal)) as opened:
+        return spend(_until(opened.records(rehash=False), at), list(dict.fromkeys(by)))
+
+
+def read_report(
+    target: StrPath,
+    *,
+    at: int | None = None,
+    against: StrPath | None = None,
+    journal: StrPath | None = None,
+) -> "Report":
+    """The report of an experiment file or a journal folder, as of event `at`."""
+    with snapshot(target, journal, at) as seen:
+        return report_of(seen, against)
+
+
+def report_of(seen: Snapshot, against: StrPath | None = None) -> "Report":
+    from ...projections.views.report import report
+
+    if against is None:
+        return report(seen.state, seen.journal.record, seen.running)
+    with snapshot(against) as other:
+        if not (seen.state.revisions.design and other.state.revisions.design):
+            raise InputError(
+                "--against: both journals must hold an experiment, not only a calibration."
+            )
+        return report(seen.state, seen.journal.record, seen.running, other.state)

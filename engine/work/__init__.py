@@ -1,0 +1,1 @@
+"""What an experiment has to do: answer each case, and grade each answer."""

@@ -1,0 +1,184 @@
+"""A frozen revision: all that the projections need to know of the experiment file and its data.
+
+A `spec` is a digest of everything that decides a unit's content. A unit belongs to a revision when
+its spec and its case's content both appear there, so an edit leaves unaffected units in place.
+"""
+
+from typing import Any, Literal
+
+from .prices import Price
+from .value import Value
+
+Split = Literal["train", "validation", "test"]
+Wire = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "command", "job"]
+
+
+class FrozenCase(Value, frozen=True):
+    id: str
+    content: str
+    """A digest of the id and the fields."""
+    fields: dict[str, Any]
+
+
+class Paths(Value, frozen=True):
+    """JMESPath expressions that locate things in the JSON of a command or job."""
+
+    answer: str | None = None
+    usage: dict[str, str] = {}
+    cost: str | None = None
+    model: str | None = None
+    stop_reason: str | None = None
+    keep: dict[str, str] = {}
+    status: str | None = None
+    done: tuple[str, ...] = ()
+    """The values of `status` that mean success."""
+
+
+class FrozenEndpoint(Value, frozen=True):
+    """Something that can be called, with all that is needed to read and price its replies again."""
+
+    model: str
+    """Its name in the ledger."""
+    provider: str
+    wire: Wire
+    name: str | None
+    """The provider's name for the model."""
+    identity: str
+    """A digest of where requests go and of the settings they carry."""
+    price: Price | None = None
+    max_usd: int | None = None
+    """The hold of a command or job."""
+    paths: Paths | None = None
+    family: str | None = None
+
+    @property
+    def simulated(self) -> bool:
+        return self.provider == "simulated"
+
+
+class FrozenArm(Value, frozen=True):
+    name: str
+    spec: str
+    family: str | None = None
+    skipped: tuple[str, ...] = ()
+    """Ids of the cases that it is not eligible for."""
+
+
+class FrozenAssertion(Value, frozen=True):
+    id: str
+    weight: float
+    threshold: float
+
+
+class Parsing(Value, frozen=True):
+    """How a judge's replies are read: as JSON verdicts, unless there are patterns."""
+
+    patterns: dict[str, str] = {}
+    scale: tuple[float, float] = (0.0, 1.0)
+
+
+class FrozenGrader(Value, frozen=True):
+    name: str
+    spec: str
+    assertions: tuple[FrozenAssertion, ...] = ()
+    """Empty for a check or a Python grader."""
+    judges: tuple[str, ...] = ()
+    parsing: Parsing = Parsing()
+    fingerprint: str | None = None
+    judge_fingerprints: tuple[str, ...] = ()
+    """For each judge, the fingerprint of this rubric with that judge alone."""
+
+
+class FrozenSeat(Value, frozen=True):
+    model: str
+    family: str | None = None
+
+
+class FrozenPanel(Value, frozen=True):
+    spec: str
+    seats: tuple[FrozenSeat, ...]
+    fingerprint: str
+    parsing: Parsing = Parsing()
+    exclude_same_family: bool = False
+
+
+class DecisionRule(Value, frozen=True):
+    grader: str
+    margin: float = 0.0
+    max_cost_ratio: float | None = None
+    max_time_ratio: float | None = None
+
+
+class Design(Value, frozen=True, tag="experiment", tag_field="kind"):
+    cases: tuple[str, ...]
+    """Contents of the cases, in file order."""
+    repeats: int
+    arms: tuple[FrozenArm, ...]
+    graders: tuple[FrozenGrader, ...]
+    baseline: str
+    judged_fields: tuple[str, ...]
+    """The fields that a grader can see, which is what a person who labels an answer needs."""
+    clusters: tuple[str, ...] = ()
+    """One for each case, or none at all."""
+    panel: FrozenPanel | None = None
+    decide: DecisionRule | None = None
+
+    def arm(self, name: str) -> FrozenArm:
+        return next(arm for arm in self.arms if arm.name == name)
+
+
+class Expectation(Value, frozen=True):
+    passed: bool | None = None
+    score: float | None = None
+
+
+class FrozenLabel(Value, frozen=True):
+    id: str
+    content: str
+    """Of the answer and the case's fields only, so that a corrected label keeps its units."""
+    split: Split
+    expected: Expectation
+    assertions: dict[str, Expectation] = {}
+    rubric: str = ""
+    feedback: str = ""
+    tags: tuple[str, ...] = ()
+
+
+class FrozenCandidate(Value, frozen=True):
+    name: str
+    content: str
+    """A digest of its rubrics."""
+    rubric_bytes: int
+    graders: dict[str, dict[str, FrozenGrader]]
+    """By profile, then by the rubric that a label names."""
+
+
+class Bound(Value, frozen=True):
+    min: float | None = None
+    max: float | None = None
+
+
+class Calibration(Value, frozen=True, tag="calibration", tag_field="kind"):
+    labels: tuple[FrozenLabel, ...]
+    candidates: tuple[FrozenCandidate, ...]
+    profiles: tuple[str, ...]
+    repeats: int
+    score_tolerance: float
+    require: dict[str, Bound] = {}
+
+
+class Selection(Value, frozen=True):
+    """The labels that a calibration run covers."""
+
+    split: Split
+    tags: tuple[str, ...] = ()
+
+    def includes(self, label: FrozenLabel) -> bool:
+        return label.split == self.split and (
+            not self.tags or not set(self.tags).isdisjoint(label.tags)
+        )
+
+
+def joint_spec(*specs: str) -> str:
+    """The spec of a unit that rests on several things, such as an arm and a grader."""
+    return ".".join(specs)

@@ -1,0 +1,1 @@
+"""Arms held against a baseline, and the decision that follows."""

@@ -1,0 +1,1 @@
+"""What the events add up to, kept as plain data. Every figure is read from these."""

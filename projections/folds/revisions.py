@@ -1,0 +1,97 @@
+"""The frozen revisions, and where their cases are."""
+
+from typing import ClassVar
+
+from msgspec import Struct
+
+from ...journal.design import Calibration, Design
+from ...journal.events import CasesFrozen, JournalCreated, RevisionFrozen, RunStarted
+from ...journal.prices import Price
+from .fold import Fold, Handlers, Step
+
+
+class FiledCase(Struct, frozen=True, gc=False):
+    id: str
+    position: int
+    """Of the event that holds the case's fields."""
+
+
+class Revisions(Fold):
+    name: str = ""
+    """The experiment's."""
+    all: list[RevisionFrozen] = []
+    cases: dict[str, FiledCase] = {}
+    """By content."""
+    design_revision: int | None = None
+    """The revision that the experiment was last run at."""
+    calibration_revision: int | None = None
+    """The revision that the calibration was last run at."""
+
+    def numbered(self, revision: int) -> RevisionFrozen:
+        """Revisions are counted from 1."""
+        return self.all[revision - 1]
+
+    @property
+    def design(self) -> Design | None:
+        """The experiment as it was last run."""
+        if self.design_revision is None:
+            return None
+        design = self.numbered(self.design_revision).design
+        assert isinstance(design, Design)
+        return design
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """The calibration as it was last run."""
+        if self.calibration_revision is None:
+            return None
+        calibration = self.numbered(self.calibration_revision).design
+        assert isinstance(calibration, Calibration)
+        return calibration
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the results, as last run, rest on a simulated model."""
+        for revision in filter(None, (self.design_revision, self.calibration_revision)):
+            endpoints = self.numbered(revision).endpoints.values()
+            if any(endpoint.simulated for endpoint in endpoints):
+                return True
+        return False
+
+    def case_ids(self, design: Design) -> list[str]:
+        return [self.cases[content].id for content in design.cases]
+
+    def looked_up_price(self, table: str, name: str) -> Price | None:
+        """The price that a provider's table gave when this model was first used."""
+        for revision in self.all:
+            for endpoint in revision.endpoints.values():
+                price = endpoint.price
+                if endpoint.name != name or price is None or price.matched is None:
+                    continue
+                if price.matched.startswith(f"{table}:"):
+                    return price
+        return None
+
+    def _journal_created(self, event: JournalCreated, _: Step) -> None:
+        self.name = event.name
+
+    def _cases_frozen(self, event: CasesFrozen, step: Step) -> None:
+        for case in event.cases:
+            self.cases[case.content] = FiledCase(case.id, step.record.position)
+
+    def _revision_frozen(self, event: RevisionFrozen, _: Step) -> None:
+        self.all.append(event)
+
+    def _run_started(self, event: RunStarted, _: Step) -> None:
+        design = self.numbered(event.revision).design
+        if isinstance(design, Design):
+            self.design_revision = event.revision
+        elif isinstance(design, Calibration):
+            self.calibration_revision = event.revision
+
+    HANDLERS: ClassVar[Handlers] = {
+        JournalCreated: _journal_created,
+        CasesFrozen: _cases_frozen,
+        RevisionFrozen: _revision_frozen,
+        RunStarted: _run_started,
+    }

@@ -1,0 +1,83 @@
+"""All the folds together. A running engine and a replay build this in exactly the same way."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct, field, structs
+
+from ...journal.events import Record
+from .budget import Budget
+from .fold import Fold, Handler, Step
+from .ledger import EntryChange, Ledger
+from .observed_costs import ObservedCosts
+from .revisions import Revisions
+from .runs import Runs
+from .saved_calls import SavedCalls
+from .units import Units
+
+Read = Callable[[int], Record]
+"""Fetches a record by position. The folds keep positions of long texts, not the texts."""
+
+
+class State(Struct):
+    """To add a fold, add a field: it is then given the events that its `HANDLERS` name."""
+
+    head: Record | None = None
+    ledger: Ledger = field(default_factory=Ledger)
+    budget: Budget = field(default_factory=Budget)
+    saved_calls: SavedCalls = field(default_factory=SavedCalls)
+    observed_costs: ObservedCosts = field(default_factory=ObservedCosts)
+    units: Units = field(default_factory=Units)
+    revisions: Revisions = field(default_factory=Revisions)
+    runs: Runs = field(default_factory=Runs)
+
+    def apply(self, record: Record) -> EntryChange | None:
+        """Fold in the next record. Returns what it changed in the ledger, if anything."""
+        self.head = record
+        # The ledger goes first, since an event names its attempt by number alone.
+        change = self.ledger.apply(record)
+        step = Step(record, self.ledger)
+        self._dispatch(record.event, step)
+        if change is not None:
+            self._dispatch(change, step)
+        return change
+
+    def _dispatch(self, event: object, step: Step) -> None:
+        for fold_name, handler in _ROUTES.get(type(event), ()):
+            handler(getattr(self, fold_name), event, step)
+
+    @property
+    def position(self) -> int:
+        return self.head.position if self.head else 0
+
+    def orphaned_attempts(self) -> list[int]:
+        """Open attempts that nothing can finish once their run has gone.
+
+        An accepted job is not one of them, since a later run can collect it.
+        """
+        collectable = {job.attempt for job in self.saved_calls.jobs.values()}
+        return [
+            entry.attempt
+            for entry in self.ledger.entries.values()
+            if entry.outcome == "open" and entry.attempt not in collectable
+        ]
+
+
+def _routes() -> dict[type, list[tuple[str, Handler]]]:
+    """For each type of event, the folds that it changes and their handlers."""
+    routes: defaultdict[type, list[tuple[str, Handler]]] = defaultdict(list)
+    for name, value in structs.asdict(State()).items():
+        if isinstance(value, Fold):
+            for event_type, handler in value.HANDLERS.items():
+                routes[event_type].append((name, handler))
+    return dict(routes)
+
+
+_ROUTES = _routes()
+
+
+def replay(records: Iterable[Record]) -> State:
+    state = State()
+    for record in records:
+        state.apply(record)
+    return state

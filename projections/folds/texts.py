@@ -1,0 +1,60 @@
+"""Fetches the long texts whose positions the folds keep."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from ...journal.events import AttemptCompleted, CasesFrozen, Event, Reply, UnitWritten
+from ...journal.units import Answer, Unit
+from .state import Read, State
+
+E = TypeVar("E", bound=Event)
+
+
+def value_of(reply: Reply) -> Any:
+    """A reply as an answer: its text, or the data that its text stands for."""
+    return msgspec.json.decode(reply.text) if reply.is_json else reply.text
+
+
+def as_text(value: Any) -> str:
+    """An answer as checks and judges see it."""
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+class Texts:
+    def __init__(self, state: State, read: Read) -> None:
+        self._state = state
+        self._read = read
+        self._fields: dict[str, dict[str, Any]] = {}
+
+    def event(self, kind: type[E], position: int) -> E:
+        event = self._read(position).event
+        assert isinstance(event, kind)
+        return event
+
+    def written(self, unit: Unit) -> UnitWritten:
+        return self.event(UnitWritten, self._state.units.position(unit))
+
+    def completion(self, attempt: int) -> AttemptCompleted | None:
+        position = self._state.ledger.entries[attempt].completed
+        return self.event(AttemptCompleted, position) if position else None
+
+    def saved_reply(self, call: str) -> AttemptCompleted | None:
+        """The completion that finished the call with this key, if any has."""
+        position = self._state.saved_calls.replies.get(call)
+        return self.event(AttemptCompleted, position) if position else None
+
+    def answer(self, unit: Answer) -> Any:
+        if not unit.is_reply:
+            return self.written(unit).value
+        completion = self.completion(unit.attempts[0])
+        assert completion is not None and completion.reply is not None
+        return value_of(completion.reply)
+
+    def fields(self, content: str) -> dict[str, Any]:
+        if content not in self._fields:
+            # Cases are mostly asked for in order, so their neighbours are worth keeping.
+            position = self._state.revisions.cases[content].position
+            neighbours = self.event(CasesFrozen, position).cases
+            self._fields = {case.content: case.fields for case in neighbours}
+        return self._fields[content]

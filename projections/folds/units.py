@@ -1,0 +1,105 @@
+"""The latest unit for each piece of work, and people's rulings on them."""
+
+from collections.abc import Sequence
+from typing import ClassVar, TypeVar
+
+from msgspec import Struct
+
+from ...journal.design import FrozenGrader
+from ...journal.events import Rechecked, UnitWritten
+from ...journal.units import Answer, Cause, Grade, Pair, Reading, Unit, Vote
+from .fold import Fold, Handlers, Step
+
+U = TypeVar("U", bound=Unit)
+
+
+class FiledUnit(Struct, frozen=True, gc=False):
+    unit: Unit
+    position: int
+    """Of the event that holds the unit's texts."""
+
+
+class Units(Fold):
+    latest: dict[str, dict[int, dict[str, FiledUnit]]] = {}
+    """By spec, then repeat, then the content of the case."""
+    rulings: dict[str, list[Rechecked]] = {}
+    """Those on each grade, oldest first."""
+
+    def get(self, kind: type[U], spec: str, content: str, repeat: int) -> U | None:
+        filed = self._find(spec, content, repeat)
+        if filed is not None and isinstance(filed.unit, kind):
+            return filed.unit
+        return None
+
+    def done(self, spec: str, content: str, repeat: int) -> bool:
+        """Whether the unit exists, and no later run will work on it again."""
+        filed = self._find(spec, content, repeat)
+        return filed is not None and not filed.unit.retry
+
+    def position(self, unit: Unit) -> int:
+        """Of the event that holds the unit's texts."""
+        return self.latest[unit.spec][unit.repeat][unit.content].position
+
+    def ruling(self, arm: str, grader: FrozenGrader, answer: Answer) -> Rechecked | None:
+        """The last ruling that was made on this very answer, case and grader."""
+        if not self.rulings:
+            return None
+        made = self.rulings.get(_grade_key(arm, grader.name, answer.case, answer.repeat), [])
+        for ruling in reversed(made):
+            same_answer = ruling.answer == answer.digest and ruling.content == answer.content
+            if same_answer and ruling.grader_spec == grader.spec:
+                return ruling
+        return None
+
+    def last_rulings(self) -> list[Rechecked]:
+        """The last on each grade, whether or not it still stands."""
+        return [made[-1] for made in self.rulings.values()]
+
+    def _find(self, spec: str, content: str, repeat: int) -> FiledUnit | None:
+        by_repeat = self.latest.get(spec)
+        if by_repeat is None or repeat not in by_repeat:
+            return None
+        return by_repeat[repeat].get(content)
+
+    def _unit_written(self, event: UnitWritten, step: Step) -> None:
+        unit = event.unit
+        by_content = self.latest.setdefault(unit.spec, {}).setdefault(unit.repeat, {})
+        by_content[unit.content] = FiledUnit(unit, step.record.position)
+
+    def _rechecked(self, event: Rechecked, _: Step) -> None:
+        key = _grade_key(event.arm, event.grader, event.case, event.repeat)
+        self.rulings.setdefault(key, []).append(event)
+
+    HANDLERS: ClassVar[Handlers] = {UnitWritten: _unit_written, Rechecked: _rechecked}
+
+
+def _grade_key(arm: str, grader: str, case: str, repeat: int) -> str:
+    """Text and not a tuple, so that the fold can be saved as JSON."""
+    return ascii((arm, grader, case, repeat))
+
+
+def parts_of(unit: Unit) -> Sequence[Vote | Reading]:
+    """What judges or seats gave towards a unit."""
+    if isinstance(unit, Grade):
+        return unit.votes
+    if isinstance(unit, Pair):
+        return unit.readings
+    return ()
+
+
+def attempts_of(unit: Unit) -> list[int]:
+    """Every attempt whose reply the unit used."""
+    attempts = list(unit.attempts)
+    for part in parts_of(unit):
+        attempts += part.attempts
+    return attempts
+
+
+def cause_of(unit: Unit) -> Cause | None:
+    """Why the unit, or the first part of it that has no result, has none."""
+    if unit.cause:
+        return unit.cause
+    for part in parts_of(unit):
+        if part.cause:
+            return part.cause
+    return None

@@ -1,0 +1,45 @@
+"""How figures are written: as JSON, and as the words of a notice.
+
+In JSON, dollars are decimal strings, and times are ISO 8601 in UTC.
+"""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+import msgspec
+
+_encode = msgspec.json.Encoder(enc_hook=str).encode
+
+
+class Notice(msgspec.Struct, frozen=True):
+    """Something that a reader of the figures should know."""
+
+    code: str
+    message: str
+
+
+def to_json(value: object, indent: int = 2) -> str:
+    """A spend, a report, a plan or any part of one, as `--json` prints it."""
+    encoded = _encode(value)
+    if indent:
+        encoded = msgspec.json.format(encoded, indent=indent)
+    return encoded.decode()
+
+
+def timestamp(at: int) -> str:
+    """`at` is Unix time in milliseconds."""
+    seconds, milliseconds = divmod(at, 1000)
+    moment = datetime.fromtimestamp(seconds, UTC)
+    return f"{moment:%Y-%m-%dT%H:%M:%S}.{milliseconds:03d}Z"
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 case" or "1,200 cases"."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
+
+
+def counts(by_name: Mapping[str, int]) -> str:
+    """Such as "3 refused, 1 error". Counts of zero are left out."""
+    return ", ".join(f"{number:,} {name}" for name, number in by_name.items() if number)

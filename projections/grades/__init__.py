@@ -1,0 +1,1 @@
+"""Each arm's results: grades, rates, the panel's votes and costs."""

@@ -1,0 +1,1 @@
+"""Statistics on plain numbers, with no knowledge of experiments."""

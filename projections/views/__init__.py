@@ -1,0 +1,1 @@
+"""What each query shows: spend, status, report, show, log and progress."""

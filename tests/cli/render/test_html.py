@@ -1,0 +1,67 @@
+import os
+import shutil
+
+import pytest
+
+from support.server import HANG, PASS, chat, error
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+NASTY = "</script><img src=x onerror=\"document.title='hit'\"><!--cases-->"
+
+pytestmark = pytest.mark.skipif(
+    not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not on PATH"
+)
+
+
+def test_the_page_works_in_a_browser_by_keyboard_with_no_network(project, server):
+    from playwright.sync_api import sync_playwright
+
+    def handler(request):
+        if request.number == 9:
+            return HANG
+        if request.model == "arm":
+            return chat("poor " + NASTY if request.prompt == "b: Question 3?" else "fine")
+        return (
+            error(400)
+            if "Question 5?" in request.prompt
+            else chat('{"score": 0}' if "poor" in request.prompt else PASS)
+        )
+
+    server.handler = handler
+    project.setup(120, decide={"margin": 0.1}).two_arms()
+    project.edit(arms={NASTY: project.settings["arms"]["a"], "b": project.settings["arms"]["b"]})
+    project.kill_when(lambda: len(server.requests) >= 20)
+    project.run("--limit-usd", 0.04, code=3)
+    project.run()
+    project.text("report", "--html", project.folder / "report.html")
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
+        requested, problems = [], []
+        page.on("request", lambda request: requested.append(request.url))
+        page.on("pageerror", lambda problem: problems.append(problem))
+        page.on("console", lambda message: problems.append(message.text))
+        page.goto((project.folder / "report.html").as_uri())
+        assert (
+            page.inner_text(".verdict strong") == "PASS"
+            and page.inner_text("#count") == "120 of 120"
+        )
+        assert page.locator(".mark text").all_text_contents() == ["crash", "pause"]
+
+        page.focus("#list")
+        page.keyboard.press("End")
+        page.keyboard.press("ArrowUp")
+        assert (page.inner_text("#case h3"), page.inner_text("#page")) == ("c118", "101 to 120")
+        for flag, case in (("changed", "c3"), ("failed", "c3"), ("ungraded", "c5")):
+            page.press(f"[value={flag}]", "Space")
+            assert (page.inner_text("#count"), page.inner_text("#case h3")) == ("1 of 120", case)
+            page.press(f"[value={flag}]", "Space")
+        page.keyboard.press("/")
+        page.keyboard.type("POOR")
+        assert page.locator(".answer .text").all_inner_texts() == ["fine", "poor " + NASTY]
+        assert "$0.0002" in page.text_content("#case details")
+
+        light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        page.press("#theme", "Enter")
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+        assert (len(requested), problems, page.locator("img").count()) == (1, [], 0)
