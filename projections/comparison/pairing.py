@@ -43,11 +43,11 @@ class Pairing:
         """A win counts 1, a loss -1, and a tie or both_bad 0."""
         pairing = cls(sitting.grid.design.clusters)
         points: defaultdict[int, list[int]] = defaultdict(list)
-        for bout in sitting.bouts:
+        for bout in sitting.pairs:
             if bout.side:
                 points[bout.case].append((bout.side == "win") - (bout.side == "loss"))
-        pairing.planned = len(sitting.bouts)
-        pairing.ungraded = sum(bout.side is None for bout in sitting.bouts)
+        pairing.planned = len(sitting.pairs)
+        pairing.ungraded = sum(bout.side is None for bout in sitting.pairs)
         pairing.differences = {case: sum(each) / len(each) for case, each in points.items()}
         pairing.pass_fail = all(value in (-1, 0, 1) for value in pairing.differences.values())
         return pairing

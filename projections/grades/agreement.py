@@ -39,7 +39,7 @@ def agreement(grid: GradeTable, panel_comparisons: Sequence[PanelComparison]) ->
         votes = (
             sitting.counted_sides(bout.seats)
             for sitting in panel_comparisons
-            for bout in sitting.bouts
+            for bout in sitting.pairs
         )
         found.append(_agreement(PANEL, None, votes))
     return found

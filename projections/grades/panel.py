@@ -98,7 +98,7 @@ class PanelComparison:
         families = {arm.family, grid.baseline.family} - {None}
         self.same_family = [seat.family in families for seat in panel.seats]
         self.counted = [not (same and panel.exclude_same_family) for same in self.same_family]
-        self.bouts = [
+        self.pairs = [
             self._bout(case, repeat)
             for case in range(len(grid.ids))
             if not (grid.skips(arm, case) or grid.skips(grid.baseline, case))
@@ -138,7 +138,7 @@ class PanelComparison:
         ]
 
     def result(self) -> PanelResult:
-        sides = Counter(bout.side for bout in self.bouts)
+        sides = Counter(bout.side for bout in self.pairs)
         planned = len(self.grid.ids) * len(self.grid.repeats)
         absent = [
             [
@@ -146,34 +146,34 @@ class PanelComparison:
                 for reading in bout.pair.readings
                 if reading.cause and self.counted[reading.seat]
             ]
-            for bout in self.bouts
+            for bout in self.pairs
             if bout.pair and bout.side
         ]
         return PanelResult(
             arm=self.arm.name,
             baseline=self.grid.baseline.name,
             planned=planned,
-            graded=len(self.bouts) - sides[None],
-            skipped=planned - len(self.bouts),
+            graded=len(self.pairs) - sides[None],
+            skipped=planned - len(self.pairs),
             wins=sides["win"],
             losses=sides["loss"],
             ties=sides["tie"],
             both_bad=sides["both_bad"],
             ungraded=sides[None],
-            ungraded_by_cause=tally(bout.cause for bout in self.bouts),
+            ungraded_by_cause=tally(bout.cause for bout in self.pairs),
             short_of_votes=sum(map(bool, absent)),
             missing_votes=tally(cause for causes in absent for cause in causes),
             fleiss_kappa=reliability(
-                self.counted_sides(bout.seats) for bout in self.bouts
+                self.counted_sides(bout.seats) for bout in self.pairs
             ).fleiss_kappa,
             seats=[self._seat_result(seat) for seat in range(len(self.panel.seats))],
         )
 
     def _seat_result(self, seat: int) -> SeatResult:
-        sides = Counter(bout.seats[seat].side for bout in self.bouts)
+        sides = Counter(bout.seats[seat].side for bout in self.pairs)
         picks = [
             (reading, bout.longer)
-            for bout in self.bouts
+            for bout in self.pairs
             for reading in (bout.pair.readings if bout.pair else ())
             if reading.seat == seat and reading.winner in ("A", "B")
         ]
@@ -185,7 +185,7 @@ class PanelComparison:
             losses=sides["loss"],
             ties=sides["tie"],
             both_bad=sides["both_bad"],
-            order_conflicts=sum(bout.seats[seat].conflict for bout in self.bouts),
+            order_conflicts=sum(bout.seats[seat].conflict for bout in self.pairs),
             ungraded=sides[None],
             picked_first=first,
             picked_second=len(picks) - first,

@@ -130,7 +130,7 @@ class Details:
         return {
             (sitting.arm.name, bout.case, number % len(sitting.grid.repeats)): (sitting, bout)
             for sitting in (panel_comparisons(self._grid) if self._grid else [])
-            for number, bout in enumerate(sitting.bouts)
+            for number, bout in enumerate(sitting.pairs)
         }
 
     def _row(self, entry: Entry) -> dict[str, Any]:

@@ -104,7 +104,7 @@ def _progress(state: State) -> list[UnitCount]:
         ]
         causes["grades"] = [cell.cause for row in rows for cell in row if not cell.skipped]
         causes["pairs"] = [
-            bout.cause for sitting in panel_comparisons(grid) for bout in sitting.bouts
+            bout.cause for sitting in panel_comparisons(grid) for bout in sitting.pairs
         ]
     selection = next((run.selection for run in reversed(state.runs.all) if run.selection), None)
     if selection and state.revisions.calibration:
