@@ -1,4 +1,7 @@
-"""Opt-in: set LOCAL_MODEL_URL to a llama.cpp server as docs/local-model.md describes, and run with -n 0."""
+"""The ledger against a real model's own counts.
+
+Opt-in: set LOCAL_MODEL_URL to a llama.cpp server as docs/local-model.md describes, and use -n 0.
+"""
 
 import os
 import re
@@ -17,9 +20,10 @@ pytestmark = [needs_data, pytest.mark.skipif(not URL, reason="LOCAL_MODEL_URL is
 
 def metric(name):
     with urllib.request.urlopen(f"{URL}/metrics") as reply:
-        return int(
-            float(re.search(rf"^llamacpp:{name} (\S+)", reply.read().decode(), re.MULTILINE)[1])
-        )
+        metrics = reply.read().decode()
+    # Prometheus's text format: a name and its value on each line, and the value may be 1e+06.
+    found = re.search(rf"^llamacpp:{name} (\S+)", metrics, re.MULTILINE)
+    return int(float(found[1]))
 
 
 def metered():

@@ -1,4 +1,6 @@
-"""Measures speed, memory and size as ratios from one run: uv run tests/benchmarks/measure.py [NAME ...]
+"""Measures speed, memory and size as ratios from one run.
+
+Usage: uv run tests/benchmarks/measure.py [NAME ...]
 
 Every figure is for a whole process, with durability on. Short ones are the median of several tries.
 """
@@ -57,7 +59,7 @@ def timed_afresh(file, number):
 
 @contextmanager
 def job(cases, concurrency=32, latency=0, answer_bytes=30):
-    """An experiment of one answer and one judge call a case. Gives its file and the server's URL."""
+    """An experiment of one answer and one judge call a case. Gives its file and server's URL."""
     command = [
         sys.executable,
         Path(__file__).with_name("provider.py"),
@@ -68,7 +70,9 @@ def job(cases, concurrency=32, latency=0, answer_bytes=30):
         subprocess.Popen(command, stdout=subprocess.PIPE) as server,
         tempfile.TemporaryDirectory() as folder,
     ):
-        url, file = f"http://127.0.0.1:{int(server.stdout.readline())}", Path(folder) / "job.yaml"
+        port = int(server.stdout.readline())
+        url = f"http://127.0.0.1:{port}"
+        file = Path(folder) / "job.yaml"
         model = {
             "provider": "openai-compatible",
             "base_url": url,
@@ -138,11 +142,9 @@ def scale():
         f"time a call at 100,000 cases ({large:.0f} s) / at 10,000 ({small:.1f} s)",
         large / 10 / small,
     )
-    yield from (
-        ("MB at 10,000 cases", small_mb),
-        ("MB at 100,000 cases", large_mb),
-        ("MB on resuming", resume_mb),
-    )
+    yield "MB at 10,000 cases", small_mb
+    yield "MB at 100,000 cases", large_mb
+    yield "MB on resuming", resume_mb
     yield f"resume of the finished run ({resume:.1f} s) / running it", resume / large
     yield (
         f"spend on 200,000 attempts ({spend:.1f} s) / a bare scan and decode ({scan:.1f} s)",
@@ -156,10 +158,9 @@ def start_up():
         imports, _ = timed(sys.executable, "-c", "import click, msgspec, lmdb, structlog", tries=21)
         for command in (["--help"], ["spend", file]):
             seconds, _ = timed(EVALLEDGER, *command, tries=21)
-            yield (
-                f"{command[0]} ({seconds:.3f} s) / importing the required libraries ({imports:.3f} s)",
-                seconds / imports,
-            )
+            ours = f"{command[0]} ({seconds:.3f} s)"
+            floor = f"importing the required libraries ({imports:.3f} s)"
+            yield f"{ours} / {floor}", seconds / imports
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""A chat server that is quick enough not to be what is measured: python provider.py LATENCY ANSWER_BYTES"""
+"""A chat server that is quick enough not to be what is measured.
+
+Usage: python provider.py LATENCY ANSWER_BYTES. It prints its port, and any GET gives its totals.
+"""
 
 import asyncio
 import json
@@ -6,7 +9,8 @@ import random
 import re
 import sys
 
-LATENCY, ANSWER_BYTES = float(sys.argv[1]), int(sys.argv[2])
+LATENCY = float(sys.argv[1])
+ANSWER_BYTES = int(sys.argv[2])
 LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 WORDS = random.Random(0).randbytes(500_000).hex(" ", 3)
 totals = {"requests": 0, "bytes": 0, "first": None, "last": None}
@@ -39,7 +43,8 @@ def reply_to(body):
 
 class Connection(asyncio.Protocol):
     def connection_made(self, transport):
-        self.transport, self.buffer = transport, b""
+        self.transport = transport
+        self.buffer = b""
 
     def data_received(self, data):
         self.buffer += data
@@ -47,11 +52,18 @@ class Connection(asyncio.Protocol):
         if separator and head.startswith(b"GET"):
             self.send(json.dumps(totals).encode())
         elif separator and len(body) >= int(LENGTH.search(head)[1]):
-            loop, self.buffer = asyncio.get_running_loop(), b""
-            totals["first"], totals["last"] = totals["first"] or loop.time(), loop.time() + LATENCY
-            loop.call_later(LATENCY, self.send, reply_to(body)) if LATENCY else self.send(
-                reply_to(body)
-            )
+            self.buffer = b""
+            self.answer(body)
+
+    def answer(self, body):
+        loop = asyncio.get_running_loop()
+        if totals["first"] is None:
+            totals["first"] = loop.time()
+        totals["last"] = loop.time() + LATENCY
+        if LATENCY:
+            loop.call_later(LATENCY, self.send, reply_to(body))
+        else:
+            self.send(reply_to(body))
 
     def send(self, body):
         self.transport.write(b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n%b" % (len(body), body))

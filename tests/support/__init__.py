@@ -15,7 +15,9 @@ needs_data = pytest.mark.skipif(
 
 def rows_of(name):
     path = DATA / name
-    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+    if not path.exists():
+        return []  # Tests are parametrised from these rows even when they will be skipped.
+    return [json.loads(line) for line in path.read_text().splitlines()]
 
 
 def codes(report):

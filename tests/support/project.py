@@ -33,7 +33,8 @@ def money(spend):
 
 class Project:
     def __init__(self, folder, server):
-        self.folder, self.server = folder, server
+        self.folder = folder
+        self.server = server
         self.file = folder / "exp.yaml"
         self.journal = folder / ".evalledger" / "exp"
         self.settings = {}

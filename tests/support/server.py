@@ -1,4 +1,4 @@
-"""A provider stand-in on loopback. It bills a request on receipt, so a client that dies still pays."""
+"""A provider stand-in on loopback. It bills on receipt, so a client that dies still pays."""
 
 import json
 import threading
@@ -9,7 +9,12 @@ from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 PASS = '{"reason": "fine", "score": 1, "winner": "tie"}'
-HANG, DROP = "hang", "drop"
+USUAL_TOKENS = (100, 20)  # Input and output.
+
+# In place of a response, a handler may return one of these. Both are billed.
+HANG = "hang"  # No reply, and the connection stays open until the server is released.
+DROP = "drop"  # No reply, and the connection closes at once.
+HANG_SECONDS = 120
 
 
 @dataclass
@@ -43,13 +48,17 @@ class Response:
     billed: tuple = (0, 0)
 
 
-def chat(text, tokens=(100, 20), finish="stop", model="served-1", delay=0, **usage):
+def chat(text, tokens=USUAL_TOKENS, finish="stop", model="served-1", delay=0, **usage):
+    """A chat completion. With `tokens=None` it reports no usage, but is still billed."""
+    reported = None
+    if tokens:
+        reported = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1], **usage}
     body = {
         "model": model,
         "choices": [{"message": {"content": text}, "finish_reason": finish}],
-        "usage": tokens and {"prompt_tokens": tokens[0], "completion_tokens": tokens[1], **usage},
+        "usage": reported,
     }
-    return Response(body=body, delay=delay, billed=tokens or (100, 20))
+    return Response(body=body, delay=delay, billed=tokens or USUAL_TOKENS)
 
 
 def error(status, message="it went wrong", headers=None, **more):
@@ -57,12 +66,10 @@ def error(status, message="it went wrong", headers=None, **more):
 
 
 def usual(request):
-    """A model whose name starts with "judge" passes everything; any other gives a reply of its own."""
-    return chat(
-        PASS
-        if request.model.startswith("judge")
-        else f"The answer is 42 (reply {request.number}x)."
-    )
+    """A model whose name starts with "judge" passes everything. No other's replies are alike."""
+    if request.model.startswith("judge"):
+        return chat(PASS)
+    return chat(f"The answer is 42 (reply {request.number}x).")
 
 
 class Server:
@@ -111,26 +118,26 @@ class Server:
             )
             self.requests.append(request)
             response = self.handler(request)
-            billed = (100, 20) if response in (HANG, DROP) else response.billed
-            self.input, self.output = self.input + billed[0], self.output + billed[1]
+            tokens_in, tokens_out = USUAL_TOKENS if response in (HANG, DROP) else response.billed
+            self.input += tokens_in
+            self.output += tokens_out
             self.open += 1
             self.most_open = max(self.most_open, self.open)
         if response != DROP:
-            self.release.wait(120 if response == HANG else response.delay)
+            self.release.wait(HANG_SECONDS if response == HANG else response.delay)
         with self._lock:
             self.open -= 1
         if response in (HANG, DROP):
             connection.close_connection = True
             return
-        body = (
-            response.body if isinstance(response.body, str) else json.dumps(response.body)
-        ).encode()
+        self._reply(connection, response, number)
+
+    def _reply(self, connection, response, number):
+        text = response.body if isinstance(response.body, str) else json.dumps(response.body)
+        body = text.encode()
+        headers = {"x-request-id": f"req-{number}", "content-length": len(body), **response.headers}
         connection.send_response(response.status)
-        for name, value in {
-            "x-request-id": f"req-{number}",
-            "content-length": len(body),
-            **response.headers,
-        }.items():
+        for name, value in headers.items():
             connection.send_header(name, str(value))
         connection.end_headers()
         connection.wfile.write(body)

@@ -1,4 +1,4 @@
-"""The books: `commit` does what a bookkeeper would with a proposal, and `score` grades the outcome."""
+"""The books: `commit` does what a bookkeeper would with a proposal; `score` grades the outcome."""
 
 from typing import Any
 
@@ -20,8 +20,9 @@ def commit(case: dict[str, str], answer: str) -> dict[str, Any]:
 
 
 def score(case: dict[str, str], answer: dict[str, Any]) -> dict[str, str]:
-    """A line with no account needs a new one, which only a person may add, so it should stay open."""
-    expected, posted = case["account"] or None, answer["posted_to"]
+    """A line with no account should stay open: it needs a new one, which only a person may add."""
+    expected = case["account"] or None
+    posted = answer["posted_to"]
     if posted == expected:
         return {"outcome": "correct"}
     if posted is None:

@@ -1,7 +1,7 @@
 """A stand-in for a remote bookkeeping operator: python operator_service.py [PORT]
 
-POST /runs accepts a bank line and returns an id. GET /operations/ID/status says "running" once, with
-HTTP 200, and then gives a proposed entry with the tokens and credits that it used.
+POST /runs accepts a bank line and returns an id. GET /operations/ID/status says "running" once,
+with HTTP 200, and then gives a proposed entry with the tokens and credits that it used.
 """
 
 import json
@@ -52,8 +52,7 @@ class Operator(BaseHTTPRequestHandler):
 
 
 if __name__ == "__main__":
-    server = ThreadingHTTPServer(
-        ("127.0.0.1", int(sys.argv[1]) if sys.argv[1:] else 8765), Operator
-    )
+    port = int(sys.argv[1]) if len(sys.argv) > 1 else 8765
+    server = ThreadingHTTPServer(("127.0.0.1", port), Operator)
     print(f"http://127.0.0.1:{server.server_port}", flush=True)
     server.serve_forever()

@@ -1,21 +1,15 @@
+"""Limits of every measure and scope, checked against the server's own bill."""
+
 from decimal import Decimal
 
 import pytest
 
 from evalledger.journal import Journal
 from evalledger.journal.events import AttemptStarted
-from support import codes, warning
+from support import codes
+from support.builders import CHECK, flat
 from support.project import cli, money
 from support.server import DROP, HANG, chat, error, usual
-
-CHECK = {"g": {"contains": "42"}}
-
-
-def flat(server, dollars, name="arm", **more):
-    """A model whose every call holds, and at 20 tokens out costs, exactly this much."""
-    return server.model(
-        name, max_tokens=20, price={"input": 0, "output": str(Decimal(dollars) * 50_000)}, **more
-    )
 
 
 def test_a_limit_stops_on_whole_cases_and_a_higher_one_continues(project, server):
@@ -61,7 +55,7 @@ def test_a_limit_worth_300_calls_is_nearly_used_but_never_passed(project, server
     }
     project.setup(100, concurrency=32, models=models, limits={"usd": 0.06}).two_arms()
     report = project.run(code=3)
-    # What must be left over is one judge's hold, which a large output cap makes a tenth of this limit.
+    # One judge's hold must be left over, and a large output cap makes that a tenth of this limit.
     assert Decimal("0.054" if max_tokens == 50 else "0.052") <= server.bill() <= Decimal("0.06")
     assert [score["graded"] * 4 for score in report["scores"]] == [len(server.requests)] * 2
     sent = len(server.requests)
@@ -198,56 +192,6 @@ def test_the_panels_limit_pauses_the_panel_while_other_work_finishes(project, se
     assert [score["graded"] for score in report["scores"]] == [6, 6]
     assert report["panel"][0]["graded"] == 2 and "limits.panel" in report["pause_reason"]
     assert project.run(code=3)["panel"][0]["graded"] == (4 if "per_run" in caps else 2)
-
-
-def test_the_plan_counts_every_call_and_sends_nothing(project, server):
-    seats = {name: server.model(f"judge-{name}") for name in "xyz"}
-    project.setup(
-        10, repeats=3, graders=None, panel={"seats": list(seats), "criteria": "Better?"}
-    ).two_arms()
-    plan = project.edit(models={"m": server.model("arm"), **seats}).json("plan")
-    assert plan["calls"] == {"arm": 60, "judge": 0, "panel": 180}
-    assert [(g["model"], g["calls"]) for g in plan["groups"]] == [
-        ("m", 60),
-        ("x", 60),
-        ("y", 60),
-        ("z", 60),
-    ]
-    assert 0 < Decimal(plan["estimate_usd"]) < Decimal(plan["worst_case_usd"])
-    assert not server.requests and not project.journal.exists()
-    project.run()
-    assert len(server.requests) == 240 and server.bill() <= Decimal(plan["worst_case_usd"])
-
-
-def test_the_plan_warns_when_the_limit_covers_few_cases(project, server):
-    project.setup(200, models={"m": flat(server, "0.05")}, graders=CHECK, limits={"usd": 0.25})
-    assert "about 5 of the 200 cases" in warning(project.json("plan"), "limit_covers_few")
-
-
-def test_a_pilot_counts_towards_the_run_and_gives_the_plan_a_measured_mean(project, server):
-    assert project.setup(10).json("plan")["groups"][0]["basis"].startswith("assumed")
-    project.run("--pilot", 2, code=3)
-    plan = project.json("plan")
-    assert (
-        plan["estimate_usd"] == "0.0032"
-        and plan["groups"][0]["basis"] == "measured: mean of 2 calls"
-    )
-    project.run()
-    assert len(server.requests) == 20
-
-
-@pytest.mark.parametrize("rate", [1, 0])
-def test_a_plan_with_only_grading_left_says_so_and_offline_sends_nothing(project, server, rate):
-    models = {
-        "m": server.model("arm", price={"input": rate, "output": rate}),
-        "j": server.model("judge"),
-    }
-    rubric = project.setup(models=models).settings["graders"]
-    project.edit(graders=CHECK).run()
-    project.edit(graders=rubric | {"new": {"regex": "42"}})
-    assert "Only grading is left" in project.text("plan")
-    assert [score["graded"] for score in project.run("--offline", code=3)["scores"]] == [0, 3]
-    assert len(server.requests) == 3
 
 
 def test_without_a_terminal_a_run_needs_a_limit_or_yes(project, server):
