@@ -1,4 +1,8 @@
-"""Each arm against the baseline, and the grades that the decision hangs on."""
+"""Each arm against the baseline, under each grader and before the panel.
+
+Every further arm is another chance of a false result. So the error that is allowed is shared out
+among the arms (Bonferroni's rule), which widens each interval and raises each p value.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,14 +10,15 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import DecisionRule, FrozenArm, FrozenGrader
+from ...journal.design import FrozenArm, FrozenGrader
 from ..grades.agreement import PANEL
 from ..grades.arm_costs import ArmCosts, median_ratio
 from ..grades.panel import PanelComparison
 from ..grades.table import GradeTable
-from ..stats.intervals import ALPHA, Interval, cluster_totals, difference_interval
-from .decision import Decision, by_interval, decide, overall, too_sparse
+from ..stats.intervals import ALPHA, Interval, difference_interval
+from .decision import Decision, Ratios, decide, overall
 from .pairing import Pairing
+from .pivots import Pivot, WhatIf, find_pivots
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
@@ -23,7 +28,9 @@ class Comparison(Struct, frozen=True, kw_only=True):
     pairs: int
     """Cases with a result on both sides."""
     ungraded_pairs: int
+    """Pairs of answers, counting repeats, that lack a result on either side."""
     difference: float | None
+    """The arm's rate minus the baseline's."""
     standard_error: float | None
     interval: Interval | None
     confidence: float
@@ -32,6 +39,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     p_value: float | None
     p_adjusted: float | None
     better: int
+    """Cases on which the arm did better than the baseline."""
     worse: int
     cost_ratio: float | None = None
     time_ratio: float | None = None
@@ -41,21 +49,16 @@ class Comparison(Struct, frozen=True, kw_only=True):
     more_cases: int | None = None
 
 
-class Pivot(Struct, frozen=True):
-    """A grade whose flip alone would change the decision."""
-
-    arm: str
-    grader: str
-    case: str
-    repeat: int
-    passed: bool
-    decision_if_flipped: Decision
-
-
 def compare(
-    arm: str, baseline: str, grader: str, pairing: Pairing, comparisons: int = 1
+    pairing: Pairing, *, arm: str, baseline: str, grader: str, arms_compared: int
 ) -> Comparison:
-    alpha, known = ALPHA / comparisons, bool(pairing.differences)
+    """The statistics alone, with no ratios and no decision."""
+    alpha = _alpha_for_each(arms_compared)
+    difference = None
+    interval = None
+    if pairing.differences:
+        difference = pairing.sums.mean
+        interval = difference_interval(pairing.sums, alpha)
     test, p_value = pairing.test()
     return Comparison(
         arm=arm,
@@ -63,130 +66,92 @@ def compare(
         grader=grader,
         pairs=len(pairing.differences),
         ungraded_pairs=pairing.ungraded,
-        difference=pairing.sums.mean if known else None,
+        difference=difference,
         standard_error=pairing.sums.standard_error,
-        interval=difference_interval(pairing.sums, alpha) if known else None,
+        interval=interval,
         confidence=1 - alpha,
         test=test,
         p_value=p_value,
-        p_adjusted=None if p_value is None else min(p_value * comparisons, 1.0),
+        p_adjusted=None if p_value is None else min(p_value * arms_compared, 1.0),
         better=pairing.better,
         worse=pairing.worse,
     )
 
 
+def _alpha_for_each(arms_compared: int) -> float:
+    return ALPHA / arms_compared
+
+
 class Comparisons:
     def __init__(
         self,
-        grid: GradeTable,
+        table: GradeTable,
         panel_comparisons: Sequence[PanelComparison],
         costs: Mapping[str, ArmCosts],
     ) -> None:
-        self._grid, self._costs = grid, costs
-        self._alpha = ALPHA / max(len(grid.challengers), 1)
-        self._deciding: dict[str, tuple[Pairing, Comparison]] = {}
-        self._ratios = {arm.name: self._cost_and_time_ratios(arm) for arm in grid.challengers}
-        self.rows = [
-            self._row(arm.name, grader.name, self._pairing(arm, grader))
-            for grader in grid.design.graders
-            for arm in grid.challengers
-        ] + [
-            self._row(sitting.arm.name, PANEL, Pairing.of_sitting(sitting))
-            for sitting in panel_comparisons
-        ]
+        self._table = table
+        self._ratios: dict[str, Ratios] = {}
+        for arm in table.challengers:
+            self._ratios[arm.name] = _ratios(costs[arm.name], costs[table.baseline.name])
+        self._decided: dict[str, WhatIf] = {}
+        """By arm, under the deciding grader."""
+        self.rows: list[Comparison] = []
+        for grader in table.design.graders:
+            for arm in table.challengers:
+                self._add_row(arm.name, grader.name, self._pairing(arm, grader))
+        for comparison in panel_comparisons:
+            self._add_row(comparison.arm.name, PANEL, Pairing.of_panel(comparison))
 
     @property
     def decision(self) -> Decision | None:
-        if self._grid.design.decide is None:
+        if self._table.design.decide is None:
             return None
         return overall(row.decision for row in self.rows if row.decision)
 
-    def _pairing(self, arm: FrozenArm, grader: FrozenGrader) -> Pairing:
-        grid = self._grid
-        cases = range(len(grid.ids))
-        rows = zip(cases, grid.rows(arm, grader), grid.rows(grid.baseline, grader), strict=True)
-        return Pairing.of_rows(rows, grid.design.clusters)
-
-    def _cost_and_time_ratios(self, arm: FrozenArm) -> tuple[float | None, float | None]:
-        ours, theirs = self._costs[arm.name], self._costs[self._grid.baseline.name]
-        return (
-            median_ratio(ours.case_costs(), theirs.case_costs()),
-            median_ratio(ours.case_times(), theirs.case_times()),
-        )
-
-    def _row(self, arm: str, grader: str, pairing: Pairing) -> Comparison:
-        design = self._grid.design
-        cost, time = (
-            None if found is None or math.isinf(found) else found for found in self._ratios[arm]
-        )
-        row = compare(arm, design.baseline, grader, pairing, len(design.arms) - 1)
-        row = replace(row, cost_ratio=cost, time_ratio=time)
-        if design.decide and design.decide.grader == grader:
-            decision, reason, more = decide(pairing, self._alpha, design.decide, *self._ratios[arm])
-            row = replace(row, decision=decision, reason=reason, more_cases=more)
-            self._deciding[arm] = pairing, row
-        return row
-
     def pivots(self) -> list[Pivot]:
-        design = self._grid.design
-        grader = next(
-            (g for g in design.graders if design.decide and g.name == design.decide.grader), None
-        )
-        if design.decide is None or grader is None:
+        """There are none when the panel decides, since its votes cannot be rechecked."""
+        rule = self._table.design.decide
+        if rule is None:
             return []
-        flips = {
-            arm: _Flips(*self._deciding[arm], self._alpha, design.decide) for arm in self._deciding
-        }
-        found: list[Pivot] = []
-        current = self.decision
-        for arm in design.arms:
-            # Raising the baseline lowers every arm's difference; raising an arm raises only its own.
-            effect = {
-                name: -1 if arm.name == design.baseline else int(name == arm.name) for name in flips
-            }
-            for case, row in enumerate(self._grid.rows(arm, grader)):
-                graded = [
-                    (repeat, cell.passed)
-                    for repeat, cell in enumerate(row)
-                    if cell.passed is not None
-                ]
-                for repeat, passed in graded:
-                    change = (-1 if passed else 1) / len(graded)
-                    after = overall(
-                        flips[name].after(case, change * effect[name]) for name in flips
-                    )
-                    if after != current:
-                        found.append(
-                            Pivot(
-                                arm.name, grader.name, self._grid.ids[case], repeat, passed, after
-                            )
-                        )
-        return found
+        for grader in self._table.design.graders:
+            if grader.name == rule.grader:
+                return list(find_pivots(self._table, grader, self._decided))
+        return []
 
+    def _pairing(self, arm: FrozenArm, grader: FrozenGrader) -> Pairing:
+        table = self._table
+        ours = table.rows(arm, grader)
+        theirs = table.rows(table.baseline, grader)
+        return Pairing.of_rows(zip(table.cases, ours, theirs, strict=True), table.design.clusters)
 
-class _Flips:
-    """One arm's decision if one case's difference were changed."""
-
-    def __init__(self, pairing: Pairing, row: Comparison, alpha: float, rule: DecisionRule) -> None:
-        assert row.decision is not None
-        self._pairing, self._alpha, self._margin = pairing, alpha, rule.margin
-        self._now: Decision = row.decision
-        # A decision made by coverage, cost or time is not one that a grade can change.
-        self._movable = (
-            not too_sparse(pairing) and by_interval(pairing.sums, alpha, rule.margin) == self._now
+    def _add_row(self, arm: str, grader: str, pairing: Pairing) -> None:
+        design = self._table.design
+        arms_compared = len(self._table.challengers)
+        ratios = self._ratios[arm]
+        row = compare(
+            pairing, arm=arm, baseline=design.baseline, grader=grader, arms_compared=arms_compared
         )
-        cases = pairing.differences
-        self._totals = cluster_totals(
-            list(cases.values()), [pairing.cluster_of(case) for case in cases]
-        )
-        self._known: dict[tuple[float, int, float], Decision] = {}
-
-    def after(self, case: int, change: float) -> Decision:
-        if not change or not self._movable or case not in self._pairing.differences:
-            return self._now
-        key = (*self._totals[self._pairing.cluster_of(case)], change)
-        if key not in self._known:
-            self._known[key] = by_interval(
-                self._pairing.sums.shifted(*key), self._alpha, self._margin
+        row = replace(row, cost_ratio=_if_finite(ratios.cost), time_ratio=_if_finite(ratios.time))
+        rule = design.decide
+        if rule and rule.grader == grader:
+            alpha = _alpha_for_each(arms_compared)
+            found = decide(pairing, alpha, rule, ratios)
+            row = replace(
+                row, decision=found.decision, reason=found.reason, more_cases=found.more_cases
             )
-        return self._known[key]
+            self._decided[arm] = WhatIf(pairing, found.decision, alpha, rule.margin)
+        self.rows.append(row)
+
+
+def _ratios(ours: ArmCosts, theirs: ArmCosts) -> Ratios:
+    return Ratios(
+        cost=median_ratio(ours.case_costs(), theirs.case_costs()),
+        time=median_ratio(ours.case_times(), theirs.case_times()),
+    )
+
+
+def _if_finite(ratio: float | None) -> float | None:
+    """JSON has no infinity."""
+    if ratio is None or math.isinf(ratio):
+        return None
+    return ratio

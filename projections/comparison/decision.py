@@ -1,8 +1,29 @@
-"""The rule that turns an interval into pass, fail or inconclusive."""
+"""The rule that turns a comparison with the baseline into pass, fail or inconclusive.
+
+The question is whether an arm can take the baseline's place. Finding no significant difference does
+not answer it, since a small enough experiment never finds one. So the arm has to show that it is
+not worse by `margin` or more (a test of non-inferiority). With (low, high) as the interval for the
+arm's rate minus the baseline's, the first rule that applies decides:
+
+    its cost or time is above the allowed ratio     fail
+    too many pairs are ungraded                     inconclusive
+    low > -margin                                   pass, if each limited ratio could be measured
+    high < 0                                        fail
+    otherwise                                       inconclusive
+
+With a margin of 0, only an arm that is shown to be better passes. An interval that lies wholly
+between -margin and 0 passes: the arm is worse, but by less than matters. Ungraded pairs come before
+the interval because they are seldom missing at random, so those that are left may mislead.
+
+A false pass and a false fail are each an error at one end of the interval, so each is meant to
+happen at most `alpha` / 2 of the time. The p value plays no part.
+"""
 
 import math
 from collections.abc import Iterable
 from typing import Literal
+
+from msgspec import Struct
 
 from ...journal.design import DecisionRule
 from ..formatting import counted
@@ -11,87 +32,144 @@ from ..stats.intervals import Sums, difference_interval
 from .pairing import Pairing
 
 Decision = Literal["pass", "fail", "inconclusive"]
+
 _MOST_CASES = 1_000_000
+"""The search for enough cases gives up once it has passed this many."""
 
 
-def by_interval(sums: Sums, alpha: float, margin: float) -> Decision:
-    low, high = difference_interval(sums, alpha)
-    if low > -margin:
-        return "pass"
-    return "fail" if high < 0 else "inconclusive"
+class Ratios(Struct, frozen=True):
+    """The median over cases of the arm's figure divided by the baseline's. It may be infinite."""
+
+    cost: float | None
+    time: float | None
+
+
+class ArmDecision(Struct, frozen=True):
+    decision: Decision
+    reason: str
+    more_cases: int | None = None
+    """About how many would settle an inconclusive decision."""
+
+
+class _Guard(Struct, frozen=True):
+    """A limit that the rule puts on one of the ratios."""
+
+    measure: str
+    ratio: float | None
+    allowed: float
+
+
+def decide(pairing: Pairing, alpha: float, rule: DecisionRule, ratios: Ratios) -> ArmDecision:
+    guards = _guards(rule, ratios)
+    for guard in guards:
+        if guard.ratio is not None and guard.ratio > guard.allowed:
+            reason = (
+                f"its median {guard.measure} is {_multiple(guard.ratio)} the baseline's, "
+                f"above the allowed {guard.allowed:g}"
+            )
+            return ArmDecision("fail", reason)
+
+    if not pairing.planned:
+        return ArmDecision("inconclusive", "skip leaves no case that both answer")
+    if too_sparse(pairing):
+        reason = f"{pairing.ungraded:,} of {counted(pairing.planned, 'pair')} are ungraded"
+        return ArmDecision("inconclusive", reason)
+
+    match by_interval(pairing.sums, alpha, rule.margin):
+        case "pass":
+            return _passed_by_interval(pairing.sums, alpha, rule.margin, guards)
+        case "fail":
+            return ArmDecision("fail", "it is worse than the baseline")
+        case "inconclusive":
+            return _unsettled(pairing.sums, alpha, rule.margin)
+
+
+def _guards(rule: DecisionRule, ratios: Ratios) -> list[_Guard]:
+    guards: list[_Guard] = []
+    if rule.max_cost_ratio is not None:
+        guards.append(_Guard("cost", ratios.cost, rule.max_cost_ratio))
+    if rule.max_time_ratio is not None:
+        guards.append(_Guard("time", ratios.time, rule.max_time_ratio))
+    return guards
+
+
+def _multiple(ratio: float) -> str:
+    return "more than any multiple of" if math.isinf(ratio) else f"{ratio:.3g} times"
+
+
+def _passed_by_interval(
+    sums: Sums, alpha: float, margin: float, guards: Iterable[_Guard]
+) -> ArmDecision:
+    for guard in guards:
+        if guard.ratio is None:
+            reason = f"its {guard.measure} cannot be compared, since one side's is not known"
+            return ArmDecision("inconclusive", reason)
+    low, _ = difference_interval(sums, alpha)
+    if low > 0:
+        return ArmDecision("pass", "it is better than the baseline")
+    reason = f"it is not worse than the baseline by {margin * 100:g} points or more"
+    return ArmDecision("pass", reason)
+
+
+def _unsettled(sums: Sums, alpha: float, margin: float) -> ArmDecision:
+    if more := more_cases(sums, alpha, margin):
+        reason = f"about {counted(more, 'more case')} would settle it"
+        return ArmDecision("inconclusive", reason, more_cases=more)
+    reason = "more cases are unlikely to settle it; a wider decide.margin could"
+    return ArmDecision("inconclusive", reason)
 
 
 def too_sparse(pairing: Pairing) -> bool:
     return not pairing.differences or pairing.ungraded / pairing.planned > MOST_UNGRADED
 
 
-def more_cases(sums: Sums, alpha: float, margin: float) -> int | None:
-    """About how many more would settle it, if they went as these did. None if no likely number would."""
+def by_interval(sums: Sums, alpha: float, margin: float) -> Decision:
+    low, high = difference_interval(sums, alpha)
+    if low > -margin:
+        return "pass"
+    if high < 0:
+        return "fail"
+    return "inconclusive"
 
-    def settled(cases: int) -> bool:
+
+def more_cases(sums: Sums, alpha: float, margin: float) -> int | None:
+    """About how many more would settle it, if they went as these did.
+
+    None if no likely number would.
+    """
+
+    def settled_by(cases: int) -> bool:
         return by_interval(sums.scaled(cases / sums.n), alpha, margin) != "inconclusive"
 
-    low, high = int(sums.n), int(sums.n) * 2
-    while not settled(high):
-        if high > _MOST_CASES:
+    # Double the cases until there are enough, and then bisect.
+    cases = int(sums.n)
+    too_few = cases
+    enough = cases * 2
+    while not settled_by(enough):
+        if enough > _MOST_CASES:
             return None
-        low, high = high, high * 2
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if settled(middle) else (middle, high)
-    extra = high - int(sums.n)
-    step = 10 ** max(len(str(extra)) - 2, 0)
-    return math.ceil(extra / step) * step
+        too_few = enough
+        enough *= 2
+    while enough - too_few > 1:
+        middle = (too_few + enough) // 2
+        if settled_by(middle):
+            enough = middle
+        else:
+            too_few = middle
+    return _round_up(enough - cases)
 
 
-def decide(
-    pairing: Pairing,
-    alpha: float,
-    rule: DecisionRule,
-    cost_ratio: float | None,
-    time_ratio: float | None,
-) -> tuple[Decision, str, int | None]:
-    """The decision, its reason, and how many more cases would settle an inconclusive one."""
-    guards = [("cost", cost_ratio, rule.max_cost_ratio), ("time", time_ratio, rule.max_time_ratio)]
-    for what, found, most in guards:
-        if most is not None and found is not None and found > most:
-            times = "more than any multiple of" if math.isinf(found) else f"{found:.3g} times"
-            return (
-                "fail",
-                f"its median {what} is {times} the baseline's, above the allowed {most:g}",
-                None,
-            )
-    if not pairing.planned:
-        return "inconclusive", "skip leaves no case that both answer", None
-    if too_sparse(pairing):
-        return (
-            "inconclusive",
-            f"{pairing.ungraded:,} of {counted(pairing.planned, 'pair')} are ungraded",
-            None,
-        )
-    decision = by_interval(pairing.sums, alpha, rule.margin)
-    if decision == "fail":
-        return decision, "it is worse than the baseline", None
-    if decision == "inconclusive":
-        if more := more_cases(pairing.sums, alpha, rule.margin):
-            return decision, f"about {counted(more, 'more case')} would settle it", more
-        return decision, "more cases are unlikely to settle it; a wider decide.margin could", None
-    for what, found, most in guards:
-        if most is not None and found is None:
-            return (
-                "inconclusive",
-                f"its {what} cannot be compared, since one side's is not known",
-                None,
-            )
-    if difference_interval(pairing.sums, alpha)[0] > 0:
-        return decision, "it is better than the baseline", None
-    return (
-        decision,
-        f"it is not worse than the baseline by {rule.margin * 100:g} points or more",
-        None,
-    )
+def _round_up(number: int) -> int:
+    """To two significant digits, since it is only a forecast."""
+    step = 10 ** max(len(str(number)) - 2, 0)
+    return math.ceil(number / step) * step
 
 
 def overall(decisions: Iterable[Decision]) -> Decision:
+    """One arm that fails is a fail. A pass needs at least one arm, and all of them to pass."""
     found = set(decisions)
-    return "fail" if "fail" in found else "pass" if found == {"pass"} else "inconclusive"
+    if "fail" in found:
+        return "fail"
+    if found == {"pass"}:
+        return "pass"
+    return "inconclusive"

@@ -18,59 +18,82 @@ class Against(Struct, frozen=True):
     """Each arm against the other experiment's arm of the same name, or else its baseline."""
 
 
-def against(grid: GradeTable, other: GradeTable) -> Against:
-    theirs = {case_id: case for case, case_id in enumerate(other.ids)}
-    shared = [(case, theirs[case_id]) for case, case_id in enumerate(grid.ids) if case_id in theirs]
-    arms = {arm.name: arm for arm in other.design.arms}
-    graders = {grader.name: grader for grader in other.design.graders}
-    rows: list[Comparison] = []
-    for grader in grid.design.graders:
-        for arm in grid.design.arms if grader.name in graders else ():
-            rival = arms.get(arm.name, other.baseline)
-            ours, others = grid.rows(arm, grader), other.rows(rival, graders[grader.name])
-            pairing = Pairing.of_rows(
-                ((a, ours[a], others[b]) for a, b in shared), grid.design.clusters
+def against(table: GradeTable, other: GradeTable) -> Against:
+    shared = _shared_cases(table, other)
+    other_arms = {arm.name: arm for arm in other.design.arms}
+    other_graders = {grader.name: grader for grader in other.design.graders}
+    comparisons: list[Comparison] = []
+    for grader in table.design.graders:
+        if grader.name not in other_graders:
+            continue
+        for arm in table.design.arms:
+            other_arm = other_arms.get(arm.name, other.baseline)
+            ours = table.rows(arm, grader)
+            theirs = other.rows(other_arm, other_graders[grader.name])
+            rows = ((case, ours[case], theirs[other_case]) for case, other_case in shared.items())
+            comparison = compare(
+                Pairing.of_rows(rows, table.design.clusters),
+                arm=arm.name,
+                baseline=other_arm.name,
+                grader=grader.name,
+                arms_compared=len(table.design.arms),
             )
-            rows.append(compare(arm.name, rival.name, grader.name, pairing, len(grid.design.arms)))
-    return Against(other.state.revisions.name, len(shared), rows)
+            comparisons.append(comparison)
+    return Against(other.state.revisions.name, len(shared), comparisons)
+
+
+def _shared_cases(table: GradeTable, other: GradeTable) -> dict[int, int]:
+    """From a case's number here to its number in the other experiment. Cases are matched by id."""
+    other_numbers = {case_id: case for case, case_id in enumerate(other.ids)}
+    shared: dict[int, int] = {}
+    for case, case_id in enumerate(table.ids):
+        if case_id in other_numbers:
+            shared[case] = other_numbers[case_id]
+    return shared
 
 
 def against_notices(
-    found: Against, ours: Sequence[JudgeHistory], grid: GradeTable, other: GradeTable
+    found: Against, our_judges: Sequence[JudgeHistory], table: GradeTable, other: GradeTable
 ) -> Iterator[Notice]:
+    """What was not compared, and what besides the arms could explain a difference."""
     if not found.shared_cases or not found.comparisons:
         missing = "grader" if found.shared_cases else "case"
         yield Notice(
             "nothing_shared", f'No {missing} has the same name here and in "{found.other}".'
         )
-    if grid.design.panel and other.design.panel:
+    if table.design.panel and other.design.panel:
         yield Notice(
             "panel_not_compared",
             "The panels are not compared: each judged only its own experiment's pairs.",
         )
-    contents = dict(zip(other.ids, other.design.cases, strict=True))
-    pairs = zip(grid.ids, grid.design.cases, strict=True)
-    if edited := sum(contents.get(case_id, content) != content for case_id, content in pairs):
+    if edited := _edited_cases(table, other):
         yield Notice(
             "cases_differ", f'{edited:,} of the shared cases have other fields in "{found.other}".'
         )
-    theirs = {judge.grader: judge for judge in judges(other.state, other.design)}
-    for judge in ours:
-        if (rival := theirs.get(judge.grader)) is None:
-            continue
-        if rival.fingerprint != judge.fingerprint:
-            yield Notice(
-                "judge_changed",
-                f'The judge fingerprint of "{judge.grader}" is {judge.fingerprint} here and '
-                f"{rival.fingerprint} in \"{found.other}\". A difference may be the judge's, not the arm's.",
-            )
-        elif (
-            rival.served_models
-            and judge.served_models
-            and rival.served_models != judge.served_models
-        ):
-            yield Notice(
-                "served_model_changed",
-                f'"{judge.grader}" was served by {", ".join(judge.served_models)} here and by '
-                f'{", ".join(rival.served_models)} in "{found.other}".',
-            )
+    other_judges = {judge.grader: judge for judge in judges(other.state, other.design)}
+    for judge in our_judges:
+        if judge.grader in other_judges:
+            yield from _judge_notices(judge, other_judges[judge.grader], found.other)
+
+
+def _edited_cases(table: GradeTable, other: GradeTable) -> int:
+    return sum(
+        table.design.cases[case] != other.design.cases[other_case]
+        for case, other_case in _shared_cases(table, other).items()
+    )
+
+
+def _judge_notices(ours: JudgeHistory, theirs: JudgeHistory, other_name: str) -> Iterator[Notice]:
+    if ours.fingerprint != theirs.fingerprint:
+        yield Notice(
+            "judge_changed",
+            f'The judge fingerprint of "{ours.grader}" is {ours.fingerprint} here and '
+            f'{theirs.fingerprint} in "{other_name}". '
+            "A difference may be the judge's, not the arm's.",
+        )
+    elif ours.served_models and theirs.served_models and ours.served_models != theirs.served_models:
+        yield Notice(
+            "served_model_changed",
+            f'"{ours.grader}" was served by {", ".join(ours.served_models)} here and by '
+            f'{", ".join(theirs.served_models)} in "{other_name}".',
+        )

@@ -1,22 +1,29 @@
-"""An arm's results beside a baseline's, case by case."""
+"""An arm's results beside a baseline's, case by case.
+
+Both answer the same cases, so taking the difference within each case removes how hard the case is.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 
-from ..grades.panel import PanelComparison
+from ..grades.panel import PanelComparison, Side
 from ..grades.table import Cell, case_rate
 from ..stats.intervals import Sums, mcnemar_exact, paired_t
+
+_POINTS: dict[Side, int] = {"win": 1, "loss": -1, "tie": 0, "both_bad": 0}
 
 
 class Pairing:
     def __init__(self, clusters: Sequence[Hashable]) -> None:
+        """`clusters` has one for each case of the design, or none at all."""
         self._clusters = clusters
         self.differences: dict[int, float] = {}
-        """By case, with its repeats averaged first."""
+        """The arm minus the baseline, by case, with its repeats averaged first."""
         self.planned = 0
         """Pairs of answers, counting repeats."""
         self.ungraded = 0
+        """Those that lack a result on either side."""
         self.pass_fail = True
         """Every case is a clear pass or fail on both sides."""
 
@@ -27,29 +34,41 @@ class Pairing:
         """From each case's number, the arm's cells and the baseline's."""
         pairing = cls(clusters)
         for case, ours, theirs in rows:
-            if ours[0].skipped or theirs[0].skipped:
-                continue
-            both = list(zip(ours, theirs, strict=False))
-            pairing.planned += len(both)
-            pairing.ungraded += sum([a.passed is None or b.passed is None for a, b in both])
-            our_rate, their_rate = case_rate(ours), case_rate(theirs)
-            if our_rate is not None and their_rate is not None:
-                pairing.differences[case] = our_rate - their_rate
-                pairing.pass_fail &= our_rate in (0, 1) and their_rate in (0, 1)
+            pairing._add_case(case, ours, theirs)
         return pairing
 
+    def _add_case(self, case: int, ours: list[Cell], theirs: list[Cell]) -> None:
+        # An arm skips all of a case's repeats or none.
+        if ours[0].skipped or theirs[0].skipped:
+            return
+        # Another experiment may have another number of repeats.
+        for our_cell, their_cell in zip(ours, theirs, strict=False):
+            self.planned += 1
+            if our_cell.passed is None or their_cell.passed is None:
+                self.ungraded += 1
+        our_rate = case_rate(ours)
+        their_rate = case_rate(theirs)
+        if our_rate is None or their_rate is None:
+            return
+        self.differences[case] = our_rate - their_rate
+        if our_rate not in (0, 1) or their_rate not in (0, 1):
+            self.pass_fail = False
+
     @classmethod
-    def of_sitting(cls, sitting: PanelComparison) -> "Pairing":
-        """A win counts 1, a loss -1, and a tie or both_bad 0."""
-        pairing = cls(sitting.grid.design.clusters)
-        points: defaultdict[int, list[int]] = defaultdict(list)
-        for bout in sitting.pairs:
-            if bout.side:
-                points[bout.case].append((bout.side == "win") - (bout.side == "loss"))
-        pairing.planned = len(sitting.pairs)
-        pairing.ungraded = sum(bout.side is None for bout in sitting.pairs)
-        pairing.differences = {case: sum(each) / len(each) for case, each in points.items()}
-        pairing.pass_fail = all(value in (-1, 0, 1) for value in pairing.differences.values())
+    def of_panel(cls, comparison: PanelComparison) -> "Pairing":
+        pairing = cls(comparison.grid.design.clusters)
+        points_by_case: defaultdict[int, list[int]] = defaultdict(list)
+        for pair in comparison.pairs:
+            pairing.planned += 1
+            if pair.side is None:
+                pairing.ungraded += 1
+            else:
+                points_by_case[pair.case].append(_POINTS[pair.side])
+        for case, points in points_by_case.items():
+            difference = sum(points) / len(points)
+            pairing.differences[case] = difference
+            if difference not in (-1, 0, 1):
+                pairing.pass_fail = False
         return pairing
 
     def cluster_of(self, case: int) -> Hashable:
@@ -57,21 +76,25 @@ class Pairing:
 
     @cached_property
     def sums(self) -> Sums:
-        clusters = self._clusters and [self._clusters[case] for case in self.differences]
-        return Sums.of(list(self.differences.values()), clusters)
+        differences = list(self.differences.values())
+        if not self._clusters:
+            return Sums.of(differences)
+        return Sums.of(differences, [self._clusters[case] for case in self.differences])
 
     @property
     def better(self) -> int:
-        return sum(value > 0 for value in self.differences.values())
+        """Cases on which the arm did better than the baseline."""
+        return sum(difference > 0 for difference in self.differences.values())
 
     @property
     def worse(self) -> int:
-        return sum(value < 0 for value in self.differences.values())
+        return sum(difference < 0 for difference in self.differences.values())
 
     def test(self) -> tuple[str | None, float | None]:
         """The test's name and its p value. McNemar's needs independent pass/fail cases."""
         if not self.differences:
             return None, None
-        if self.pass_fail and self.sums.clusters == self.sums.n:
+        independent = self.sums.clusters == self.sums.n
+        if self.pass_fail and independent:
             return "mcnemar_exact", mcnemar_exact(self.better, self.worse)
         return "paired_t", paired_t(self.sums)

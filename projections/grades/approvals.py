@@ -1,9 +1,12 @@
 """What each arm's `approve` step approved and refused."""
 
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
 
+from ...journal.design import FrozenArm
 from ...journal.events import ApprovalFinished
 from ..folds.texts import Texts
 from .table import GradeTable
@@ -26,22 +29,36 @@ class Approvals(Struct):
     """Cases that were edited after their step."""
 
 
-def approvals(grid: GradeTable, texts: Texts) -> list[Approvals]:
-    found: list[Approvals] = []
-    for arm in grid.design.arms if grid.state.saved_calls.approvals else ():
-        summary = Approvals(arm.name)
-        for answer in (answer for row in grid.answers(arm) for answer in row if answer.step):
-            summary.steps += 1
-            position = grid.state.saved_calls.approvals[answer.step or ""]
-            if position is None:
-                summary.interrupted.append(answer.case)
-                continue
-            end = texts.event(ApprovalFinished, position)
-            if end.content != answer.content:
-                summary.outdated.append(answer.case)
-            summary.approved += len(end.approved)
-            refused = [end.error.strip().splitlines()[-1]] if end.error else end.refused
-            summary.refusals += [Refusal(answer.case, answer.repeat, each) for each in refused]
-        if summary.steps:
-            found.append(summary)
-    return found
+def approvals(table: GradeTable, texts: Texts) -> list[Approvals]:
+    """One for each arm that has taken a step."""
+    if not table.state.saved_calls.approvals:
+        # Most experiments have no such step, and need not go through their answers.
+        return []
+    summaries = [_arm_approvals(table, texts, arm) for arm in table.design.arms]
+    return [summary for summary in summaries if summary.steps]
+
+
+def _arm_approvals(table: GradeTable, texts: Texts, arm: FrozenArm) -> Approvals:
+    summary = Approvals(arm.name)
+    for answer in chain.from_iterable(table.answers(arm)):
+        if not answer.step:
+            continue
+        summary.steps += 1
+        position = table.state.saved_calls.approvals[answer.step]
+        if position is None:
+            summary.interrupted.append(answer.case)
+            continue
+        end = texts.event(ApprovalFinished, position)
+        if end.content != answer.content:
+            summary.outdated.append(answer.case)
+        summary.approved += len(end.approved)
+        for refused in _refused(end):
+            summary.refusals.append(Refusal(answer.case, answer.repeat, refused))
+    return summary
+
+
+def _refused(end: ApprovalFinished) -> Sequence[Any]:
+    """A step that raised is one refusal: its traceback's last line, which names the exception."""
+    if end.error:
+        return [end.error.strip().splitlines()[-1]]
+    return end.refused

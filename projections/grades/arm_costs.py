@@ -1,14 +1,16 @@
 """What each arm's answers cost and how long they took. Grading is not part of an arm's cost."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from statistics import median
 
 from msgspec import Struct
 
 from ...journal.design import FrozenArm
 from ...journal.money import Usd, sum_if_known, to_usd
+from ...journal.units import Answer
 from ..stats.distributions import mean
 from .scores import Score
 from .table import GradeTable
@@ -28,60 +30,94 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
 
 
 class ArmCosts:
-    def __init__(self, grid: GradeTable, arm: FrozenArm) -> None:
+    """Costs are in picodollars, and times in milliseconds."""
+
+    def __init__(self, table: GradeTable, arm: FrozenArm) -> None:
         self._arm = arm
-        self._ledger = grid.state.ledger
-        self._answers = grid.answers(arm)
-
-    @cached_property
-    def _costs(self) -> list[list[int | None]]:
-        entries = self._ledger.entries
-
-        def cost(attempts: Sequence[int]) -> int | None:
-            return sum_if_known([entries[attempt].cost for attempt in attempts])
-
-        if not any(answer.attempts for row in self._answers for answer in row):
-            return [[] for _ in self._answers]
-        return [
-            [cost(answer.attempts) for answer in row if not answer.retry] for row in self._answers
-        ]
+        self._ledger = table.state.ledger
+        self._answers_by_case = table.answers(arm)
+        self._answers = list(chain.from_iterable(self._answers_by_case))
 
     def case_costs(self) -> list[float | None]:
-        return [mean([cost for cost in row if cost is not None]) for row in self._costs]
+        """For each case, the mean over the repeats whose cost is known."""
+        return [mean(_known(costs)) for costs in self._costs_by_case]
 
     def case_times(self) -> list[float | None]:
-        return [
-            mean([answer.ms for answer in row if answer.ms is not None]) for row in self._answers
-        ]
+        """For each case, the mean over the repeats that were timed."""
+        return [mean(_times(answers)) for answers in self._answers_by_case]
 
     def summary(self, score: Score | None) -> ArmSummary:
-        answers = [answer for row in self._answers for answer in row]
-        costs = [cost for row in self._costs for cost in row]
+        """`score` is this arm's, under the grader that says what a pass is."""
+        costs = list(chain.from_iterable(self._costs_by_case))
         total = sum_if_known(costs) if costs else None
-        each = None if total is None else total // len(costs)
+        per_answer = None
         per_pass = None
-        if total is not None and score and score.passed:
-            per_pass = total * score.graded // (len(costs) * score.passed)
-        times = sorted([answer.ms for answer in answers if answer.ms is not None])
-        used = {
-            self._ledger.entries[attempt].endpoint
-            for answer in answers
-            for attempt in answer.attempts
-        }
+        if total is not None:
+            per_answer = total // len(costs)
+            if score and score.passed:
+                # The cost of an answer over the share that pass, so that an ungraded answer is
+                # not taken for a failure.
+                per_pass = total * score.graded // (len(costs) * score.passed)
+        times = sorted(_times(self._answers))
         return ArmSummary(
             arm=self._arm.name,
-            answers=sum([not answer.cause for answer in answers]),
+            answers=sum([not answer.cause for answer in self._answers]),
             cost_usd=to_usd(total),
-            cost_per_case_usd=to_usd(each),
+            cost_per_case_usd=to_usd(per_answer),
             cost_per_pass_usd=to_usd(per_pass),
             median_ms=median(times) if times else None,
-            p95_ms=times[math.ceil(0.95 * len(times)) - 1] if times else None,
-            simulated=any(self._ledger.endpoints[endpoint].simulated for endpoint in used),
+            p95_ms=_p95(times) if times else None,
+            simulated=self._simulated(),
         )
+
+    @cached_property
+    def _costs_by_case(self) -> list[list[int | None]]:
+        if not any(answer.attempts for answer in self._answers):
+            # An arm that makes no calls, such as a column, has no known cost. It is not free.
+            return [[] for _ in self._answers_by_case]
+        return [self._costs(answers) for answers in self._answers_by_case]
+
+    def _costs(self, answers: Iterable[Answer]) -> list[int | None]:
+        """An answer that the next run will try again is unfinished, and is left out."""
+        entries = self._ledger.entries
+        costs: list[int | None] = []
+        for answer in answers:
+            if not answer.retry:
+                costs.append(sum_if_known([entries[attempt].cost for attempt in answer.attempts]))
+        return costs
+
+    def _simulated(self) -> bool:
+        used: set[str] = set()
+        for answer in self._answers:
+            for attempt in answer.attempts:
+                used.add(self._ledger.entries[attempt].endpoint)
+        return any(self._ledger.endpoints[endpoint].simulated for endpoint in used)
+
+
+def _known(costs: Iterable[int | None]) -> list[int]:
+    return [cost for cost in costs if cost is not None]
+
+
+def _times(answers: Iterable[Answer]) -> list[int]:
+    return [answer.ms for answer in answers if answer.ms is not None]
+
+
+def _p95(ascending: Sequence[int]) -> int:
+    """By nearest rank, so it is always a time that some answer took."""
+    return ascending[math.ceil(0.95 * len(ascending)) - 1]
 
 
 def median_ratio(ours: Sequence[float | None], theirs: Sequence[float | None]) -> float | None:
-    """Over the cases where both are known. Infinite where the baseline's is zero and the arm's is not."""
-    pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if a is not None and b is not None]
-    ratios = [a / b if b else math.inf if a else 1.0 for a, b in pairs]
+    """Of an arm's figure to the baseline's, over the cases where both are known."""
+    ratios: list[float] = []
+    for our_figure, their_figure in zip(ours, theirs, strict=True):
+        if our_figure is None or their_figure is None:
+            continue
+        if their_figure:
+            ratios.append(our_figure / their_figure)
+        elif our_figure:
+            ratios.append(math.inf)
+        else:
+            # Both are zero, so they are equal.
+            ratios.append(1.0)
     return median(ratios) if ratios else None

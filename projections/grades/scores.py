@@ -1,14 +1,20 @@
-"""Each arm under each grader: what was graded, what was not, and only then the rate."""
+"""Each arm under each grader: what was graded, what was not, and only then the rate.
+
+Counts are of answers, repeats and all. The rate and the mean score are means over cases, each with
+its repeats averaged first, since repeats of one case are not independent.
+"""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from msgspec import Struct
 
 from ...journal.design import FrozenArm, FrozenGrader
+from ...journal.units import Cause
 from ..stats.distributions import mean
 from ..stats.intervals import Interval, Sums, rate_interval
-from .table import GradeTable, case_rate
+from .table import Cell, GradeTable, Rows, case_rate
 
 MOST_UNGRADED = 0.10
 """With a larger share ungraded, a rate comes with a warning and cannot decide anything."""
@@ -21,6 +27,7 @@ class Score(Struct, frozen=True, kw_only=True):
     graded: int
     skipped: int
     ungraded: dict[str, int]
+    """By cause."""
     passed: int
     pass_rate: float | None
     interval: Interval | None
@@ -41,43 +48,82 @@ class Score(Struct, frozen=True, kw_only=True):
 
 
 def tally(names: Iterable[str | None]) -> dict[str, int]:
+    """How often each name occurs, in alphabetical order. None is not counted."""
     return dict(sorted(Counter(filter(None, names)).items()))
 
 
-def score(grid: GradeTable, arm: FrozenArm, grader: FrozenGrader) -> Score:
-    rows = grid.rows(arm, grader)
-    cells = [cell for row in rows for cell in row]
-    ungraded = tally([cell.cause for cell in cells])
-    passed = sum([cell.passed is True for cell in cells])
+def scores(table: GradeTable) -> list[Score]:
+    found: list[Score] = []
+    for grader in table.design.graders:
+        for arm in table.design.arms:
+            found.append(score(table, arm, grader))
+    return found
+
+
+def score(table: GradeTable, arm: FrozenArm, grader: FrozenGrader) -> Score:
+    rows = table.rows(arm, grader)
+    cells = table.cells(arm, grader)
+
     skipped = sum([cell.skipped for cell in cells])
-    eligible, missing = len(cells) - skipped, sum(ungraded.values())
-    rates = {case: rate for case, row in enumerate(rows) if (rate := case_rate(row)) is not None}
-    clusters = grid.design.clusters
-    sums = Sums.of(list(rates.values()), clusters and [clusters[case] for case in rates])
-    case_scores = [mean([cell.score for cell in row if cell.score is not None]) for row in rows]
-    absent = [
-        [vote.cause for vote in cell.grade.votes if vote.cause]
-        for cell in cells
-        if cell.grade and cell.grade.votes and not (cell.cause or cell.rechecked)
-    ]
+    eligible = len(cells) - skipped
+    ungraded_by_cause = tally([cell.cause for cell in cells])
+    ungraded = sum(ungraded_by_cause.values())
+    passed = sum([cell.passed is True for cell in cells])
+    bounds = None
+    if eligible:
+        bounds = passed / eligible, (passed + ungraded) / eligible
+
+    rates = _case_rates(rows, table.design.clusters)
+    missing_votes = _missing_votes(cells)
     return Score(
         arm=arm.name,
         grader=grader.name,
         planned=len(cells),
-        graded=eligible - missing,
+        graded=eligible - ungraded,
         skipped=skipped,
-        ungraded=ungraded,
+        ungraded=ungraded_by_cause,
         passed=passed,
-        pass_rate=sums.mean if rates else None,
-        interval=rate_interval(sums) if rates else None,
-        bounds=(passed / eligible, (passed + missing) / eligible) if eligible else None,
-        mean_score=mean([value for value in case_scores if value is not None]),
+        pass_rate=rates.mean if rates.n else None,
+        interval=rate_interval(rates) if rates.n else None,
+        bounds=bounds,
+        mean_score=_mean_score(rows),
         outcomes=tally([cell.grade.outcome for cell in cells if cell.grade]),
         rechecked=sum([cell.rechecked for cell in cells]),
-        short_of_votes=sum(map(bool, absent)),
-        missing_votes=tally([cause for causes in absent for cause in causes]),
+        short_of_votes=len(missing_votes),
+        missing_votes=tally(chain.from_iterable(missing_votes)),
     )
 
 
-def scores(grid: GradeTable) -> list[Score]:
-    return [score(grid, arm, grader) for grader in grid.design.graders for arm in grid.design.arms]
+def _case_rates(rows: Rows, clusters: Sequence[str]) -> Sums:
+    """Of the cases that have a graded repeat."""
+    rates: list[float] = []
+    their_clusters: list[str] = []
+    for case, row in enumerate(rows):
+        rate = case_rate(row)
+        if rate is None:
+            continue
+        rates.append(rate)
+        if clusters:
+            their_clusters.append(clusters[case])
+    return Sums.of(rates, their_clusters)
+
+
+def _mean_score(rows: Rows) -> float | None:
+    case_scores: list[float] = []
+    for row in rows:
+        case_score = mean([cell.score for cell in row if cell.score is not None])
+        if case_score is not None:
+            case_scores.append(case_score)
+    return mean(case_scores)
+
+
+def _missing_votes(cells: Iterable[Cell]) -> list[list[Cause]]:
+    """For each answer that the judges graded without all their votes, why each vote is missing."""
+    found: list[list[Cause]] = []
+    for cell in cells:
+        if cell.grade is None or not cell.grade.votes or cell.cause or cell.rechecked:
+            continue
+        causes: list[Cause] = [vote.cause for vote in cell.grade.votes if vote.cause]
+        if causes:
+            found.append(causes)
+    return found

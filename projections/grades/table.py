@@ -1,6 +1,12 @@
-"""The experiment as last run, laid out as arms by cases by repeats, with nothing left out."""
+"""The experiment as last run, laid out as arms by cases by repeats, with nothing left out.
+
+The layout comes from the design, and not from the units that happen to exist. So work that has not
+been done shows as pending, and units from other revisions do not show at all. Here a `case` is a
+case's number, counted from 0 in the file's order.
+"""
 
 from functools import cached_property
+from itertools import chain
 
 from msgspec import Struct
 
@@ -20,9 +26,12 @@ class Cell(Struct, frozen=True, gc=False):
     skipped: bool = False
     grade: Grade | None = None
     rechecked: bool = False
+    """A person's ruling gave the result, in place of the grade."""
 
 
 SKIPPED = Cell(skipped=True)
+PENDING = Cell(cause="pending")
+
 Rows = list[list[Cell]]
 """For each case, a cell for each repeat."""
 
@@ -32,77 +41,77 @@ class GradeTable:
         self.state = state
         self.design = design
         self.repeats = range(design.repeats)
+        self._skipped_ids = {arm.name: frozenset(arm.skipped) for arm in design.arms}
         self._rows: dict[tuple[str, str], Rows] = {}
-        self._skipped = {arm.name: frozenset(arm.skipped) for arm in design.arms}
         self._rubric_results: dict[object, GradeResult] = {}
 
     @cached_property
     def ids(self) -> list[str]:
+        """Each case's id, by its number."""
         return self.state.revisions.case_ids(self.design)
 
     @property
-    def challengers(self) -> list[FrozenArm]:
-        return [arm for arm in self.design.arms if arm.name != self.design.baseline]
+    def cases(self) -> range:
+        return range(len(self.design.cases))
 
     @property
     def baseline(self) -> FrozenArm:
         return self.design.arm(self.design.baseline)
 
+    @property
+    def challengers(self) -> list[FrozenArm]:
+        """Every arm but the baseline."""
+        return [arm for arm in self.design.arms if arm.name != self.design.baseline]
+
     def skips(self, arm: FrozenArm, case: int) -> bool:
-        return self.ids[case] in self._skipped[arm.name]
+        return self.ids[case] in self._skipped_ids[arm.name]
 
     def answer(self, arm: FrozenArm, case: int, repeat: int) -> Answer | None:
         return self.state.units.get(Answer, arm.spec, self.design.cases[case], repeat)
 
     def answers(self, arm: FrozenArm) -> list[list[Answer]]:
-        """For each case, the answers that exist."""
-        return [
-            [
-                a
-                for r in self.repeats
-                if not self.skips(arm, case) and (a := self.answer(arm, case, r))
-            ]
-            for case in range(len(self.ids))
-        ]
+        """For each case, the answers that exist. A case that the arm skips has none."""
+        return [self._case_answers(arm, case) for case in self.cases]
+
+    def _case_answers(self, arm: FrozenArm, case: int) -> list[Answer]:
+        if self.skips(arm, case):
+            return []
+        answers: list[Answer] = []
+        for repeat in self.repeats:
+            if answer := self.answer(arm, case, repeat):
+                answers.append(answer)
+        return answers
 
     def rows(self, arm: FrozenArm, grader: FrozenGrader) -> Rows:
-        if (arm.name, grader.name) not in self._rows:
-            self._rows[arm.name, grader.name] = [
-                [self.cell(arm, grader, case, repeat) for repeat in self.repeats]
-                for case in range(len(self.ids))
-            ]
-        return self._rows[arm.name, grader.name]
+        key = arm.name, grader.name
+        if key not in self._rows:
+            rows: Rows = []
+            for case in self.cases:
+                rows.append([self.cell(arm, grader, case, repeat) for repeat in self.repeats])
+            self._rows[key] = rows
+        return self._rows[key]
+
+    def cells(self, arm: FrozenArm, grader: FrozenGrader) -> list[Cell]:
+        """The rows, end to end."""
+        return list(chain.from_iterable(self.rows(arm, grader)))
 
     def cell(self, arm: FrozenArm, grader: FrozenGrader, case: int, repeat: int) -> Cell:
         if self.skips(arm, case):
             return SKIPPED
         answer = self.answer(arm, case, repeat)
-        if answer is None or answer.cause:
-            return Cell(cause=answer.cause if answer else "pending")
-        results = self.state.units
-        grade = results.get(Grade, joint_spec(arm.spec, grader.spec), answer.content, repeat)
-        if ruling := results.ruling(arm.name, grader, answer):
+        if answer is None:
+            return PENDING
+        if answer.cause:
+            return Cell(cause=answer.cause)
+        units = self.state.units
+        grade = units.get(Grade, joint_spec(arm.spec, grader.spec), answer.content, repeat)
+        if ruling := units.ruling(arm.name, grader, answer):
             return Cell(ruling.passed, float(ruling.passed), grade=grade, rechecked=True)
         if grade is None:
-            return Cell(cause="pending")
+            return PENDING
+        # A check or a Python grader has no votes, and its grade holds the result itself.
         result = self._rubric_result(grader, grade) if grade.votes else grade
         return Cell(result.passed, result.score, result.cause, grade=grade)
-
-    def lapsed_rulings(self) -> list[Rechecked]:
-        """Those on grades that this design still has, which an edit has since set aside."""
-        arms, graders = (
-            {a.name: a for a in self.design.arms},
-            {g.name: g for g in self.design.graders},
-        )
-        return [
-            ruling
-            for ruling in self.state.units.last_rulings()
-            for arm, grader, case, repeat in [
-                (ruling.arm, ruling.grader, ruling.case, ruling.repeat)
-            ]
-            if arm in arms and grader in graders and case in self.ids and repeat in self.repeats
-            if not self.cell(arms[arm], graders[grader], self.ids.index(case), repeat).rechecked
-        ]
 
     def _rubric_result(self, grader: FrozenGrader, grade: Grade) -> GradeResult:
         # Judges use few distinct scores, so most of a large run repeats an earlier pattern.
@@ -110,6 +119,22 @@ class GradeTable:
         if key not in self._rubric_results:
             self._rubric_results[key] = rubric_result(grader.assertions, grade.votes)
         return self._rubric_results[key]
+
+    def lapsed_rulings(self) -> list[Rechecked]:
+        """Those on grades that this design still has, which an edit has since set aside."""
+        arms = {arm.name: arm for arm in self.design.arms}
+        graders = {grader.name: grader for grader in self.design.graders}
+        lapsed: list[Rechecked] = []
+        for ruling in self.state.units.last_rulings():
+            if ruling.arm not in arms or ruling.grader not in graders:
+                continue
+            if ruling.case not in self.ids or ruling.repeat not in self.repeats:
+                continue
+            case = self.ids.index(ruling.case)
+            cell = self.cell(arms[ruling.arm], graders[ruling.grader], case, ruling.repeat)
+            if not cell.rechecked:
+                lapsed.append(ruling)
+        return lapsed
 
 
 def case_rate(cells: list[Cell]) -> float | None:

@@ -1,61 +1,103 @@
-"""Intervals and tests on per-case values, which may fall into clusters."""
+"""Intervals and tests on values, one for each case.
+
+Cases may fall into clusters, such as questions on one document, whose values tend to move together.
+So the independent unit is the cluster, and a case with no cluster is a cluster of one. The estimate
+is the plain mean over cases. Its error comes from how far each cluster's total lies from the total
+that its size and that mean would give it (the cluster-robust standard error).
+
+All of that follows from six sums, which `Sums` holds. That makes it cheap to ask what the interval
+would be with more cases, or with one grade changed.
+
+Experiments are often small, with rates near 0 or 1. There, the mean plus or minus two standard
+errors is far too narrow: five passes in five would give no width at all. So a rate gets an exact
+binomial interval, and a difference gets a t interval that is padded with imagined data.
+"""
 
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .distributions import beta_cdf, beta_quantile, steady, t_critical, t_two_sided_p
 
 ALPHA = 0.05
+"""How often an interval may miss the truth."""
+
 Interval = tuple[float, float]
+
+_DIGITS = 10
+"""An interval's ends are rounded, since later digits depend on the platform's logarithm."""
+_ROUNDING_NOISE = 1e-12
+"""What is left of a subtraction of equal sums, as a share of their size."""
+
+
+class Cluster(Struct, frozen=True, gc=False):
+    total: float
+    """Of its cases' values."""
+    size: int
 
 
 def cluster_totals(
     values: Sequence[float], clusters: Sequence[Hashable]
-) -> dict[Hashable, tuple[float, int]]:
+) -> dict[Hashable, Cluster]:
+    """`clusters` names the cluster of each value."""
     members: defaultdict[Hashable, list[float]] = defaultdict(list)
-    for value, cluster in zip(values, clusters, strict=True):
-        members[cluster].append(value)
-    return {cluster: (math.fsum(inside), len(inside)) for cluster, inside in members.items()}
+    for value, name in zip(values, clusters, strict=True):
+        members[name].append(value)
+    return {name: Cluster(math.fsum(inside), len(inside)) for name, inside in members.items()}
 
 
-class Sums(Struct, frozen=True):
-    """Sufficient statistics over clusters, each with a total `t` of its `n` cases' values."""
+class Sums(Struct, frozen=True, kw_only=True):
+    """All that the intervals need to know of the values. Once `scaled`, counts are fractional."""
 
     clusters: float
     n: float
-    t: float
-    tt: float
-    tn: float
-    nn: float
+    """The number of cases."""
+    total: float
+    """Of all the values."""
+    total_squared: float
+    """Each cluster's total, squared, and summed over the clusters. Likewise the next two."""
+    total_times_size: float
+    size_squared: float
 
     @classmethod
     def of(cls, values: Sequence[float], clusters: Sequence[Hashable] | None = None) -> "Sums":
-        """Without clusters, each case is its own."""
+        """`clusters` names the cluster of each value. Without it, each case is its own."""
+        cases = len(values)
+        total = math.fsum(values)
         if not clusters:
-            n, t = len(values), math.fsum(values)
-            return cls(n, n, t, math.fsum([value * value for value in values]), t, n)
+            return cls(
+                clusters=cases,
+                n=cases,
+                total=total,
+                total_squared=math.fsum([value * value for value in values]),
+                total_times_size=total,
+                size_squared=cases,
+            )
         totals = cluster_totals(values, clusters).values()
         return cls(
-            len(totals),
-            len(values),
-            math.fsum(values),
-            math.fsum(t * t for t, _ in totals),
-            math.fsum(t * n for t, n in totals),
-            sum(n * n for _, n in totals),
+            clusters=len(totals),
+            n=cases,
+            total=total,
+            total_squared=math.fsum(cluster.total * cluster.total for cluster in totals),
+            total_times_size=math.fsum(cluster.total * cluster.size for cluster in totals),
+            size_squared=sum(cluster.size * cluster.size for cluster in totals),
         )
 
     @property
     def mean(self) -> float:
-        return self.t / self.n
+        return self.total / self.n
 
     @property
     def scatter(self) -> float:
-        """The sum over clusters of the squared distance between a total and its expected value."""
-        scatter = self.tt - 2 * self.mean * self.tn + self.mean * self.mean * self.nn
-        return scatter if scatter > 1e-12 * self.tt else 0.0
+        """The sum over clusters of (total - mean * size) squared."""
+        mean = self.mean
+        scatter = (
+            self.total_squared - 2 * mean * self.total_times_size + mean * mean * self.size_squared
+        )
+        return scatter if scatter > _ROUNDING_NOISE * self.total_squared else 0.0
 
     @property
     def standard_error(self) -> float | None:
@@ -65,61 +107,105 @@ class Sums(Struct, frozen=True):
 
     def scaled(self, factor: float) -> "Sums":
         """As if there were `factor` times as much data of the same kind."""
-        return Sums(*(factor * getattr(self, name) for name in self.__struct_fields__))
+        return Sums(
+            clusters=factor * self.clusters,
+            n=factor * self.n,
+            total=factor * self.total,
+            total_squared=factor * self.total_squared,
+            total_times_size=factor * self.total_times_size,
+            size_squared=factor * self.size_squared,
+        )
 
-    def shifted(self, total: float, size: int, change: float) -> "Sums":
-        """As if one cluster, with this total and size, had its total changed."""
-        tt = self.tt + change * (2 * total + change)
-        return Sums(self.clusters, self.n, self.t + change, tt, self.tn + change * size, self.nn)
+    def shifted(self, cluster: Cluster, change: float) -> "Sums":
+        """As if `change` were added to the total of one of the clusters."""
+        return replace(
+            self,
+            total=self.total + change,
+            total_squared=self.total_squared + change * (2 * cluster.total + change),
+            total_times_size=self.total_times_size + change * cluster.size,
+        )
 
 
 def clopper_pearson(successes: float, trials: float) -> Interval:
+    """The exact interval for a binomial rate. The counts need not be whole."""
     failures = trials - successes
-    low = beta_quantile(ALPHA / 2, successes, failures + 1) if successes > 0 else 0.0
-    high = beta_quantile(1 - ALPHA / 2, successes + 1, failures) if failures > 0 else 1.0
-    return round(low, 10), round(high, 10)
+    low, high = 0.0, 1.0
+    if successes > 0:
+        low = beta_quantile(ALPHA / 2, successes, failures + 1)
+    if failures > 0:
+        high = beta_quantile(1 - ALPHA / 2, successes + 1, failures)
+    return round(low, _DIGITS), round(high, _DIGITS)
 
 
 def rate_interval(sums: Sums) -> Interval:
-    """Clopper-Pearson on the number of cases, or on the smaller number that clustering makes them worth."""
-    rate, trials = sums.mean, sums.n
-    if sums.clusters < sums.n:
-        error = sums.standard_error
-        if error and 0 < rate < 1:
-            # Few clusters give a rough variance, which the ratio of critical values pays for.
-            roughness = t_critical(ALPHA, sums.n - 1) / t_critical(ALPHA, sums.clusters - 1)
-            worth = rate * (1 - rate) * (roughness / error) ** 2
-            trials = min(max(worth, sums.clusters), sums.n)
-        else:
-            trials = sums.clusters
-    return clopper_pearson(rate * trials, trials)
+    """For the mean of values between 0 and 1."""
+    trials = _effective_cases(sums)
+    return clopper_pearson(sums.mean * trials, trials)
+
+
+def _effective_cases(sums: Sums) -> float:
+    """How many independent cases would give the rate as precisely as these do.
+
+    That is at least one for each cluster, and at most the cases that there are.
+    """
+    if sums.clusters >= sums.n:
+        return sums.n
+    rate = sums.mean
+    error = sums.standard_error
+    if not error or not 0 < rate < 1:
+        # Nothing shows how alike a cluster's cases are, so assume that they are all the same.
+        return sums.clusters
+    # Few clusters give a rough variance, which the ratio of critical values pays for.
+    roughness = t_critical(ALPHA, sums.n - 1) / t_critical(ALPHA, sums.clusters - 1)
+    worth = rate * (1 - rate) * (roughness / error) ** 2
+    return min(max(worth, sums.clusters), sums.n)
 
 
 def difference_interval(sums: Sums, alpha: float = ALPHA) -> Interval:
-    """For paired differences between -1 and 1.
-
-    One imagined cluster is added at each extreme (Bonett and Price's adjustment), so a few identical
-    results give a wide interval and not an empty one.
-    """
+    """For the mean of paired differences between -1 and 1."""
     if sums.clusters < 2:
         return -1.0, 1.0
+    padded = _padded(sums)
+    degrees = round(sums.clusters) - 1
+    half_width = t_critical(alpha, degrees) * math.sqrt(padded.scatter) / padded.n
+    # Padding pulls the centre towards zero, but the interval must still hold the plain mean.
+    low = min(padded.mean - half_width, sums.mean)
+    high = max(padded.mean + half_width, sums.mean)
+    return round(max(low, -1.0), _DIGITS), round(min(high, 1.0), _DIGITS)
+
+
+def _padded(sums: Sums) -> Sums:
+    """With two imagined clusters of the average size: one all of 1, and one all of -1.
+
+    This is Bonett and Price's adjustment. It gives a few identical results a wide interval, and not
+    an empty one. The two clusters cancel in `total` and in `total_times_size`.
+    """
     size = sums.n / sums.clusters
-    extra = 2 * size * size
-    padded = Sums(
-        sums.clusters + 2, sums.n + 2 * size, sums.t, sums.tt + extra, sums.tn, sums.nn + extra
+    squares = 2 * size * size
+    return replace(
+        sums,
+        clusters=sums.clusters + 2,
+        n=sums.n + 2 * size,
+        total_squared=sums.total_squared + squares,
+        size_squared=sums.size_squared + squares,
     )
-    half = t_critical(alpha, round(sums.clusters) - 1) * math.sqrt(padded.scatter) / padded.n
-    low, high = min(padded.mean - half, sums.mean), max(padded.mean + half, sums.mean)
-    return round(max(low, -1.0), 10), round(min(high, 1.0), 10)
 
 
 def mcnemar_exact(only_first: int, only_second: int) -> float:
+    """The two-sided p value, from the numbers of cases that only one side passed."""
     fewer, more = sorted((only_first, only_second))
-    return 1.0 if fewer == more else steady(min(2 * beta_cdf(0.5, more, fewer + 1), 1.0))
+    if fewer == more:
+        return 1.0
+    # The chance of `more` heads or above, if each of those cases were the toss of a fair coin.
+    one_tail = beta_cdf(0.5, more, fewer + 1)
+    return steady(min(2 * one_tail, 1.0))
 
 
 def paired_t(sums: Sums) -> float | None:
+    """The two-sided p value for a mean difference of zero, or None where t is undefined."""
     error = sums.standard_error
-    if not error:
-        return 1.0 if error == 0 and sums.t == 0 else None
+    if error is None:
+        return None
+    if error == 0:
+        return 1.0 if sums.total == 0 else None
     return steady(t_two_sided_p(sums.mean / error, sums.clusters - 1))
