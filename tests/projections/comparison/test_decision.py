@@ -1,128 +1,196 @@
-from xml.etree import ElementTree
+import math
 
 import pytest
+from scipy import stats
 
-from support import codes
-from support.project import cli
-from support.server import PASS, chat, error, usual
+from evalledger.journal.design import DecisionRule
+from evalledger.projections.comparison import decision
+from evalledger.projections.comparison.decision import (
+    ArmDecision,
+    Ratios,
+    by_interval,
+    decide,
+    more_cases,
+    overall,
+    too_sparse,
+)
+from evalledger.projections.comparison.pairing import Pairing
+from evalledger.projections.stats.intervals import Sums
 
-
-def columns(project, both=0, neither=0, only_new=0, only_old=0, **changes):
-    pairs = ["yy"] * both + ["nn"] * neither + ["ny"] * only_new + ["yn"] * only_old
-    rows = [
-        {"id": f"c{n}", "old": old, "new": new, "topic": n // 10}
-        for n, (old, new) in enumerate(pairs)
-    ]
-    arms = {"old": {"column": "old"}, "new": {"column": "new"}}
-    return project.setup(rows, arms=arms, graders={"g": {"equals": "y"}}, decide={}).edit(**changes)
-
-
-def test_ten_more_passes_in_a_hundred_is_a_clear_gain_and_reads_the_same_twice(project):
-    row = columns(project, both=70, neither=20, only_new=10).run()["comparisons"][0]
-    assert (row["difference"], round(row["p_value"], 3), row["decision"]) == (0.1, 0.002, "pass")
-    assert project.text("report", "--json") == project.text("report", "--json")
-
-
-def test_five_equal_cases_prove_nothing_and_the_report_says_how_many_would(project):
-    row = columns(project, both=5, decide={"margin": 0.03}).run(code=4)["comparisons"][0]
-    columns(project, both=5 + row["more_cases"], decide={"margin": 0.03}).run()
-    columns(project, both=5 + row["more_cases"] * 8 // 10, decide={"margin": 0.03}).run(code=4)
+ALPHA = 0.05
+BETTER = ArmDecision("pass", "it is better than the baseline")
+WORSE = ArmDecision("fail", "it is worse than the baseline")
 
 
-def test_clusters_widen_the_interval(project):
-    alone = columns(project, both=90, only_new=10).run()["comparisons"][0]
-    together = project.edit(cases={"file": "cases.jsonl", "cluster": "topic"}).run(code=4)[
-        "comparisons"
-    ][0]
-    assert together["standard_error"] == pytest.approx(0.1) and alone["standard_error"] < 0.031
+def pairing_of(better=0, worse=0, equal=0, ungraded=0):
+    differences = [1] * better + [-1] * worse + [0] * equal
+    pairing = Pairing(clusters=())
+    pairing.differences = dict(enumerate(differences))
+    pairing.planned = len(differences) + ungraded
+    pairing.ungraded = ungraded
+    return pairing
 
 
-def test_several_arms_widen_each_interval_and_a_fail_outranks_the_rest(project):
-    one = columns(project, both=60, only_old=20).run(code=1)["comparisons"][0]
-    several = project.edit(arms=project.settings["arms"] | {"same": {"column": "old"}}).run(code=1)[
-        "comparisons"
-    ]
-    assert [row["decision"] for row in several] == ["fail", "inconclusive"]
-    assert (
-        several[0]["interval"][0] < one["interval"][0]
-        and several[0]["p_adjusted"] == 2 * one["p_value"]
-    )
+def decided(pairing, cost=None, time=None, alpha=ALPHA, **rule):
+    return decide(pairing, alpha, DecisionRule("g", **rule), Ratios(cost, time))
 
 
-def test_repeats_are_averaged_within_a_case_first(project, server):
-    replies = iter([chat("no"), *[error(400)] * 9])
-    server.handler = lambda request: (
-        chat("42") if request.prompt == "Question 0?" else next(replies)
-    )
-    score = project.setup(2, repeats=10, graders={"g": {"contains": "42"}}).run()["scores"][0]
-    assert (score["graded"], score["passed"], score["pass_rate"]) == (11, 10, 0.5)
+def equal_cases_needed(margin, alpha=ALPHA):
+    """With n equal cases, the interval is t * sqrt(2) / (n + 2) either side of zero."""
+    cases = range(2, 5000)
+    critical_values = stats.t.ppf(1 - alpha / 2, [n - 1 for n in cases])
+    for n, critical in zip(cases, critical_values, strict=True):
+        if critical * math.sqrt(2) / (n + 2) < margin:
+            return n
+    raise AssertionError("the margin is too narrow")
+
+
+@pytest.fixture
+def interval_is(monkeypatch):
+    """No real data puts an end exactly on a boundary."""
+
+    def fix(low, high):
+        monkeypatch.setattr(decision, "difference_interval", lambda sums, alpha: (low, high))
+
+    return fix
 
 
 @pytest.mark.parametrize(
-    ("guard", "slow"),
-    [("max_cost_ratio", {"tokens": (300, 20)}), ("max_time_ratio", {"delay": 0.5})],
+    ("low", "high", "margin", "expected"),
+    [
+        (0.001, 0.2, 0, "pass"),
+        (0, 0.2, 0, "inconclusive"),
+        (-0.029, 0.2, 0.03, "pass"),
+        (-0.03, 0.2, 0.03, "inconclusive"),
+        (-0.02, -0.01, 0.03, "pass"),
+        (-0.03, -0.001, 0.03, "fail"),
+        (-0.2, -0.001, 0, "fail"),
+        (-0.2, 0, 0, "inconclusive"),
+    ],
 )
-def test_an_arm_that_is_too_dear_or_slow_fails(project, server, guard, slow):
-    server.handler = lambda request: chat("42", **(slow if request.prompt.startswith("b") else {}))
-    project.setup(4, graders={"g": {"contains": "42"}}, decide={"margin": 0.9}).two_arms().run()
-    report = project.edit(decide={"margin": 0.9, guard: 1.5}).run(code=1)
-    assert guard.split("_")[1] in report["comparisons"][0]["reason"]
-    assert (
-        report["arms"][0]["cost_per_case_usd"] == report["arms"][0]["cost_per_pass_usd"] == "0.0002"
+def test_the_interval_must_clear_a_boundary_and_not_just_touch_it(
+    interval_is, low, high, margin, expected
+):
+    interval_is(low, high)
+    assert by_interval(Sums.of([0]), ALPHA, margin) == expected
+
+
+def test_an_arm_whose_interval_only_touches_zero_is_not_called_better(interval_is):
+    interval_is(0, 0.2)
+    assert decided(pairing_of(equal=1), margin=0.025) == ArmDecision(
+        "pass", "it is not worse than the baseline by 2.5 points or more"
     )
 
 
-def test_the_report_lists_exactly_the_grades_whose_recheck_would_change_the_decision(project):
-    report = columns(project, both=3, neither=1, only_new=6).run()
-    listed = {(pivot["arm"], pivot["case"]) for pivot in report["pivotal"]}
-    changed = set()
-    for arm, case, passed in [
-        (a, f"c{n}", n < 3 or (n > 3 and a == "new")) for a in ("old", "new") for n in range(10)
-    ]:
-        flip, back = ("--fail", "--pass") if passed else ("--pass", "--fail")
-        project.text("recheck", case, "--arm", arm, flip, "--reason", "Read it again")
-        if project.json("report")["decision"] != "pass":
-            changed.add((arm, case))
-        project.text("recheck", case, "--arm", arm, back, "--reason", "It was right")
-    assert changed == listed and 0 < len(listed) < 20
-    assert project.json("report")["rechecked"] == 20 and "It was right" in project.text(
-        "show", "c0"
+def test_a_clear_gain_passes_and_a_clear_loss_fails():
+    assert decided(pairing_of(better=10, equal=90)) == BETTER
+    assert decided(pairing_of(worse=10, equal=90)) == WORSE
+
+
+def test_a_smaller_alpha_asks_for_more_evidence():
+    pairing = pairing_of(better=10, equal=90)
+    assert decided(pairing, alpha=0.001).decision == "inconclusive"
+    assert decided(pairing, alpha=0.001, margin=0.1).reason.startswith("it is not worse")
+
+
+def test_equal_arms_pass_once_there_are_enough_cases_for_the_margin():
+    needed = equal_cases_needed(margin=0.1)
+    assert decided(pairing_of(equal=needed), margin=0.1).decision == "pass"
+    assert decided(pairing_of(equal=needed - 1), margin=0.1) == ArmDecision(
+        "inconclusive", "about 1 more case would settle it", more_cases=1
     )
+
+
+def test_no_number_of_cases_settles_equal_arms_without_a_margin():
+    assert decided(pairing_of(equal=50)) == ArmDecision(
+        "inconclusive", "more cases are unlikely to settle it; a wider decide.margin could"
+    )
+
+
+@pytest.mark.parametrize("alpha", [0.05, 0.01])
+def test_the_forecast_is_the_fewest_cases_that_would_settle_it(alpha):
+    needed = equal_cases_needed(0.1, alpha)
+    for cases in range(1, needed):
+        assert (
+            decided(pairing_of(equal=cases), alpha=alpha, margin=0.1).more_cases == needed - cases
+        )
 
 
 @pytest.mark.parametrize(
-    ("cells", "expected"),
-    [({"new": "other"}, "{{ topic }}"), ({"topic": 7}, "{{ topic }}"), ({}, "other")],
+    ("short", "forecast"), [(99, 99), (100, 100), (101, 110), (991, 1000), (1201, 1300)]
 )
-def test_a_ruling_lapses_when_the_answer_the_case_or_the_grader_changes(project, cells, expected):
-    columns(project, neither=1, decide=None, graders={"g": {"equals": "{{ topic }}"}}).run()
-    assert "--arm" in cli("recheck", project.file, "c0", "--pass", "--reason", "x", code=2).stderr
-    project.text("recheck", "c0", "--arm", "new", "--pass", "--reason", "Close enough")
-    assert project.run()["scores"][1]["passed"] == 1
-    project.cases([{"id": "c0", "old": "n", "new": "n", "topic": 0} | cells])
-    report = project.edit(graders={"g": {"equals": expected}}).run()
-    assert report["scores"][1]["passed"] == 0 and "recheck_lapsed" in codes(report)
+def test_the_forecast_is_rounded_up_to_two_digits(short, forecast):
+    cases = equal_cases_needed(margin=0.002) - short
+    assert more_cases(Sums.of([0] * cases), ALPHA, 0.002) == forecast
+
+
+def test_the_forecast_gives_up_beyond_about_a_million_cases():
+    # Equal arms need about 1.96 * sqrt(2) / margin cases: here 923,953, and then twice as many.
+    sums = Sums.of([0] * 1000)
+    assert more_cases(sums, ALPHA, 3e-6) == 930_000
+    assert more_cases(sums, ALPHA, 1.5e-6) is None
+
+
+def test_a_fail_settles_it_as_well_as_a_pass():
+    gain = more_cases(pairing_of(better=2, equal=18).sums, ALPHA, 0)
+    assert gain and gain == more_cases(pairing_of(worse=2, equal=18).sums, ALPHA, 0)
+
+
+def test_a_tenth_of_the_pairs_may_be_ungraded_and_no_more():
+    assert decided(pairing_of(better=900, ungraded=100)) == BETTER
+    assert decided(pairing_of(better=899, ungraded=101)).decision == "inconclusive"
+    assert decided(pairing_of(worse=1000, ungraded=1000)) == ArmDecision(
+        "inconclusive", "1,000 of 2,000 pairs are ungraded"
+    )
+
+
+def test_arms_that_share_no_case_cannot_be_compared():
+    assert too_sparse(pairing_of())
+    assert decided(pairing_of()) == ArmDecision(
+        "inconclusive", "skip leaves no case that both answer"
+    )
+
+
+@pytest.mark.parametrize("measure", ["cost", "time"])
+def test_an_arm_may_reach_its_allowed_ratio_but_not_exceed_it(measure):
+    pairing = pairing_of(better=20)
+    rule = {f"max_{measure}_ratio": 1.5}
+    assert decided(pairing, **{measure: 1.5}, **rule) == BETTER
+    assert decided(pairing, **{measure: 0}, **rule) == BETTER
+    assert decided(pairing, **{measure: 1.512}, **rule) == ArmDecision(
+        "fail", f"its median {measure} is 1.51 times the baseline's, above the allowed 1.5"
+    )
+
+
+def test_a_ratio_with_no_limit_decides_nothing():
+    assert decided(pairing_of(better=20), cost=50, time=math.inf) == BETTER
+
+
+def test_cost_is_checked_first_and_fails_an_arm_before_anything_is_graded():
+    found = decided(pairing_of(), cost=math.inf, time=3, max_cost_ratio=2.0, max_time_ratio=2.0)
+    assert found == ArmDecision(
+        "fail", "its median cost is more than any multiple of the baseline's, above the allowed 2"
+    )
+
+
+@pytest.mark.parametrize(("unknown", "known"), [("cost", "time"), ("time", "cost")])
+def test_a_limited_ratio_that_is_unknown_stops_a_pass_but_not_a_fail(unknown, known):
+    limits = {"max_cost_ratio": 2, "max_time_ratio": 2}
+    assert decided(pairing_of(better=20), **{known: 1}, **limits) == ArmDecision(
+        "inconclusive", f"its {unknown} cannot be compared, since one side's is not known"
+    )
+    assert decided(pairing_of(worse=20), **{known: 1}, **limits) == WORSE
+    assert decided(pairing_of(better=20), **{known: 3}, **limits).decision == "fail"
 
 
 @pytest.mark.parametrize(
-    ("kind", "code"), [("clean", 0), ("regressed", 1), ("at the limit", 3), ("provider down", 3)]
+    ("decisions", "expected"),
+    [
+        ("", "inconclusive"),
+        ("pass pass", "pass"),
+        ("pass inconclusive", "inconclusive"),
+        ("pass inconclusive fail", "fail"),
+    ],
 )
-def test_only_a_clean_run_exits_zero_and_junit_agrees(project, server, kind, code):
-    def handler(request):
-        if kind == "provider down":
-            return error(503)
-        if request.model == "arm":
-            return (
-                chat("bad")
-                if kind == "regressed" and request.prompt.startswith("b")
-                else usual(request)
-            )
-        return chat('{"score": 0}' if "\nbad\n" in request.prompt else PASS)
-
-    server.handler = handler
-    project.setup(
-        20, decide={"margin": 0.2}, limits={"calls": 8} if kind == "at the limit" else None
-    )
-    project.two_arms().run(code=code)
-    suites = ElementTree.fromstring(project.text("report", "--junit", "-"))
-    assert (suites.get("failures") != "0", suites.get("errors") != "0") == (code == 1, code == 3)
+def test_every_arm_must_pass_and_one_fail_outranks_the_rest(decisions, expected):
+    assert overall(decisions.split()) == expected

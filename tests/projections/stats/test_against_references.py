@@ -1,3 +1,5 @@
+"""The statistics on random data, against other libraries and against their promised coverage."""
+
 import json
 import random
 
@@ -5,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalledger.projections.stats import intervals as inference
+from evalledger.projections.stats import intervals
 from evalledger.projections.stats.distributions import t_critical
 from evalledger.projections.stats.intervals import Sums
 from evalledger.projections.stats.kappa import cohen_kappa, reliability
@@ -17,10 +19,10 @@ def test_exact_intervals_and_tests_agree_with_scipy(a, b):
     from scipy import stats
 
     theirs = stats.binomtest(a, a + b + 1)
-    assert inference.clopper_pearson(a, a + b + 1) == pytest.approx(
+    assert intervals.clopper_pearson(a, a + b + 1) == pytest.approx(
         tuple(theirs.proportion_ci()), abs=1e-9
     )
-    assert inference.mcnemar_exact(a, b + 1) == pytest.approx(theirs.pvalue, rel=1e-8, abs=1e-300)
+    assert intervals.mcnemar_exact(a, b + 1) == pytest.approx(theirs.pvalue, rel=1e-8, abs=1e-300)
     assert t_critical(0.025, a + 1) == pytest.approx(stats.t.ppf(1 - 0.0125, a + 1), rel=1e-8)
 
 
@@ -36,11 +38,11 @@ def test_standard_errors_and_the_t_test_agree_with_statsmodels(seed):
     )
     fit = OLS(values, [1.0] * 40).fit(cov_type="cluster", cov_kwds={"groups": clusters}, use_t=True)
     clustered = Sums.of(values, clusters)
-    assert (clustered.standard_error, inference.paired_t(clustered)) == pytest.approx(
+    assert (clustered.standard_error, intervals.paired_t(clustered)) == pytest.approx(
         (fit.bse[0], fit.pvalues[0])
     )
     assert Sums.of(values).standard_error == pytest.approx(stats.sem(values))
-    assert inference.paired_t(Sums.of(values)) == pytest.approx(stats.ttest_1samp(values, 0).pvalue)
+    assert intervals.paired_t(Sums.of(values)) == pytest.approx(stats.ttest_1samp(values, 0).pvalue)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -120,9 +122,9 @@ def test_intervals_cover_at_least_93_percent_of_the_time(cases, rate, other):
             [(luck < rate) - (luck < other) for luck in (chance.random() for _ in range(cases))]
         )
 
-    assert coverage(rates, inference.rate_interval, rate) >= 0.93
-    assert coverage(independent, inference.difference_interval, rate - other) >= 0.93
-    assert coverage(correlated, inference.difference_interval, rate - other) >= 0.93
+    assert coverage(rates, intervals.rate_interval, rate) >= 0.93
+    assert coverage(independent, intervals.difference_interval, rate - other) >= 0.93
+    assert coverage(correlated, intervals.difference_interval, rate - other) >= 0.93
 
 
 @pytest.mark.parametrize("groups", [5, 30])
@@ -134,5 +136,5 @@ def test_intervals_stay_honest_when_cases_come_in_clusters(groups):
         levels = [chance.choice((0.1, 0.9)) for _ in range(groups)]
         return Sums.of([chance.random() < levels[group] for group in clusters], clusters)
 
-    assert coverage(draw, inference.rate_interval, 0.5, 500) >= 0.93
-    assert coverage(draw, inference.difference_interval, 0.5, 500) >= 0.93
+    assert coverage(draw, intervals.rate_interval, 0.5, 500) >= 0.93
+    assert coverage(draw, intervals.difference_interval, 0.5, 500) >= 0.93
