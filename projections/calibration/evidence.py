@@ -1,13 +1,13 @@
 """What the labels say about one candidate on one profile."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
 from ...journal.design import Calibration, FrozenCandidate, FrozenLabel, Selection
 from ...journal.money import Usd, to_usd
 from ...journal.units import Grade
-from ...journal.usage import Usage
 from ..folds.ledger import Entry
 from ..folds.state import State
 from ..folds.texts import Texts
@@ -17,11 +17,19 @@ from ..grades.scores import tally
 from ..stats.distributions import mean, ratio
 from ..stats.intervals import Interval, Sums, rate_interval
 from ..stats.kappa import cohen_kappa
-from . import label_metrics as judgments
-from .label_metrics import Confusion, Judgment, JudgmentKind, Trial
+from . import label_metrics
+from .label_metrics import Confusion, Judgment, JudgmentKind, Metrics, Trial
 
-_RATES = ("agreement", "case_agreement", "assertion_agreement", "coverage", "abstention_rate")
-_ERROR_RATES = ("macro_false_positive_rate", "macro_false_negative_rate")
+_RATES = (
+    "agreement",
+    "case_agreement",
+    "assertion_agreement",
+    "coverage",
+    "abstention_rate",
+    "macro_false_positive_rate",
+    "macro_false_negative_rate",
+)
+"""The per-label metrics that are given with an interval."""
 
 
 class Disagreement(Struct, frozen=True):
@@ -55,52 +63,15 @@ class Evidence(Struct, frozen=True, kw_only=True):
     disagreements: list[Disagreement]
 
 
-class Graded(Struct, frozen=True):
+class GradedLabel(Struct, frozen=True, kw_only=True):
+    """One repeat of one label, with what a candidate made of it."""
+
     label: FrozenLabel
     grade: Grade
     result: RubricResult
     trial: Trial
-
-
-def graded(
-    state: State,
-    design: Calibration,
-    candidate: FrozenCandidate,
-    profile: str,
-    selection: Selection,
-) -> list[Graded]:
-    found: list[Graded] = []
-    for label in filter(selection.includes, design.labels):
-        grader = candidate.graders[profile][label.rubric]
-        for repeat in range(design.repeats):
-            if grade := state.units.get(Grade, grader.spec, label.content, repeat):
-                result = rubric_result(grader.assertions, grade.votes)
-                entries = _entries(state, [grade])
-                made = judgments.judge(label, result, design.score_tolerance)
-                trial = Trial(label.id, made, sum(entry.ms for entry in entries), _usage(entries))
-                found.append(Graded(label, grade, result, trial))
-    return found
-
-
-def all_metrics(
-    state: State, units: Sequence[Graded], rubric_bytes: int
-) -> dict[str, float | None]:
-    trials = [unit.trial for unit in units]
-    decided = [j for trial in trials for j in trial.judgments if j.is_pass and j.actual is not None]
-    counts = judgments.confusion(decided)
-    entries = _entries(state, [unit.grade for unit in units])
-    return judgments.metrics(trials, rubric_bytes) | {
-        "accuracy": ratio(sum(judgment.matched for judgment in decided), len(decided)),
-        "cohen_kappa": cohen_kappa([(judgment.expected, judgment.actual) for judgment in decided]),
-        "fails_caught": ratio(counts.true_negative, counts.judged_fails),
-        "stability": _stability(units),
-        "judge_calls": len(entries),
-        "unpriced_calls": sum(entry.cost is None for entry in entries),
-    }
-
-
-def metric_names() -> list[str]:
-    return list(all_metrics(State(), [], 0))
+    entries: list[Entry]
+    """Of the attempts whose replies the grade used."""
 
 
 def evidence(
@@ -111,80 +82,153 @@ def evidence(
     profile: str,
     selection: Selection,
 ) -> Evidence:
-    units = graded(state, design, candidate, profile, selection)
-    trials = [unit.trial for unit in units]
-    samples = judgments.samples(trials)
-    entries = _entries(state, [unit.grade for unit in units])
-    costs = [entry.cost for entry in entries if entry.cost is not None]
     labels = list(filter(selection.includes, design.labels))
-    causes = [unit.result.cause for unit in units]
-    rubrics = {label.rubric for label in labels}
+    graders = candidate.graders[profile]
+    fingerprints = {graders[label.rubric].fingerprint or "" for label in labels}
+
+    graded = graded_labels(state, design, candidate, profile, selection)
+    planned = len(labels) * design.repeats
+    causes = [each.result.cause for each in graded]
+    pending = ["pending"] * (planned - len(graded))
+
+    trials = [each.trial for each in graded]
+    samples = label_metrics.samples(trials)
+    entries = _entries_of(graded)
     return Evidence(
         candidate=candidate.name,
         profile=profile,
         split=selection.split,
         tags=list(selection.tags),
-        planned=len(labels) * design.repeats,
+        planned=planned,
         graded=causes.count(None),
-        ungraded=tally([*causes, *["pending"] * (len(labels) * design.repeats - len(units))]),
-        metrics=all_metrics(state, units, candidate.rubric_bytes),
-        intervals={
-            name: rate_interval(Sums.of(list(samples[name].values())))
-            for name in (*_RATES, *_ERROR_RATES)
-            if samples[name]
-        },
-        confusion=judgments.confusion(
-            [judgment for trial in trials for judgment in trial.judgments]
-        ),
-        cost_usd=to_usd(sum(costs)) if costs or not entries else None,
-        fingerprints=sorted(
-            {candidate.graders[profile][rubric].fingerprint or "" for rubric in rubrics}
-        ),
+        ungraded=tally([*causes, *pending]),
+        metrics=all_metrics(graded, candidate.rubric_bytes),
+        intervals=_intervals(samples),
+        confusion=label_metrics.confusion(label_metrics.judgments_of(trials)),
+        cost_usd=_cost(entries),
+        fingerprints=sorted(fingerprints),
         served_models=sorted({entry.served_model for entry in entries if entry.served_model}),
         samples=samples,
-        disagreements=[
-            _disagreement(texts, unit, judgment)
-            for unit in units
-            for judgment in unit.trial.judgments
-            if not judgment.matched
-        ],
+        disagreements=_disagreements(texts, graded),
     )
 
 
-def _disagreement(texts: Texts, unit: Graded, judgment: Judgment) -> Disagreement:
-    said = zip(unit.grade.votes, texts.written(unit.grade).reasons, strict=True)
-    if judgment.of_case:
-        reason = "\n".join(f"{vote.assertion}: {text}" for vote, text in said)
-    else:
-        absent = "The rubric has no such assertion."
-        reason = next((text for vote, text in said if vote.assertion == judgment.key), absent)
-    return Disagreement(
-        unit.label.id,
-        unit.grade.repeat,
-        judgment.key,
-        judgment.kind,
-        judgment.expected,
-        judgment.actual,
-        unit.label.feedback,
-        reason,
-    )
+def agreement_of(row: Evidence) -> float:
+    """For sorting, where a row with nothing graded counts as agreeing with no label."""
+    return row.metrics["agreement"] or 0.0
 
 
-def _stability(units: Sequence[Graded]) -> float | None:
+def graded_labels(
+    state: State,
+    design: Calibration,
+    candidate: FrozenCandidate,
+    profile: str,
+    selection: Selection,
+) -> list[GradedLabel]:
+    """Each repeat of each selected label, apart from those that are pending."""
+    found: list[GradedLabel] = []
+    for label in filter(selection.includes, design.labels):
+        grader = candidate.graders[profile][label.rubric]
+        for repeat in range(design.repeats):
+            grade = state.units.get(Grade, grader.spec, label.content, repeat)
+            if grade is None:
+                continue
+            result = rubric_result(grader.assertions, grade.votes)
+            judgments = label_metrics.judge(label, result, design.score_tolerance)
+            entries = [state.ledger.entries[attempt] for attempt in attempts_of(grade)]
+            trial = _trial(label, judgments, entries)
+            found.append(
+                GradedLabel(label=label, grade=grade, result=result, trial=trial, entries=entries)
+            )
+    return found
+
+
+def _trial(label: FrozenLabel, judgments: list[Judgment], entries: Sequence[Entry]) -> Trial:
+    ms = sum(entry.ms for entry in entries)
+    usage = label_metrics.total_usage(entry.usage for entry in entries if entry.usage)
+    return Trial(label.id, judgments, ms=ms, usage=usage)
+
+
+def all_metrics(graded: Sequence[GradedLabel], rubric_bytes: int) -> Metrics:
+    trials = [each.trial for each in graded]
+    decided = label_metrics.decided(label_metrics.judgments_of(trials))
+    counts = label_metrics.confusion(decided)
+    entries = _entries_of(graded)
+    return {
+        **label_metrics.metrics(trials, rubric_bytes),
+        "accuracy": label_metrics.share_matched(decided),
+        "cohen_kappa": cohen_kappa([(judgment.expected, judgment.actual) for judgment in decided]),
+        "fails_caught": ratio(counts.true_negative, counts.judged_fails),
+        "stability": _stability(graded),
+        "judge_calls": len(entries),
+        "unpriced_calls": sum(entry.cost is None for entry in entries),
+    }
+
+
+def metric_names() -> list[str]:
+    return list(all_metrics([], rubric_bytes=0))
+
+
+def _stability(graded: Sequence[GradedLabel]) -> float | None:
     """The share of repeated labels on which every repeat passed and failed the same assertions."""
-    seen: dict[str, list[tuple[bool | None, ...]]] = {}
-    for unit in units:
-        passes = tuple(result.passed for result in unit.result.assertions.values())
-        seen.setdefault(unit.label.id, []).append(passes)
-    return mean([len(set(repeats)) == 1 for repeats in seen.values() if len(repeats) > 1])
+    by_label: defaultdict[str, list[tuple[bool | None, ...]]] = defaultdict(list)
+    for each in graded:
+        passes = tuple(result.passed for result in each.result.assertions.values())
+        by_label[each.label.id].append(passes)
+    repeated = [repeats for repeats in by_label.values() if len(repeats) > 1]
+    return mean([len(set(repeats)) == 1 for repeats in repeated])
 
 
-def _entries(state: State, grades: Sequence[Grade]) -> list[Entry]:
-    return [state.ledger.entries[attempt] for grade in grades for attempt in attempts_of(grade)]
+def _intervals(samples: dict[str, dict[str, float]]) -> dict[str, Interval]:
+    intervals: dict[str, Interval] = {}
+    for name in _RATES:
+        values = list(samples[name].values())
+        if values:
+            intervals[name] = rate_interval(Sums.of(values))
+    return intervals
 
 
-def _usage(entries: Sequence[Entry]) -> Usage:
-    usages = [entry.usage for entry in entries if entry.usage]
-    return Usage(
-        *(sum(getattr(usage, name) for usage in usages) for name in Usage.__struct_fields__)
-    )
+def _entries_of(graded: Iterable[GradedLabel]) -> list[Entry]:
+    entries: list[Entry] = []
+    for each in graded:
+        entries += each.entries
+    return entries
+
+
+def _cost(entries: Sequence[Entry]) -> Usd | None:
+    """Of the priced calls. None if there were calls, and none of them was priced."""
+    costs = [entry.cost for entry in entries if entry.cost is not None]
+    if entries and not costs:
+        return None
+    return to_usd(sum(costs))
+
+
+def _disagreements(texts: Texts, graded: Iterable[GradedLabel]) -> list[Disagreement]:
+    found: list[Disagreement] = []
+    for each in graded:
+        for judgment in each.trial.judgments:
+            if judgment.matched:
+                continue
+            disagreement = Disagreement(
+                label=each.label.id,
+                repeat=each.grade.repeat,
+                key=judgment.key,
+                kind=judgment.kind,
+                expected=judgment.expected,
+                actual=judgment.actual,
+                feedback=each.label.feedback,
+                reason=_reason_given(texts, each.grade, judgment),
+            )
+            found.append(disagreement)
+    return found
+
+
+def _reason_given(texts: Texts, grade: Grade, judgment: Judgment) -> str:
+    """What the judge said of the assertion, or of every assertion if the case is in question."""
+    votes_and_reasons = zip(grade.votes, texts.written(grade).reasons, strict=True)
+    if judgment.of_case:
+        return "\n".join(f"{vote.assertion}: {reason}" for vote, reason in votes_and_reasons)
+    for vote, reason in votes_and_reasons:
+        if vote.assertion == judgment.key:
+            return reason
+    return "The rubric has no such assertion."

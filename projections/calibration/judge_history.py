@@ -1,15 +1,22 @@
-"""Who did the judging: fingerprints, the models really served, and their standing against labels."""
+"""Who did the judging: fingerprints, the models really served, and how they did against labels.
+
+A fingerprint is a digest of what a judge is asked and who is asked. A calibration is evidence about
+an experiment's judge when the two have the same fingerprint.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ...journal.design import Calibration, Design, FrozenGrader, Selection
+from ...journal.design import Calibration, Design, FrozenCandidate, FrozenGrader, Selection, Split
 from ..folds.ledger import Ledger
 from ..folds.state import State
 from ..grades.agreement import PANEL
-from .evidence import all_metrics, graded
+from .evidence import GradedLabel, all_metrics, graded_labels
+
+_MOST_TRUSTED_FIRST: tuple[Split, ...] = ("test", "validation", "train")
 
 
 class JudgeCalibration(Struct, frozen=True, kw_only=True):
@@ -34,92 +41,146 @@ class JudgeHistory(Struct, frozen=True, kw_only=True):
     calibration: list[JudgeCalibration]
 
 
-def fingerprints(design: Design) -> dict[str, str]:
-    found = {grader.name: grader.fingerprint for grader in design.graders if grader.fingerprint}
-    return found | ({PANEL: design.panel.fingerprint} if design.panel else {})
+def judges(state: State, design: Design) -> list[JudgeHistory]:
+    """A history for each grader that has judges, and one for the panel."""
+    designs = [each.design for each in state.revisions.all if isinstance(each.design, Design)]
+    served = _served_by_model(state)
+    graders = {grader.name: grader for grader in design.graders if grader.fingerprint}
+
+    histories: list[JudgeHistory] = []
+    for name, fingerprint in _fingerprints(design).items():
+        if name in graders:
+            models = list(graders[name].judges)
+            calibration = list(_calibrations(state, graders[name], designs, served))
+        else:
+            assert design.panel is not None
+            models = [seat.model for seat in design.panel.seats]
+            calibration = []
+        served_as: set[str] = set()
+        for model in models:
+            served_as.update(served.get(model, []))
+        history = JudgeHistory(
+            grader=name,
+            models=models,
+            fingerprint=fingerprint,
+            earlier_fingerprints=_other_fingerprints(designs, name, fingerprint),
+            served_models=sorted(served_as),
+            calibration=calibration,
+        )
+        histories.append(history)
+    return histories
 
 
 def served_models(ledger: Ledger) -> dict[tuple[str, str], list[str]]:
-    """By model and its settings, the names that the provider answered under, in order of appearance."""
-    served: defaultdict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    seen = {(entry.endpoint, entry.served_model): None for entry in ledger.entries.values()}
+    """By model and identity, the names that the provider answered under, in order of appearance."""
+    seen = dict.fromkeys([(each.endpoint, each.served_model) for each in ledger.entries.values()])
+    served: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for digest, name in seen:
-        if name:
-            endpoint = ledger.endpoints[digest]
-            served[endpoint.model, endpoint.identity][name] = None
-    return {key: list(names) for key, names in served.items()}
+        if not name:
+            continue
+        # A change of price gives an endpoint a new digest, but leaves its identity alone.
+        endpoint = ledger.endpoints[digest]
+        names = served[endpoint.model, endpoint.identity]
+        if name not in names:
+            names.append(name)
+    return dict(served)
 
 
-def judges(state: State, design: Design) -> list[JudgeHistory]:
-    earlier = [r.design for r in state.revisions.all if isinstance(r.design, Design)]
-    endpoints = state.revisions.all[(state.revisions.design_revision or 1) - 1].endpoints.values()
-    every = served_models(state.ledger)
-    served = {e.model: every.get((e.model, e.identity), []) for e in endpoints}
-    graders = {grader.name: grader for grader in design.graders if grader.fingerprint}
-    seats = [seat.model for seat in design.panel.seats] if design.panel else []
-    found: list[JudgeHistory] = []
-    for name, fingerprint in fingerprints(design).items():
-        grader = graders.get(name)
-        models = list(grader.judges) if grader else seats
-        others = dict.fromkeys(fingerprints(old).get(name) for old in earlier)
-        found.append(
-            JudgeHistory(
-                grader=name,
-                models=models,
-                fingerprint=fingerprint,
-                earlier_fingerprints=[other for other in others if other and other != fingerprint],
-                served_models=sorted({each for model in models for each in served.get(model, [])}),
-                calibration=list(_standings(state, grader, earlier, served)) if grader else [],
-            )
-        )
+def _served_by_model(state: State) -> dict[str, list[str]]:
+    """The names served for each model, under the settings that it was last run with."""
+    served = served_models(state.ledger)
+    revision = state.revisions.numbered(state.revisions.design_revision or 1)
+    return {
+        endpoint.model: served.get((endpoint.model, endpoint.identity), [])
+        for endpoint in revision.endpoints.values()
+    }
+
+
+def _fingerprints(design: Design) -> dict[str, str]:
+    found = {grader.name: grader.fingerprint for grader in design.graders if grader.fingerprint}
+    if design.panel:
+        found[PANEL] = design.panel.fingerprint
     return found
 
 
-def _standings(
-    state: State, grader: FrozenGrader, earlier: Sequence[Design], served: dict[str, list[str]]
+def _other_fingerprints(designs: Sequence[Design], grader: str, current: str) -> list[str]:
+    """Those that the grader has had, oldest first."""
+    others: list[str] = []
+    for design in designs:
+        fingerprint = _fingerprints(design).get(grader)
+        if fingerprint and fingerprint != current and fingerprint not in others:
+            others.append(fingerprint)
+    return others
+
+
+def _calibrations(
+    state: State, grader: FrozenGrader, designs: Sequence[Design], served: dict[str, list[str]]
 ) -> Iterator[JudgeCalibration]:
-    former = [
-        old for design in reversed(earlier) for old in design.graders if old.name == grader.name
-    ]
+    """For each judge, a calibration of the grader as it is, or failing that as it once was."""
     for judge, fingerprint in zip(grader.judges, grader.judge_fingerprints, strict=True):
-        drifted = len(served.get(judge, [])) > 1
-        stale = f"the provider has served it as {' and '.join(served[judge])}" if drifted else None
-        standing = _standing(state, judge, fingerprint, stale)
-        for old in former:
-            if standing is None and judge in old.judges:
-                edited = "the grader has been edited since"
-                standing = _standing(
-                    state, judge, old.judge_fingerprints[old.judges.index(judge)], edited
-                )
-        if standing:
-            yield standing
+        found = _best_calibration(state, judge, fingerprint)
+        served_as = served.get(judge, [])
+        if found is None:
+            found = _calibration_before_edit(state, judge, grader.name, designs)
+        elif len(served_as) > 1:
+            found = replace(found, stale=f"the provider has served it as {' and '.join(served_as)}")
+        if found is not None:
+            yield found
 
 
-def _standing(
-    state: State, judge: str, fingerprint: str, stale: str | None
+def _calibration_before_edit(
+    state: State, judge: str, grader_name: str, designs: Sequence[Design]
 ) -> JudgeCalibration | None:
-    """From the latest run that graded with this fingerprint, preferring test to validation to train."""
-    order = {"test": 0, "validation": 1, "train": 2}
-    runs = [(run.selection, run.revision) for run in reversed(state.runs.all) if run.selection]
-    for selection, revision in sorted(runs, key=lambda run: order[run[0].split]):
-        design = state.revisions.all[revision - 1].design
-        assert isinstance(design, Calibration)
-        for candidate in design.candidates:
-            for profile, graders in candidate.graders.items():
-                rubrics = {
-                    name for name, grader in graders.items() if grader.fingerprint == fingerprint
-                }
-                whole = Selection(selection.split)
-                units = graded(state, design, candidate, profile, whole) if rubrics else []
-                if units := [unit for unit in units if unit.label.rubric in rubrics]:
-                    metrics = all_metrics(state, units, candidate.rubric_bytes)
-                    return JudgeCalibration(
-                        judge=judge,
-                        candidate=candidate.name,
-                        split=selection.split,
-                        labels=len({unit.label.id for unit in units}),
-                        agreement=metrics["agreement"],
-                        cohen_kappa=metrics["cohen_kappa"],
-                        stale=stale,
-                    )
+    for design in reversed(designs):
+        for grader in design.graders:
+            if grader.name != grader_name or judge not in grader.judges:
+                continue
+            fingerprint = grader.judge_fingerprints[grader.judges.index(judge)]
+            if found := _best_calibration(state, judge, fingerprint):
+                return replace(found, stale="the grader has been edited since")
     return None
+
+
+def _best_calibration(state: State, judge: str, fingerprint: str) -> JudgeCalibration | None:
+    """From the latest run that graded with this fingerprint, on the most trusted split."""
+    for split, design in _calibration_runs(state):
+        for candidate in design.candidates:
+            graded = _graded_with(fingerprint, state, design, candidate, split)
+            if not graded:
+                continue
+            metrics = all_metrics(graded, candidate.rubric_bytes)
+            return JudgeCalibration(
+                judge=judge,
+                candidate=candidate.name,
+                split=split,
+                labels=len({each.label.id for each in graded}),
+                agreement=metrics["agreement"],
+                cohen_kappa=metrics["cohen_kappa"],
+                stale=None,
+            )
+    return None
+
+
+def _calibration_runs(state: State) -> Iterator[tuple[Split, Calibration]]:
+    """The most trusted split first, and within a split the latest run first."""
+    for split in _MOST_TRUSTED_FIRST:
+        for run in reversed(state.runs.all):
+            if run.selection and run.selection.split == split:
+                design = state.revisions.numbered(run.revision).design
+                assert isinstance(design, Calibration)
+                yield split, design
+
+
+def _graded_with(
+    fingerprint: str, state: State, design: Calibration, candidate: FrozenCandidate, split: Split
+) -> list[GradedLabel]:
+    """The split's labels that were graded with this fingerprint, on the first profile with any."""
+    for profile, graders in candidate.graders.items():
+        rubrics = {name for name, grader in graders.items() if grader.fingerprint == fingerprint}
+        if not rubrics:
+            continue
+        graded = graded_labels(state, design, candidate, profile, Selection(split))
+        matching = [each for each in graded if each.label.rubric in rubrics]
+        if matching:
+            return matching
+    return []

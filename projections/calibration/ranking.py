@@ -1,20 +1,24 @@
-"""Which candidate to trust, and whether several profiles voting together do better than one."""
+"""Which candidate to trust.
+
+Candidates are ranked on the validation split alone, and each by its worst profile, so that a rubric
+cannot win by suiting one judge. The first is chosen unless the evidence is too incomplete to say.
+"""
 
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import get_args
 
 from msgspec import Struct
 
-from ...journal.design import Calibration, FrozenCandidate, Selection
+from ...journal.design import Calibration, FrozenCandidate, Selection, Split
 from ...journal.money import Usd, to_pico, to_usd
-from ...journal.units import Vote
 from ..folds.state import State
-from ..grades.rubrics import rubric_result
+from ..grades.rubrics import DIGITS
 from ..grades.scores import MOST_UNGRADED
 from ..stats.distributions import mean
 from ..stats.intervals import Interval, Sums, difference_interval
-from ..stats.kappa import reliability
-from . import label_metrics as judgments
-from .evidence import Evidence, graded
+from .ensemble import Ensemble, ensemble
+from .evidence import Evidence, agreement_of, graded_labels
 
 
 class Ranked(Struct, frozen=True, kw_only=True):
@@ -26,20 +30,8 @@ class Ranked(Struct, frozen=True, kw_only=True):
     unmet: list[str]
     """The `require` bounds that it misses."""
     difference: float | None
-    """In agreement with the labels, from the baseline candidate, paired by label over all profiles."""
+    """In agreement, from the baseline candidate, paired by label over all profiles."""
     interval: Interval | None
-
-
-class Ensemble(Struct, frozen=True, kw_only=True):
-    candidate: str
-    split: str
-    majority_agreement: float | None
-    best_profile: str
-    best_agreement: float | None
-    majority_is_better: bool
-    profiles_agree: float | None
-    """With each other, on whether a case passes. Judges can agree and all be wrong."""
-    fleiss_kappa: float | None
 
 
 class Choice(Struct, frozen=True, kw_only=True):
@@ -54,91 +46,118 @@ class Choice(Struct, frozen=True, kw_only=True):
 
 
 def selections(state: State, design: Calibration, asked: Selection | None) -> list[Selection]:
-    """For each split that has been run: what is asked for, else the whole of it if that was run, else its last tags."""
-    run = [run.selection for run in state.runs.all if run.selection]
-    latest = {
-        each.split: each for each in (*run, *(each for each in run if not each.tags), asked) if each
-    }
-    ordered = [latest[split] for split in ("train", "validation", "test") if split in latest]
-    return [selection for selection in ordered if any(map(selection.includes, design.labels))]
+    """The labels to report on, for each split that has been run.
+
+    That is what is asked for, or else the whole split if that was run, or else its last tags.
+    """
+    by_split: dict[Split, Selection] = {}
+    for run in state.runs.all:
+        if run.selection is None:
+            continue
+        earlier = by_split.get(run.selection.split)
+        if earlier is None or earlier.tags:
+            by_split[run.selection.split] = run.selection
+    if asked is not None:
+        by_split[asked.split] = asked
+    in_order = [by_split[split] for split in get_args(Split) if split in by_split]
+    # An edit to the labels can leave an earlier run's selection empty.
+    return [selection for selection in in_order if any(map(selection.includes, design.labels))]
 
 
 def choose(
     state: State, design: Calibration, shown: Sequence[Selection], rows: Sequence[Evidence]
 ) -> Choice:
     validation = [row for row in rows if row.split == "validation"]
-    ranking = [_ranked(design, c.name, validation) for c in design.candidates] if validation else []
-    ranking.sort(
-        key=lambda r: (bool(r.unmet), -(r.agreement or 0), r.cost_usd is None, r.cost_usd or 0)
-    )
-    reason = _obstacle(ranking, validation)
+    ranking = _ranking(design, validation)
+    reason = _why_not_choose(ranking, validation)
+    ensembles: list[Ensemble] = []
+    if len(design.profiles) > 1:
+        for selection in shown:
+            for candidate in design.candidates:
+                ensembles.append(ensemble(state, design, candidate, selection, rows))
     return Choice(
         chosen=None if reason else ranking[0].candidate,
         reason=reason,
-        baseline=design.candidates[0].name,
+        baseline=_baseline(design),
         ranking=ranking,
-        ensembles=[
-            _ensemble(state, design, candidate, selection, rows)
-            for selection in shown
-            for candidate in design.candidates
-            if len(design.profiles) > 1
-        ],
-        test_seen_by=len(set(_seen_test(state))),
+        ensembles=ensembles,
+        test_seen_by=len(_seen_test_split(state)),
     )
 
 
-def _obstacle(ranking: Sequence[Ranked], rows: Sequence[Evidence]) -> str | None:
-    if not ranking:
-        return "the validation split has not been run"
-    if any("pending" in row.ungraded for row in rows):
-        return "the validation labels are not all graded yet"
-    best = ranking[0]
-    # A failed call abstains, but an outage says nothing of the candidate that met it.
-    failed = {
-        each.candidate: max(
-            r.ungraded.get("error", 0) / r.planned for r in rows if r.candidate == each.candidate
-        )
-        for each in ranking
-    }
-    contested = any(
-        (each.agreement or 0) + failed[each.candidate] - failed[best.candidate]
-        > (best.agreement or 0)
-        for each in ranking[1:]
-        if not each.unmet
-    )
-    if contested or max(failed.values()) > MOST_UNGRADED:
-        return "failed calls could change the ranking, and the same command tries them again"
-    if best.unmet:
-        return f'no candidate meets require; for "{best.candidate}", {best.unmet[0]}'
-    return None if best.agreement else "no candidate agrees with any label on its worst profile"
+def _baseline(design: Calibration) -> str:
+    return design.candidates[0].name
 
 
-def _agreement(row: Evidence) -> float:
-    return row.metrics["agreement"] or 0.0
+def _rows_of(candidate: str, rows: Sequence[Evidence]) -> list[Evidence]:
+    """One for each profile."""
+    return [row for row in rows if row.candidate == candidate]
+
+
+def _ranking(design: Calibration, rows: Sequence[Evidence]) -> list[Ranked]:
+    if not rows:
+        return []
+    ranking = [_ranked(design, candidate.name, rows) for candidate in design.candidates]
+    return sorted(ranking, key=_best_first)
+
+
+def _best_first(ranked: Ranked) -> tuple[bool, float, Decimal]:
+    """Those that meet `require`, then by agreement, then by cost, with an unknown cost last."""
+    cost = Decimal("Infinity") if ranked.cost_usd is None else ranked.cost_usd
+    return bool(ranked.unmet), -(ranked.agreement or 0), cost
 
 
 def _ranked(design: Calibration, candidate: str, rows: Sequence[Evidence]) -> Ranked:
-    own = [row for row in rows if row.candidate == candidate]
-    worst = min(own, key=_agreement)
-    ours, theirs = (_label_agreement(rows, name) for name in (candidate, design.candidates[0].name))
-    sums = Sums.of([ours[label] - theirs[label] for label in ours if label in theirs])
-    paired = sums.n > 0 and candidate != design.candidates[0].name
-    costs = [to_pico(row.cost_usd) for row in own if row.cost_usd is not None]
+    own = _rows_of(candidate, rows)
+    worst = min(own, key=agreement_of)
+    unmet: list[str] = []
+    for row in own:
+        unmet += _unmet(design, row)
+
+    difference = None
+    interval = None
+    baseline = _baseline(design)
+    differences = _differences_by_label(own, _rows_of(baseline, rows))
+    if differences and candidate != baseline:
+        sums = Sums.of(differences)
+        difference = sums.mean
+        interval = difference_interval(sums)
+
     return Ranked(
         candidate=candidate,
         agreement=worst.metrics["agreement"],
         worst_profile=worst.profile,
-        cost_usd=to_usd(sum(costs)) if len(costs) == len(own) else None,
-        unmet=[missed for row in own for missed in _unmet(design, row)],
-        difference=sums.mean if paired else None,
-        interval=difference_interval(sums) if paired else None,
+        cost_usd=_total_cost(own),
+        unmet=unmet,
+        difference=difference,
+        interval=interval,
     )
 
 
-def _label_agreement(rows: Sequence[Evidence], candidate: str) -> dict[str, float]:
-    each = [row.samples["agreement"] for row in rows if row.candidate == candidate]
-    shared = [label for label in each[0] if all(label in other for other in each)]
-    return {label: mean([profile[label] for profile in each]) or 0.0 for label in shared}
+def _total_cost(rows: Sequence[Evidence]) -> Usd | None:
+    total = 0
+    for row in rows:
+        if row.cost_usd is None:
+            return None
+        total += to_pico(row.cost_usd)
+    return to_usd(total)
+
+
+def _differences_by_label(own: Sequence[Evidence], baseline: Sequence[Evidence]) -> list[float]:
+    ours = _agreement_by_label(own)
+    theirs = _agreement_by_label(baseline)
+    return [ours[label] - theirs[label] for label in ours if label in theirs]
+
+
+def _agreement_by_label(rows: Sequence[Evidence]) -> dict[str, float]:
+    """The mean over profiles, for each label that every profile has graded."""
+    profiles = [row.samples["agreement"] for row in rows]
+    by_label: dict[str, float] = {}
+    for label in profiles[0]:
+        values = [profile[label] for profile in profiles if label in profile]
+        if len(values) == len(profiles):
+            by_label[label] = mean(values) or 0.0
+    return by_label
 
 
 def _unmet(design: Calibration, row: Evidence) -> Iterator[str]:
@@ -146,65 +165,69 @@ def _unmet(design: Calibration, row: Evidence) -> Iterator[str]:
         value = row.cost_usd if name == "cost_usd" else row.metrics[name]
         if value is None:
             yield f"{name} is undefined on {row.profile}"
-        elif bound.min is not None and round(float(value), 12) < bound.min:
+            continue
+        # Binary noise must not make a value that is right on its bound miss it.
+        rounded = round(float(value), DIGITS)
+        if bound.min is not None and rounded < bound.min:
             yield f"{name} is {value:.3g} on {row.profile}, below {bound.min:g}"
-        elif bound.max is not None and round(float(value), 12) > bound.max:
+        elif bound.max is not None and rounded > bound.max:
             yield f"{name} is {value:.3g} on {row.profile}, above {bound.max:g}"
 
 
-def _ensemble(
-    state: State,
-    design: Calibration,
-    candidate: FrozenCandidate,
-    selection: Selection,
-    rows: Sequence[Evidence],
-) -> Ensemble:
-    labels = {label.id: label for label in design.labels}
-    votes: dict[tuple[str, int], list[Vote]] = {}
-    passes: dict[tuple[str, int], list[bool]] = {}
-    for profile in design.profiles:
-        for unit in graded(state, design, candidate, profile, selection):
-            key = unit.label.id, unit.grade.repeat
-            votes.setdefault(key, []).extend(unit.grade.votes)
-            if unit.result.passed is not None:
-                passes.setdefault(key, []).append(unit.result.passed)
-    trials: list[judgments.Trial] = []
-    for (name, _), pooled in votes.items():
-        assertions = candidate.graders[design.profiles[0]][labels[name].rubric].assertions
-        made = judgments.judge(
-            labels[name], rubric_result(assertions, pooled), design.score_tolerance
-        )
-        trials.append(judgments.Trial(name, made))
-    together = mean(judgments.samples(trials)["agreement"].values())
-    best = max(
-        (r for r in rows if (r.candidate, r.split) == (candidate.name, selection.split)),
-        key=_agreement,
-    )
-    among = reliability(passes.values())
-    return Ensemble(
-        candidate=candidate.name,
-        split=selection.split,
-        majority_agreement=together,
-        best_profile=best.profile,
-        best_agreement=best.metrics["agreement"],
-        majority_is_better=(together or 0) > _agreement(best),
-        profiles_agree=among.observed,
-        fleiss_kappa=among.fleiss_kappa,
-    )
+def _why_not_choose(ranking: Sequence[Ranked], rows: Sequence[Evidence]) -> str | None:
+    if not ranking:
+        return "the validation split has not been run"
+    if any("pending" in row.ungraded for row in rows):
+        return "the validation labels are not all graded yet"
+    if _failures_could_change(ranking, rows):
+        return "failed calls could change the ranking, and the same command tries them again"
+    best = ranking[0]
+    if best.unmet:
+        return f'no candidate meets require; for "{best.candidate}", {best.unmet[0]}'
+    if not best.agreement:
+        return "no candidate agrees with any label on its worst profile"
+    return None
 
 
-def _seen_test(state: State) -> Iterator[str]:
+def _failures_could_change(ranking: Sequence[Ranked], rows: Sequence[Evidence]) -> bool:
+    """A failed call abstains, but an outage says nothing of the candidate that met it."""
+    failed = {each.candidate: _share_failed(each.candidate, rows) for each in ranking}
+    if max(failed.values()) > MOST_UNGRADED:
+        return True
+    best, *rivals = ranking
+    for rival in rivals:
+        # Suppose that it would have been right on each label that it lost beyond what the best did.
+        at_best = (rival.agreement or 0) + failed[rival.candidate] - failed[best.candidate]
+        if not rival.unmet and at_best > (best.agreement or 0):
+            return True
+    return False
+
+
+def _share_failed(candidate: str, rows: Sequence[Evidence]) -> float:
+    """On the profile where the most failed."""
+    return max(row.ungraded.get("error", 0) / row.planned for row in _rows_of(candidate, rows))
+
+
+def _seen_test_split(state: State) -> set[str]:
+    """The content of each candidate that has been graded on the test split."""
+    seen: set[str] = set()
     for run in state.runs.all:
-        design = state.revisions.all[run.revision - 1].design
-        if not (
-            run.selection and run.selection.split == "test" and isinstance(design, Calibration)
-        ):
+        if run.selection is None or run.selection.split != "test":
+            continue
+        design = state.revisions.numbered(run.revision).design
+        if not isinstance(design, Calibration):
             continue
         for candidate in design.candidates:
-            units = (
-                unit
-                for each in design.profiles
-                for unit in graded(state, design, candidate, each, run.selection)
-            )
-            if any(not vote.cause for unit in units for vote in unit.grade.votes):
-                yield candidate.content
+            if _has_voted(state, design, candidate, run.selection):
+                seen.add(candidate.content)
+    return seen
+
+
+def _has_voted(
+    state: State, design: Calibration, candidate: FrozenCandidate, selection: Selection
+) -> bool:
+    for profile in design.profiles:
+        for graded in graded_labels(state, design, candidate, profile, selection):
+            if any(not vote.cause for vote in graded.grade.votes):
+                return True
+    return False
