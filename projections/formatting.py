@@ -8,6 +8,10 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from ..journal.limits import Limit
+from ..journal.money import Usd, to_usd
+
+# msgspec does not know `Usd`, which is to be written as it prints.
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
@@ -31,6 +35,15 @@ def timestamp(at: int) -> str:
     seconds, milliseconds = divmod(at, 1000)
     moment = datetime.fromtimestamp(seconds, UTC)
     return f"{moment:%Y-%m-%dT%H:%M:%S}.{milliseconds:03d}Z"
+
+
+def in_measure(limit: Limit, value: int) -> Usd | float:
+    """A quantity of what a limit counts, as a user would write it: dollars, seconds or a count."""
+    if limit.measure == "usd":
+        return to_usd(value)
+    if limit.measure == "seconds":
+        return value / 1000
+    return value
 
 
 def counted(number: int, noun: str) -> str:

@@ -9,6 +9,8 @@ from ...journal.events import (
     ApprovalStarted,
     AttemptStarted,
     Event,
+    JobAccepted,
+    JobNoted,
     LimitPassed,
     LimitsChanged,
     Rechecked,
@@ -17,17 +19,17 @@ from ...journal.events import (
     event_type,
 )
 from ...journal.money import to_usd
-from ..folds.ledger import Ledger
-from ..formatting import timestamp
-from .status import in_measure
+from ..folds.ledger import Entry, Ledger
+from ..formatting import in_measure, timestamp
 
-EVENT_TYPES = [event_type(kind.__name__) for kind in get_args(Event)]
-_MONEY = ("hold", "cost", "table_cost")
+EVENT_TYPES = [event_type(event_class.__name__) for event_class in get_args(Event)]
+_MONEY_FIELDS = ("hold", "cost", "table_cost")
+_SUBJECT_FIELDS = ("case", "repeat", "arm", "grader")
 
 
 def readable(event: Event, ledger: Ledger) -> dict[str, Any]:
     fields: dict[str, Any] = msgspec.to_builtins(event, builtin_types=[Decimal])
-    for name in _MONEY:
+    for name in _MONEY_FIELDS:
         if name in fields:
             fields[f"{name}_usd"] = to_usd(fields.pop(name))
     if "attempt" in fields:
@@ -40,33 +42,52 @@ def readable(event: Event, ledger: Ledger) -> dict[str, Any]:
 
 
 class EventLog:
-    """Gives each event the context that makes it possible to filter: its run, case, arm and model."""
+    """Gives each event the context that it can be filtered by: its run, case, arm and model."""
 
     def __init__(self) -> None:
         self._ledger = Ledger()
-        self._run = 0
         self.head: Record | None = None
 
     def describe(self, record: Record) -> dict[str, Any]:
+        """Must be given every record, in order."""
         self.head = record
-        event, change = record.event, self._ledger.apply(record)
+        event = record.event
+        change = self._ledger.apply(record)
+        context = self._attempt_context(change.after) if change else self._context(event)
         fields = readable(event, self._ledger)
-        self._run = fields.get("run", self._run)
-        context: dict[str, Any] = {}
-        entry = change.after if change else self._ledger.entries.get(getattr(event, "attempt", 0))
-        if entry is not None:
-            endpoint = self._ledger.endpoints[entry.endpoint]
-            context = msgspec.structs.asdict(entry.purpose) | {
-                "attempt": self._ledger.attempt_id(entry.attempt),
-                "model": endpoint.model,
-                "simulated": endpoint.simulated,
-            }
-            if isinstance(event, AttemptStarted):
-                del fields["purpose"]
-        elif isinstance(event, UnitWritten | ApprovalStarted | Rechecked):
-            subject = event.unit if isinstance(event, UnitWritten) else event
-            context = {
-                name: getattr(subject, name, None) for name in ("case", "repeat", "arm", "grader")
-            }
-        envelope = {"position": record.position, "at": timestamp(record.at), "hash": record.hash}
-        return envelope | {"type": fields["type"], "run": self._run} | context | fields
+        if isinstance(event, AttemptStarted):
+            del fields["purpose"]  # The context has each of its fields.
+        return {
+            "position": record.position,
+            "at": timestamp(record.at),
+            "hash": record.hash,
+            "type": fields["type"],
+            "run": self._ledger.run,
+            **context,
+            **fields,
+        }
+
+    def _context(self, event: Event) -> dict[str, Any]:
+        """Of an event that changes no entry in the ledger."""
+        match event:
+            case UnitWritten():
+                return _subject_context(event.unit)
+            case ApprovalStarted() | Rechecked():
+                return _subject_context(event)
+            case JobAccepted() | JobNoted() if event.attempt in self._ledger.entries:
+                return self._attempt_context(self._ledger.entries[event.attempt])
+            case _:
+                return {}
+
+    def _attempt_context(self, entry: Entry) -> dict[str, Any]:
+        endpoint = self._ledger.endpoints[entry.endpoint]
+        return {
+            **msgspec.structs.asdict(entry.purpose),
+            "attempt": self._ledger.attempt_id(entry.attempt),
+            "model": endpoint.model,
+            "simulated": endpoint.simulated,
+        }
+
+
+def _subject_context(subject: object) -> dict[str, Any]:
+    return {name: getattr(subject, name, None) for name in _SUBJECT_FIELDS}

@@ -1,5 +1,6 @@
 """A run while it is going: what it has done, what it has spent, and how long is left."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from msgspec import Struct
@@ -34,53 +35,73 @@ class ProgressUpdate(Struct, frozen=True, kw_only=True):
 
 
 class RunProgress:
-    """Made before a run starts, and given each of its records after the state has had it."""
+    """Made before a run starts, and given each of its records after the state has had it.
+
+    It keeps running totals, so that an update does not have to go through the ledger. Its counts
+    are of this run, and its dollars are of the whole journal, as the lifetime limit is.
+    """
 
     def __init__(self, state: State, planned: Mapping[Role, int]) -> None:
-        self._state, self._planned = state, planned
+        self._state = state
+        self._planned = planned
         entries = state.ledger.entries.values()
-        self._settled = self._settled_before = sum([entry.cost or 0 for entry in entries])
-        self._open = {
+        self._settled_before = sum([entry.cost or 0 for entry in entries])
+        self._settled = self._settled_before
+        self._holds = {
             entry.attempt: entry.hold or 0 for entry in entries if entry.outcome == "open"
         }
-        self._finished: dict[Role, int] = dict.fromkeys(planned, 0)
+        """By attempt, for those that are open."""
+        self._finished: Counter[Role] = Counter(dict.fromkeys(planned, 0))
         self._unpriced = False
-        self._units = self._retries = self._ungraded = 0
+        self._units = 0
+        self._retries = 0
+        self._ungraded = 0
 
     @property
     def settled_in_run(self) -> Usd:
         return to_usd(self._settled - self._settled_before)
 
     def apply(self, record: Record) -> None:
-        match event := record.event:
+        event = record.event
+        match event:
             case AttemptStarted():
-                self._open[record.position] = event.hold or 0
-                self._unpriced |= event.hold is None
-                self._retries += self._state.ledger.entries[record.position].retry
+                self._holds[record.position] = event.hold or 0
+                if event.hold is None:
+                    self._unpriced = True
+                if self._state.ledger.entries[record.position].retry:
+                    self._retries += 1
             case AttemptCompleted():
-                del self._open[event.attempt]
+                del self._holds[event.attempt]
                 self._settled += event.cost or 0
-                self._finished[self._state.ledger.entries[event.attempt].purpose.role] += (
-                    event.reply is not None
-                )
+                if event.reply is not None:
+                    role = self._state.ledger.entries[event.attempt].purpose.role
+                    self._finished[role] += 1
             case AttemptAbandoned():
-                del self._open[event.attempt]
+                del self._holds[event.attempt]
             case UnitWritten():
                 self._units += 1
-                self._ungraded += cause_of(event.unit) is not None
+                if cause_of(event.unit) is not None:
+                    self._ungraded += 1
             case _:
                 pass
 
     def update(self, seconds: float) -> ProgressUpdate:
         """`seconds` is how long the run has been going."""
-        budget = self._state.budget
-        used, held, limit = budget.used().usd, sum(self._open.values()), budget.lifetime_usd
-        calls: dict[Role, tuple[int, int]] = {
-            role: (done, max(done, self._planned[role])) for role, done in self._finished.items()
-        }
-        done, planned = (sum(each[part] for each in calls.values()) for part in (0, 1))
+        calls: dict[Role, tuple[int, int]] = {}
+        calls_left = 0
+        for role, finished in self._finished.items():
+            # A run can make more calls than its plan foresaw.
+            planned = max(finished, self._planned.get(role, 0))
+            calls_left += planned - finished
+            if planned:
+                calls[role] = (finished, planned)
+        all_finished = self._finished.total()
+
+        used = self._state.budget.used().usd
+        limit = self._state.budget.lifetime_usd
+        held = sum(self._holds.values())
         return ProgressUpdate(
-            calls={role: counts for role, counts in calls.items() if counts[1]},
+            calls=calls,
             units=self._units,
             settled_usd=to_usd(self._settled),
             unknown_usd=to_usd(used - held - self._settled),
@@ -88,8 +109,8 @@ class RunProgress:
             limit_usd=to_usd(limit),
             share_of_limit=used / limit if limit else None,
             unpriced=self._unpriced,
-            in_flight=len(self._open),
+            in_flight=len(self._holds),
             retries=self._retries,
             ungraded=self._ungraded,
-            seconds_left=seconds * (planned - done) / done if done else None,
+            seconds_left=seconds * calls_left / all_finished if all_finished else None,
         )

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from ...journal.design import Calibration, Design, Selection
 from ..calibration.evidence import Evidence, evidence
 from ..calibration.judge_history import JudgeHistory, judges
 from ..calibration.ranking import Choice, choose, selections
@@ -18,7 +19,7 @@ from ..grades.arm_costs import ArmCosts, ArmSummary
 from ..grades.panel import PanelResult, panel_comparisons
 from ..grades.scores import Score, scores
 from ..grades.table import GradeTable
-from . import warnings
+from . import ledger_warnings, warnings
 from .spend import Spend, spend_of
 
 
@@ -52,10 +53,15 @@ class Report(Struct, kw_only=True):
 
     @property
     def has_errors(self) -> bool:
-        causes = [row.ungraded for row in (*self.scores, *self.calibration)]
-        causes += [row.ungraded_by_cause for row in self.panel]
-        causes += [row.missing_votes for row in (*self.scores, *self.panel)]
-        return any("error" in each for each in causes)
+        """Whether a failure cost any grade or vote."""
+        by_cause: list[dict[str, int]] = []
+        for score in self.scores:
+            by_cause += [score.ungraded, score.missing_votes]
+        for panel in self.panel:
+            by_cause += [panel.ungraded_by_cause, panel.missing_votes]
+        for row in self.calibration:
+            by_cause.append(row.ungraded)
+        return any("error" in causes for causes in by_cause)
 
     @property
     def graded_anything(self) -> bool:
@@ -69,69 +75,92 @@ def report(
     other: State | None = None,
     own_run: Run | None = None,
 ) -> Report:
-    """`running` says that a writer holds the journal's lock. `other` is an experiment to compare with.
+    """The results of the experiment and of the calibration, whichever the journal holds.
 
-    The report that ends a run has that run's state and selection of labels, rather than the whole journal's.
+    `running` says that a writer holds the journal's lock. `other` is an experiment to compare with.
+    The report that ends a run is given `own_run`, and has that run's state and selection of labels
+    rather than the whole journal's.
     """
-    texts, spend, run = Texts(state, read), spend_of(state.ledger), own_run or state.runs.leading
-    pause = run and run.pause
+    run = own_run or state.runs.leading
+    pause = run.pause if run else None
+    head = state.head.hash if state.head else None
     result = Report(
         name=state.revisions.name,
         state=state.runs.state(running, run),
         pause_reason=pause.reason if pause else None,
         simulated=state.revisions.simulated,
         position=state.position,
-        head=state.head.hash if state.head else None,
+        head=head,
         revision=state.revisions.design_revision,
-        spend=spend,
+        spend=spend_of(state.ledger),
     )
-    result.warnings += [
-        *warnings.about_money(state, spend, result.state),
-        *warnings.about_models(state),
-    ]
+    result.warnings += ledger_warnings.about_money(state, result.spend, result.state)
+    result.warnings += ledger_warnings.about_models(state)
+
+    texts = Texts(state, read)
     if design := state.revisions.design:
-        grid = GradeTable(state, design)
-        _add_experiment(result, grid, texts)
+        table = GradeTable(state, design)
+        _add_experiment(result, table, texts)
         if other and other.revisions.design:
-            other_grid = GradeTable(other, other.revisions.design)
-            result.against = against(grid, other_grid)
-            result.warnings += against_notices(result.against, result.judges, grid, other_grid)
-    if design := state.revisions.calibration:
-        shown = selections(state, design, own_run and own_run.selection)
-        result.calibration = [
-            evidence(state, texts, design, candidate, profile, selection)
-            for selection in shown
-            for candidate in design.candidates
-            for profile in design.profiles
-        ]
-        result.choice = choose(state, design, shown, result.calibration)
-        result.warnings += warnings.about_labels(design)
-        result.warnings += warnings.about_calibration(result.calibration, result.choice)
+            _add_against(result, table, GradeTable(other, other.revisions.design))
+    if calibration := state.revisions.calibration:
+        asked = own_run.selection if own_run else None
+        _add_calibration(result, state, texts, calibration, asked)
     return result
 
 
-def _add_experiment(result: Report, grid: GradeTable, texts: Texts) -> None:
-    design, panels = grid.design, panel_comparisons(grid)
-    costs = {arm.name: ArmCosts(grid, arm) for arm in design.arms}
-    comparisons = Comparisons(grid, panels, costs)
-    result.cases, result.repeats = len(design.cases), design.repeats
-    result.scores = scores(grid)
-    result.panel = [sitting.result() for sitting in panels]
-    result.agreement = agreement(grid, panels)
-    result.comparisons, result.decision = comparisons.rows, comparisons.decision
-    result.pivotal = comparisons.pivots()
-    result.judges = judges(grid.state, design)
-    result.approvals = approvals(grid, texts)
+def _add_experiment(result: Report, table: GradeTable, texts: Texts) -> None:
+    design = table.design
+    result.cases = len(design.cases)
+    result.repeats = design.repeats
+    result.scores = scores(table)
     result.rechecked = sum(score.rechecked for score in result.scores)
+    result.judges = judges(table.state, design)
+    result.approvals = approvals(table, texts)
+
+    panels = panel_comparisons(table)
+    result.panel = [panel.result() for panel in panels]
+    result.agreement = agreement(table, panels)
+
+    costs = {arm.name: ArmCosts(table, arm) for arm in design.arms}
+    result.main_grader = _main_grader(design)
+    by_arm = {score.arm: score for score in result.scores if score.grader == result.main_grader}
+    result.arms = [costs[arm.name].summary(by_arm.get(arm.name)) for arm in design.arms]
+
+    comparisons = Comparisons(table, panels, costs)
+    result.comparisons = comparisons.rows
+    result.decision = comparisons.decision
+    result.pivotal = comparisons.pivots()
+
+    result.warnings += warnings.about_coverage(result.scores, result.panel)
+    result.warnings += warnings.about_judges(result.judges, result.agreement, result.panel)
+    result.warnings += warnings.about_missing_votes(result.scores, result.panel)
+    result.warnings += warnings.about_approvals(result.approvals)
+    result.warnings += warnings.about_rulings(table.lapsed_rulings())
+
+
+def _main_grader(design: Design) -> str | None:
     names = [grader.name for grader in design.graders]
-    deciding = design.decide and design.decide.grader
-    result.main_grader = deciding if deciding in names else next(iter(names), None)
-    main = {score.arm: score for score in result.scores if score.grader == result.main_grader}
-    result.arms = [costs[arm.name].summary(main.get(arm.name)) for arm in design.arms]
-    result.warnings += [
-        *warnings.about_coverage(result.scores, result.panel),
-        *warnings.about_judges(result.judges, result.agreement, result.panel),
-        *warnings.about_missing_votes(result.scores, result.panel),
-        *warnings.about_approvals(result.approvals),
-        *warnings.about_rulings(grid.lapsed_rulings()),
-    ]
+    # The panel can decide too, and it passes or fails no answer.
+    if design.decide and design.decide.grader in names:
+        return design.decide.grader
+    return names[0] if names else None
+
+
+def _add_against(result: Report, table: GradeTable, other_table: GradeTable) -> None:
+    result.against = against(table, other_table)
+    result.warnings += against_notices(result.against, result.judges, table, other_table)
+
+
+def _add_calibration(
+    result: Report, state: State, texts: Texts, design: Calibration, asked: Selection | None
+) -> None:
+    shown = selections(state, design, asked)
+    for selection in shown:
+        for candidate in design.candidates:
+            for profile in design.profiles:
+                row = evidence(state, texts, design, candidate, profile, selection)
+                result.calibration.append(row)
+    result.choice = choose(state, design, shown, result.calibration)
+    result.warnings += warnings.about_labels(design)
+    result.warnings += warnings.about_calibration(result.calibration, result.choice)

@@ -1,13 +1,18 @@
-"""What was spent, in total and by any grouping of the ledger's entries."""
+"""What was spent, in total and by any grouping of the ledger's entries.
+
+This has to be quick on a large journal, so it folds nothing but the ledger, and imports none of the
+statistics.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from decimal import Decimal
 from functools import cache
-from typing import Any
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from msgspec import UNSET, Struct, UnsetType
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
 from ...journal.events import Record
 from ...journal.money import Usd, to_pico, to_usd
@@ -19,22 +24,44 @@ DEFAULT_GROUPING = ("role", "model")
 
 
 @cache
-def _day(days: int) -> str:
-    return timestamp(days * DAY_MS)[:10]
+def _date(days_since_1970: int) -> str:
+    """In UTC."""
+    date, _, _ = timestamp(days_since_1970 * DAY_MS).partition("T")
+    return date
 
 
-DIMENSIONS: dict[str, Callable[[Entry, Ledger], Any]] = {
-    "role": lambda entry, _: entry.purpose.role,
-    "model": lambda entry, ledger: ledger.endpoints[entry.endpoint].model,
-    "arm": lambda entry, _: entry.purpose.arm,
-    "grader": lambda entry, _: entry.purpose.grader,
-    "case": lambda entry, _: entry.purpose.case,
-    "run": lambda entry, _: entry.run,
-    "revision": lambda entry, _: entry.revision,
-    "outcome": lambda entry, _: entry.outcome,
-    "day": lambda entry, _: _day(entry.at // DAY_MS),
-    "retry": lambda entry, _: entry.retry,
-    "attempt": lambda entry, ledger: ledger.attempt_id(entry.attempt),
+def _days(ledger: Ledger) -> Iterable[str]:
+    return [_date(entry.at // DAY_MS) for entry in ledger.entries.values()]
+
+
+def _models(ledger: Ledger) -> Iterable[str]:
+    return [ledger.endpoints[entry.endpoint].model for entry in ledger.entries.values()]
+
+
+def _attempt_ids(ledger: Ledger) -> Iterable[str]:
+    return map(ledger.attempt_id, ledger.entries)
+
+
+Dimension = Callable[[Ledger], Iterable[Any]]
+"""Gives, for each entry in order, the value that it is grouped under."""
+
+
+def _field(path: str) -> Dimension:
+    return lambda ledger: map(attrgetter(path), ledger.entries.values())
+
+
+DIMENSIONS: dict[str, Dimension] = {
+    "role": _field("purpose.role"),
+    "model": _models,
+    "arm": _field("purpose.arm"),
+    "grader": _field("purpose.grader"),
+    "case": _field("purpose.case"),
+    "run": _field("run"),
+    "revision": _field("revision"),
+    "outcome": _field("outcome"),
+    "day": _days,
+    "retry": _field("retry"),
+    "attempt": _attempt_ids,
 }
 
 
@@ -75,6 +102,8 @@ class Totals(Struct, frozen=True, kw_only=True):
 
 
 class Group(Totals, frozen=True, kw_only=True):
+    """Only the dimensions that were grouped by are set, and only those reach the JSON."""
+
     role: str | UnsetType = UNSET
     model: str | UnsetType = UNSET
     arm: str | UnsetType | None = UNSET
@@ -101,80 +130,123 @@ def spend(records: Iterable[Record], by: Sequence[str] = DEFAULT_GROUPING) -> Sp
 
 
 def spend_of(ledger: Ledger, by: Sequence[str] = DEFAULT_GROUPING) -> Spend:
-    if unknown := [name for name in by if name not in DIMENSIONS]:
-        raise ValueError(
-            f"Spend cannot be grouped by {unknown[0]!r}. Choose from: {', '.join(DIMENSIONS)}."
-        )
-    entries = ledger.entries.values()
-    columns = [[DIMENSIONS[name](entry, ledger) for entry in entries] for name in by]
-    grouped: defaultdict[tuple[Any, ...], list[Entry]] = defaultdict(list)
-    for key, entry in zip(zip(*columns, strict=True), entries, strict=False):
-        grouped[key].append(entry)
-    groups = [
-        Group(**asdict(total(ledger, grouped[key])), **dict(zip(by, key, strict=True)))
-        for key in sorted(grouped, key=lambda key: [(part is None, part) for part in key])
-    ]
-    whole = combine(groups) if by else total(ledger, entries)
+    for name in by:
+        if name not in DIMENSIONS:
+            choices = ", ".join(DIMENSIONS)
+            raise ValueError(f"Spend cannot be grouped by {name!r}. Choose from: {choices}.")
+    if by:
+        groups = _groups(ledger, by)
+        whole = combine(groups)
+    else:
+        groups = []
+        whole = total(ledger, ledger.entries.values())
     return Spend(**asdict(whole), by=list(by), groups=groups)
+
+
+def _groups(ledger: Ledger, by: Sequence[str]) -> list[Group]:
+    columns = [DIMENSIONS[name](ledger) for name in by]
+    keys = zip(*columns, strict=True)
+    members: defaultdict[tuple[Any, ...], list[Entry]] = defaultdict(list)
+    for key, entry in zip(keys, ledger.entries.values(), strict=True):
+        members[key].append(entry)
+
+    groups: list[Group] = []
+    for key in sorted(members, key=_none_last):
+        totals = total(ledger, members[key])
+        dimensions = dict(zip(by, key, strict=True))
+        groups.append(Group(**asdict(totals), **dimensions))
+    return groups
+
+
+def _none_last(key: tuple[Any, ...]) -> list[tuple[bool, Any]]:
+    return [(value is None, value) for value in key]
 
 
 def total(ledger: Ledger, entries: Collection[Entry]) -> Totals:
     settled = [entry.cost for entry in entries if entry.outcome == "settled"]
     unknown = [entry.hold for entry in entries if entry.outcome == "unknown"]
     held = [entry.hold for entry in entries if entry.outcome == "open"]
-    usages = [entry.usage for entry in entries if entry.usage is not None]
-    unreal = {name for name, endpoint in ledger.endpoints.items() if endpoint.simulated}
-    simulated = sum([entry.endpoint in unreal for entry in entries]) if unreal else 0
+    credits = [entry.credits for entry in entries if entry.credits is not None]
+    attempts = Attempts(
+        total=len(entries),
+        settled=len(settled),
+        void=len(entries) - len(settled) - len(unknown) - len(held),
+        unknown=len(unknown),
+        open=len(held),
+        unpriced=settled.count(None) + unknown.count(None) + held.count(None),
+        retries=sum([entry.retry for entry in entries]),
+        simulated=_count_simulated(ledger, entries),
+    )
     return Totals(
         settled_usd=_priced_sum(settled),
         unknown_usd=_priced_sum(unknown),
         held_usd=_priced_sum(held),
-        credits=_exact_sum(entry.credits for entry in entries if entry.credits is not None),
-        attempts=Attempts(
-            total=len(entries),
-            settled=len(settled),
-            void=len(entries) - len(settled) - len(unknown) - len(held),
-            unknown=len(unknown),
-            open=len(held),
-            unpriced=settled.count(None) + unknown.count(None) + held.count(None),
-            retries=sum([entry.retry for entry in entries]),
-            simulated=simulated,
-        ),
-        tokens=Tokens(
-            input=sum([usage.input for usage in usages]),
-            cache_read=sum([usage.cache_read for usage in usages]),
-            cache_write=sum([usage.cache_write for usage in usages]),
-            output=sum([usage.output for usage in usages]),
-            reasoning=sum([usage.reasoning for usage in usages]),
-        ),
-        simulated=bool(simulated),
+        credits=_sum_credits(credits),
+        attempts=attempts,
+        tokens=_tokens(entries),
+        simulated=attempts.simulated > 0,
     )
 
 
+def _count_simulated(ledger: Ledger, entries: Collection[Entry]) -> int:
+    simulated = {digest for digest, endpoint in ledger.endpoints.items() if endpoint.simulated}
+    if not simulated:
+        return 0
+    return sum([entry.endpoint in simulated for entry in entries])
+
+
+def _tokens(entries: Collection[Entry]) -> Tokens:
+    tokens = Tokens()
+    for entry in entries:
+        usage = entry.usage
+        if usage is not None:
+            tokens.input += usage.input
+            tokens.cache_read += usage.cache_read
+            tokens.cache_write += usage.cache_write
+            tokens.output += usage.output
+            tokens.reasoning += usage.reasoning
+    return tokens
+
+
 def combine(parts: Sequence[Totals]) -> Totals:
-    def counts(group: str, names: Sequence[str]) -> list[int]:
-        return [sum(getattr(getattr(part, group), name) for part in parts) for name in names]
-
-    def money(figure: str, outcome: str) -> Usd | None:
-        amounts = [getattr(part, figure) for part in parts if getattr(part.attempts, outcome)]
-        return _priced_sum([None if amount is None else to_pico(amount) for amount in amounts])
-
+    """What `total` would give for all the entries behind the parts."""
+    # The $0 of a part with no such attempts must not pass for a price, and hide unpriced parts.
+    settled = [part.settled_usd for part in parts if part.attempts.settled]
+    unknown = [part.unknown_usd for part in parts if part.attempts.unknown]
+    held = [part.held_usd for part in parts if part.attempts.open]
+    attempts = _sum_fields(Attempts, [part.attempts for part in parts])
+    tokens = _sum_fields(Tokens, [part.tokens for part in parts])
     return Totals(
-        settled_usd=money("settled_usd", "settled"),
-        unknown_usd=money("unknown_usd", "unknown"),
-        held_usd=money("held_usd", "open"),
-        credits=_exact_sum(part.credits for part in parts),
-        attempts=Attempts(*counts("attempts", Attempts.__struct_fields__)),
-        tokens=Tokens(*counts("tokens", Tokens.__struct_fields__)),
+        settled_usd=_sum_dollars(settled),
+        unknown_usd=_sum_dollars(unknown),
+        held_usd=_sum_dollars(held),
+        credits=_sum_credits([part.credits for part in parts]),
+        attempts=attempts,
+        tokens=tokens,
         simulated=any(part.simulated for part in parts),
     )
 
 
+Counts = TypeVar("Counts", Attempts, Tokens)
+
+
+def _sum_fields(struct: type[Counts], parts: Iterable[Counts]) -> Counts:
+    columns = zip(*map(astuple, parts), strict=True)
+    return struct(*map(sum, columns))
+
+
+def _sum_dollars(amounts: Iterable[Usd | None]) -> Usd | None:
+    return _priced_sum([None if amount is None else to_pico(amount) for amount in amounts])
+
+
 def _priced_sum(amounts: list[int | None]) -> Usd | None:
+    """The sum of the picodollars that are known. None if there are amounts, and none is known."""
     if amounts and amounts.count(None) == len(amounts):
         return None
     return to_usd(sum(filter(None, amounts)))
 
 
-def _exact_sum(amounts: Iterable[Decimal]) -> Usd:
-    return Usd(str(to_usd(sum(map(to_pico, amounts)))).rstrip("0").rstrip("."))
+def _sum_credits(amounts: Iterable[Decimal]) -> Usd:
+    """Credits are added as exactly as dollars are, but are not padded to two decimal places."""
+    padded = str(to_usd(sum(map(to_pico, amounts))))
+    return Usd(padded.rstrip("0").rstrip("."))

@@ -1,15 +1,19 @@
 """Where an experiment stands: its state, its progress and what is left of its limits."""
 
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, product
+
 from msgspec import Struct
 
 from ...journal.design import Calibration, Selection
 from ...journal.limits import Limit
-from ...journal.money import Usd, to_usd
-from ...journal.units import Grade
+from ...journal.money import Usd
+from ...journal.units import Cause, Grade
 from ..folds.runs import RunState
 from ..folds.state import State
 from ..folds.units import cause_of
-from ..formatting import timestamp
+from ..formatting import in_measure, timestamp
 from ..grades.panel import panel_comparisons
 from ..grades.table import GradeTable
 from .spend import Totals, total
@@ -46,83 +50,100 @@ class Status(Struct, frozen=True, kw_only=True):
     spend: Totals
 
 
+Causes = Iterator[Cause | None]
+"""For each planned unit, why it has no result, or None if it has one."""
+
+
 def status(state: State, running: bool = False) -> Status:
-    totals, run = total(state.ledger, state.ledger.entries.values()), state.runs.leading
-    pause = run and run.pause
+    """`running` says that a writer holds the journal's lock."""
+    runs = state.runs
+    pause = runs.leading.pause if runs.leading else None
+    revision = runs.all[-1].revision if runs.all else None
+    updated = timestamp(state.head.at) if state.head else None
+    limits = [_use(state, limit) for limit in state.budget.limits]
     return Status(
         name=state.revisions.name,
-        state=state.runs.state(running),
+        state=runs.state(running),
         pause_code=pause.code if pause else None,
         pause_reason=pause.reason if pause else None,
         simulated=state.revisions.simulated,
-        runs=len(state.runs.all),
-        revision=state.runs.all[-1].revision if state.runs.all else None,
+        runs=len(runs.all),
+        revision=revision,
         position=state.position,
-        updated=timestamp(state.head.at) if state.head else None,
+        updated=updated,
         progress=_progress(state),
-        limits=[_use(state, limit) for limit in state.budget.limits],
-        spend=totals,
-    )
-
-
-def in_measure(limit: Limit, value: int) -> Usd | float:
-    """Dollars, seconds or a count."""
-    return (
-        to_usd(value)
-        if limit.measure == "usd"
-        else value / 1000
-        if limit.measure == "seconds"
-        else value
+        limits=limits,
+        spend=total(state.ledger, state.ledger.entries.values()),
     )
 
 
 def _use(state: State, limit: Limit) -> LimitUse:
-    used = (
-        state.runs.time_used(limit) if limit.measure == "seconds" else state.budget.used_of(limit)
-    )
+    if limit.measure == "seconds":
+        used = state.runs.time_used(limit)
+    else:
+        used = state.budget.used_of(limit)
     return LimitUse(
-        limit.name, *(in_measure(limit, v) for v in (limit.value, used, max(limit.value - used, 0)))
+        name=limit.name,
+        limit=in_measure(limit, limit.value),
+        used=in_measure(limit, used),
+        remaining=in_measure(limit, max(limit.value - used, 0)),
     )
 
 
 def _progress(state: State) -> list[UnitCount]:
-    causes: dict[str, list[str | None]] = {}
+    counts: list[UnitCount] = []
     if design := state.revisions.design:
-        grid = GradeTable(state, design)
-        causes["answers"] = [
-            answer.cause if (answer := grid.answer(arm, case, repeat)) else "pending"
-            for arm in design.arms
-            for case in range(len(design.cases))
-            if not grid.skips(arm, case)
-            for repeat in grid.repeats
-        ]
-        rows = [
-            row
-            for arm in design.arms
-            for grader in design.graders
-            for row in grid.rows(arm, grader)
-        ]
-        causes["grades"] = [cell.cause for row in rows for cell in row if not cell.skipped]
-        causes["pairs"] = [
-            bout.cause for sitting in panel_comparisons(grid) for bout in sitting.pairs
-        ]
-    selection = next((run.selection for run in reversed(state.runs.all) if run.selection), None)
-    if selection and state.revisions.calibration:
-        causes["labels"] = _label_causes(state, state.revisions.calibration, selection)
-    return [
-        UnitCount(units, len(each), done, done - each.count(None))
-        for units, each in causes.items()
-        if each
-        for done in [len(each) - each.count("pending")]
-    ]
+        table = GradeTable(state, design)
+        counts.append(_count("answers", _answer_causes(table)))
+        counts.append(_count("grades", _grade_causes(table)))
+        counts.append(_count("pairs", _pair_causes(table)))
+    calibration = state.revisions.calibration
+    selection = _last_selection(state)
+    if calibration and selection:
+        counts.append(_count("labels", _label_causes(state, calibration, selection)))
+    return [count for count in counts if count.planned]
 
 
-def _label_causes(state: State, design: Calibration, selection: Selection) -> list[str | None]:
-    grades = [
-        state.units.get(Grade, graders[label.rubric].spec, label.content, repeat)
-        for label in filter(selection.includes, design.labels)
-        for candidate in design.candidates
-        for graders in candidate.graders.values()
-        for repeat in range(design.repeats)
-    ]
-    return [cause_of(grade) if grade else "pending" for grade in grades]
+def _count(units: str, causes: Causes) -> UnitCount:
+    by_cause = Counter(causes)
+    planned = by_cause.total()
+    done = planned - by_cause["pending"]
+    return UnitCount(units, planned=planned, done=done, ungraded=done - by_cause[None])
+
+
+def _answer_causes(table: GradeTable) -> Causes:
+    for arm in table.design.arms:
+        for case in range(len(table.ids)):
+            if table.skips(arm, case):
+                continue
+            for repeat in table.repeats:
+                answer = table.answer(arm, case, repeat)
+                yield answer.cause if answer else "pending"
+
+
+def _grade_causes(table: GradeTable) -> Causes:
+    for arm, grader in product(table.design.arms, table.design.graders):
+        for cell in chain.from_iterable(table.rows(arm, grader)):
+            if not cell.skipped:
+                yield cell.cause
+
+
+def _pair_causes(table: GradeTable) -> Causes:
+    for comparison in panel_comparisons(table):
+        for pair in comparison.pairs:
+            yield pair.cause
+
+
+def _last_selection(state: State) -> Selection | None:
+    for run in reversed(state.runs.all):
+        if run.selection:
+            return run.selection
+    return None
+
+
+def _label_causes(state: State, design: Calibration, selection: Selection) -> Causes:
+    labels = filter(selection.includes, design.labels)
+    for label, candidate, repeat in product(labels, design.candidates, range(design.repeats)):
+        for graders in candidate.graders.values():
+            grade = state.units.get(Grade, graders[label.rubric].spec, label.content, repeat)
+            yield cause_of(grade) if grade else "pending"

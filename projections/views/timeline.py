@@ -1,14 +1,17 @@
 """Spend as it built up, with the pauses and crashes along the way."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from ...journal.events import Record, RunPaused
+from ...journal.events import Record
 from ...journal.money import Usd, to_usd
+from ..folds.ledger import EntryChange
+from ..folds.runs import Run
 from ..folds.state import State
 
 _MOST_POINTS = 400
+"""Apart from the last, and those where the limit changed."""
 
 
 class Point(Struct, frozen=True):
@@ -31,41 +34,86 @@ class Timeline(Struct, frozen=True):
     marks: list[Interruption]
 
 
+class _Spent(Struct, frozen=True, gc=False):
+    """By the attempts that have ended so far, in picodollars."""
+
+    attempts: int = 0
+    settled: int = 0
+    unknown: int = 0
+
+
+class _RawPoint(Struct, frozen=True, gc=False):
+    """Most are dropped, so they become dollars only once they are kept."""
+
+    spent: _Spent
+    limit: int | None
+
+
 def timeline(records: Iterable[Record], running: bool = False) -> Timeline:
+    """`running` says that a writer holds the journal's lock."""
     state = State()
-    budget, runs = state.budget, state.runs
-    ended = settled = unknown = 0
-    steps: list[tuple[int, int, int, int | None]] = []
+    spent = _Spent()
+    points: list[_RawPoint] = []
+    # A run's count goes on until the next starts, so it takes in the attempts that a crash cut off.
     ended_by_run: dict[int, int] = {}
     for record in records:
         change = state.apply(record)
-        if change and change.before:
-            before, after = change.before, change.after
-            ended += before.outcome == "open"
-            unknown -= before.committed if before.outcome == "unknown" else 0
-            unknown += after.committed if after.outcome == "unknown" else 0
-            settled += after.cost or 0
-            settled -= before.cost or 0
-        step = ended, settled, settled + unknown, budget.lifetime_usd
-        if runs.all and (not steps or step != steps[-1]):
-            steps.append(step)
-        ended_by_run[len(runs.all)] = ended
-    stride = len(steps) // _MOST_POINTS + 1
-    kept = [
-        step
-        for index, step in enumerate(steps)
-        if index % stride == 0 or index == len(steps) - 1 or step[3] != steps[index - 1][3]
-    ]
-    marks: list[Interruption] = []
-    for run in runs.all:
-        if isinstance(run.end, RunPaused):
-            marks.append(Interruption(ended_by_run[run.number], "pause", run.end.reason))
-        elif run.end is None and not (running and run is runs.all[-1]):
-            marks.append(
-                Interruption(
-                    ended_by_run[run.number], "crash", f"Run {run.number} ended without warning."
-                )
-            )
+        if change is not None:
+            spent = _after(change, spent)
+        if not state.runs.all:
+            continue
+        ended_by_run[state.runs.all[-1].number] = spent.attempts
+        point = _RawPoint(spent, state.budget.lifetime_usd)
+        if not points or point != points[-1]:
+            points.append(point)
     return Timeline(
-        [Point(n, to_usd(a), to_usd(b), to_usd(limit)) for n, a, b, limit in kept], marks
+        points=[_in_dollars(point) for point in _thinned(points)],
+        marks=list(_interruptions(state.runs.all, ended_by_run, running)),
     )
+
+
+def _after(change: EntryChange, spent: _Spent) -> _Spent:
+    before = change.before
+    after = change.after
+    if before is None:
+        return spent  # The attempt has only started.
+    attempts = spent.attempts
+    unknown = spent.unknown
+    if before.outcome == "open":
+        attempts += 1
+    if before.outcome == "unknown":
+        unknown -= before.committed
+    if after.outcome == "unknown":
+        unknown += after.committed
+    settled = spent.settled + (after.cost or 0) - (before.cost or 0)
+    return _Spent(attempts, settled, unknown)
+
+
+def _thinned(points: Sequence[_RawPoint]) -> Iterator[_RawPoint]:
+    stride = len(points) // _MOST_POINTS + 1
+    last = len(points) - 1
+    for index, point in enumerate(points):
+        if index % stride == 0 or index == last or point.limit != points[index - 1].limit:
+            yield point
+
+
+def _in_dollars(point: _RawPoint) -> Point:
+    spent = point.spent
+    return Point(
+        attempts=spent.attempts,
+        settled_usd=to_usd(spent.settled),
+        with_unknown_usd=to_usd(spent.settled + spent.unknown),
+        limit_usd=to_usd(point.limit),
+    )
+
+
+def _interruptions(
+    runs: Sequence[Run], ended_by_run: Mapping[int, int], running: bool
+) -> Iterator[Interruption]:
+    for run in runs:
+        attempts = ended_by_run[run.number]
+        still_going = running and run is runs[-1]
+        if run.pause:
+            yield Interruption(attempts, "pause", run.pause.reason)
+        elif run.end is None and not still_going:
+            yield Interruption(attempts, "crash", f"Run {run.number} ended without warning.")

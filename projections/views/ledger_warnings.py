@@ -1,0 +1,106 @@
+"""Reasons for doubt that show in the ledger: what was paid, and which model answered."""
+
+from collections.abc import Iterator
+
+from ...journal.money import dollars
+from ..calibration.judge_history import served_models
+from ..folds.budget import Budget, describe
+from ..folds.ledger import Ledger
+from ..folds.runs import RunState
+from ..folds.state import State
+from ..formatting import Notice, counted
+from .spend import Totals
+
+_SHORTEST_DATE = 4
+"""Digits in the date of a snapshot, as in gpt-4-0613."""
+
+
+def about_money(state: State, totals: Totals, run_state: RunState) -> Iterator[Notice]:
+    if state.revisions.simulated:
+        message = "Simulated: some or all replies were made up offline, and not billed."
+        yield Notice("simulated", message)
+    elif totals.simulated:
+        message = "The ledger includes the unbilled spend of earlier simulated runs."
+        yield Notice("simulated_spend", message)
+    if run_state != "complete":
+        yield Notice("partial", f"These results are partial: the run is {run_state}.")
+    yield from _about_missing_costs(totals)
+    yield from _about_overruns(state.ledger)
+    yield from _about_passed_limits(state.budget)
+
+
+def _about_missing_costs(totals: Totals) -> Iterator[Notice]:
+    if totals.attempts.unknown:
+        attempts = counted(totals.attempts.unknown, "attempt")
+        up_to = f", for up to {dollars(totals.unknown_usd)}" if totals.unknown_usd else ""
+        yield Notice("unknown_cost", f"{attempts} may have been billed{up_to}.")
+    if totals.attempts.unpriced:
+        attempts = counted(totals.attempts.unpriced, "attempt")
+        yield Notice("unpriced", f"No dollar figure includes the {attempts} on unpriced models.")
+
+
+def _about_overruns(ledger: Ledger) -> Iterator[Notice]:
+    overran = [entry for entry in ledger.entries.values() if entry.overran]
+    if not overran:
+        return
+    models = sorted({ledger.endpoints[entry.endpoint].model for entry in overran})
+    excess = sum((entry.cost or 0) - (entry.hold or 0) for entry in overran)
+    yield Notice(
+        "over_hold",
+        f"{counted(len(overran), 'attempt')} on {', '.join(models)} cost more than the hold, "
+        f"by {dollars(excess)} in all. The true cost is booked, and later holds are raised.",
+    )
+
+
+def _about_passed_limits(budget: Budget) -> Iterator[Notice]:
+    for limit in budget.passed:
+        if limit not in budget.limits:
+            continue  # It has since been changed or removed.
+        value = describe(limit, limit.value)
+        yield Notice("limit_passed", f"{limit.name} ({value}) was reached, and on_exceed is warn.")
+
+
+def about_models(state: State) -> Iterator[Notice]:
+    priced_as = _priced_as(state.ledger)
+    for (model, identity), served in served_models(state.ledger).items():
+        if len(served) > 1:
+            yield Notice(
+                "served_model_changed",
+                f'The model served for "{model}" changed: {", then ".join(served)}. '
+                "Results before and after may not be comparable.",
+            )
+        named = priced_as.get((model, identity))
+        if named is None:
+            continue
+        others = [name for name in served if not _same_model(name, named)]
+        if others:
+            yield Notice(
+                "priced_as_mismatch",
+                f'Work priced as "{model}" ({named}) says that it ran on {", ".join(others)}.',
+            )
+
+
+def _priced_as(ledger: Ledger) -> dict[tuple[str, str], str]:
+    """For each command or job, by model and identity, the model that it is said to run on."""
+    return {
+        (endpoint.model, endpoint.identity): endpoint.name
+        for endpoint in ledger.endpoints.values()
+        if endpoint.paths and endpoint.name
+    }
+
+
+def _same_model(served: str, named: str) -> bool:
+    """A dated snapshot is the same model; a `-mini` is not."""
+    served = _without_vendor(served)
+    named = _without_vendor(named)
+    if served == named:
+        return True
+    if not served.startswith(named):
+        return False
+    date = served.removeprefix(named).replace("-", "").replace("@", "")
+    return date.isdigit() and len(date) >= _SHORTEST_DATE
+
+
+def _without_vendor(name: str) -> str:
+    """Such as "gpt-4o" for "openai/GPT-4o"."""
+    return name.rpartition("/")[2].lower()
