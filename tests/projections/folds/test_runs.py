@@ -1,0 +1,110 @@
+import pytest
+
+from evalledger.journal.design import Selection
+from evalledger.journal.limits import Limit
+from support.records import NEW_YEAR, Records, calibration, experiment, label
+
+CALIBRATION = calibration([label("x", passed=True)])
+
+
+def test_a_run_keeps_its_number_revision_selection_and_start():
+    records = Records()
+    records.freeze(experiment())
+    records.freeze(CALIBRATION)
+    records.wait(40)
+    records.start_run("test", tags=["hard"])
+    [run] = records.state.runs.all
+    assert (run.number, run.revision, run.started) == (1, 2, NEW_YEAR + 40)
+    assert (run.selection, run.ms) == (Selection("test", ("hard",)), 0)
+
+
+@pytest.mark.parametrize("lock_held", [True, False])
+@pytest.mark.parametrize(
+    ("end", "state"), [(Records.finish, "complete"), (Records.pause, "paused")]
+)
+def test_a_run_that_ended_says_how_whoever_holds_the_lock(end, state, lock_held):
+    records = Records.running()
+    end(records)
+    assert records.state.runs.state(lock_held) == state
+
+
+def test_only_the_lock_tells_a_live_run_from_a_crashed_one():
+    runs = Records.running().state.runs
+    assert runs.state(lock_held=True) == "running"
+    assert runs.state(lock_held=False) == "interrupted"
+
+
+def test_a_crashed_run_is_not_brought_to_life_by_a_later_runs_lock():
+    records = Records.running()
+    records.start_run()
+    runs = records.state.runs
+    assert [runs.state(True, run) for run in runs.all] == ["interrupted", "running"]
+
+
+def test_a_journal_with_no_run_is_about_to_have_one_or_was_interrupted():
+    runs = Records().state.runs
+    assert runs.leading is None
+    assert (runs.state(True), runs.state(False)) == ("running", "interrupted")
+
+
+def test_a_finished_calibration_does_not_make_a_paused_experiment_complete():
+    records = Records.running(experiment())
+    runs = records.state.runs
+    records.finish()
+    records.start_run()
+    records.pause("Out of money.")
+    records.freeze(CALIBRATION)
+    records.start_run("validation")
+    assert runs.leading.number == 3
+    records.finish()
+    assert (runs.leading.number, runs.state(False)) == (2, "paused")
+    assert runs.leading.pause.reason == "Out of money."
+
+
+def test_a_calibration_leads_if_it_paused_or_there_is_no_experiment():
+    records = Records.running(CALIBRATION, split="validation")
+    runs = records.state.runs
+    records.finish()
+    assert (runs.leading.number, runs.leading.pause) == (1, None)
+    records.freeze(experiment())
+    records.start_run()
+    records.finish()
+    records.start_run("validation", revision=1)
+    records.pause()
+    assert runs.leading.number == 3
+
+
+def test_time_counts_within_runs_and_not_between_them():
+    records = Records.running()
+    records.wait(300)
+    records.pause()
+    records.wait(9000)
+    records.answer("old", "a")
+    records.start_run()
+    records.wait(50)
+    records.start()
+    runs = records.state.runs
+    lifetime, per_run = Limit("", "seconds", 1000), Limit("per_run", "seconds", 40)
+    assert (runs.time_used(lifetime), runs.time_left(lifetime)) == (350, 650)
+    assert (runs.time_used(per_run), runs.time_left(per_run)) == (50, -10)
+
+
+def test_a_crashed_run_lasted_until_its_own_last_event():
+    records = Records.running(experiment())
+    records.wait(200)
+    attempt = records.start()
+    records.wait(86_400_000)
+    records.abandon(attempt)
+    records.reconcile(attempt, 2)
+    records.recheck("old", "a", passed=True)
+    records.freeze(experiment())
+    records.set_limits()
+    records.start_run()
+    assert [run.ms for run in records.state.runs.all] == [200, 0]
+
+
+def test_a_clock_that_goes_back_gives_no_negative_time():
+    records = Records.running()
+    records.wait(-500)
+    records.finish()
+    assert records.state.runs.all[0].ms == 0

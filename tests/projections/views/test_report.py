@@ -1,0 +1,114 @@
+import pytest
+
+from evalledger.journal.design import DecisionRule
+from evalledger.projections.views.report import report
+from support.records import (
+    Records,
+    calibration,
+    candidate,
+    cents,
+    check,
+    experiment,
+    label,
+    panel,
+    program_journal,
+    rubric,
+    vote,
+)
+
+
+def report_of(records, **options):
+    return report(records.state, records.read, **options)
+
+
+def codes(found):
+    return [notice.code for notice in found.warnings]
+
+
+def test_a_report_says_where_in_the_journal_it_stands():
+    records = Records.running(experiment("abc", repeats=2))
+    position = records.pause("Out of money.")
+    found = report_of(records)
+    assert (found.name, found.state, found.pause_reason) == ("trial", "paused", "Out of money.")
+    assert (found.position, found.head, found.revision) == (position, f"hash-{position}", 1)
+    assert (found.cases, found.repeats, found.choice, found.against) == (3, 2, None, None)
+    assert (codes(found), found.graded_anything) == (["partial", "ungraded"], False)
+
+
+@pytest.mark.parametrize(
+    ("deciding", "main", "per_pass"),
+    [(None, "exact", 3), ("short", "short", 6), ("panel", "exact", 3)],
+)
+def test_cost_per_pass_is_under_the_deciding_grader_or_else_the_first(deciding, main, per_pass):
+    rule = DecisionRule(deciding) if deciding else None
+    graders = (check("exact"), check("short"))
+    records = Records.running(experiment(graders=graders, panel=panel("large"), decide=rule))
+    for case in "ab":
+        records.answer("old", case, attempts=(records.pay(3),))
+        records.grade("old", case, passed=True)
+        records.grade("old", case, passed=case == "a", grader="short")
+    found = report_of(records)
+    assert (found.main_grader, found.arms[0].cost_per_pass_usd) == (main, cents(per_pass))
+    assert found.graded_anything
+
+
+@pytest.mark.parametrize(("cause", "has_errors"), [("error", True), ("refused", False)])
+def test_a_report_has_errors_if_one_cost_it_an_answer_a_vote_or_a_label(cause, has_errors):
+    for design in (experiment(), experiment(graders=(), panel=panel("large"))):
+        records = Records.running(design)
+        records.answer("old", "a", cause=cause)
+        assert report_of(records).has_errors is has_errors
+
+    records = Records.running(experiment(graders=(rubric("tone", judges=["small", "large"]),)))
+    records.answer("old", "a")
+    records.grade("old", "a", grader="tone", votes=(vote("right", 1.0), vote("right", cause, 1)))
+    assert report_of(records).has_errors is has_errors
+
+    records = Records.running(calibration([label("x", True)]), split="validation")
+    records.grade_label("x", cause)
+    assert report_of(records).has_errors is has_errors
+
+
+def test_a_calibration_has_a_row_for_each_split_candidate_and_profile():
+    candidates = [candidate(name, profiles=["small", "large"]) for name in ("first", "second")]
+    design = calibration([label("x", True), label("y", True, split="train")], *candidates)
+    records = Records.running(design, split="validation")
+    records.start_run("train")
+    assert [(row.split, row.candidate, row.profile) for row in report_of(records).calibration] == [
+        (split, name, profile)
+        for split in ("train", "validation")
+        for name in ("first", "second")
+        for profile in ("small", "large")
+    ]
+
+
+def test_the_report_that_ends_a_run_has_that_runs_state_and_labels():
+    records = Records.running(experiment())
+    records.pause()
+    records.freeze(calibration([label("x", True), label("y", True, tags=("hard",))]))
+    records.start_run("validation")
+    records.start_run("validation", tags=["hard"])
+    records.finish()
+    whole = report_of(records)
+    own = report_of(records, own_run=records.state.runs.all[-1])
+    assert (whole.state, whole.calibration[0].planned) == ("paused", 2)
+    assert (own.state, own.pause_reason, own.calibration[0].planned) == ("complete", None, 1)
+
+
+def test_a_programs_report_has_its_spend_and_no_results():
+    found = report_of(program_journal(), other=Records.running(experiment()).state)
+    assert (found.state, found.revision, found.spend.settled_usd) == ("complete", None, cents(3))
+    assert (found.scores, found.calibration, found.against) == ([], [], None)
+    assert (codes(found), found.has_errors) == (["unknown_cost"], False)
+
+
+def test_a_programs_calls_add_to_an_experiments_spend_and_leave_its_results_alone():
+    records = Records.running(experiment(graders=(rubric("tone"),)))
+    records.answer("old", "a", attempts=(records.pay(3),))
+    before = report_of(records)
+    records.freeze(design=None)
+    records.start_run()
+    records.pay(4, role="program")
+    after = report_of(records)
+    assert (after.scores, after.arms, after.judges) == (before.scores, before.arms, before.judges)
+    assert (after.revision, after.spend.settled_usd) == (1, cents(7))
