@@ -18,9 +18,9 @@ from .runner.session import Flags, Session
 def open_session(experiment: Experiment | StrPath, flags: Flags, write: bool) -> Session:
     if not structlog.is_configured():
         configure_logging(verbosity=0, as_json=False)
-    return Session(
-        experiment if isinstance(experiment, Experiment) else load(experiment), flags, write
-    )
+    if not isinstance(experiment, Experiment):
+        experiment = load(experiment)
+    return Session(experiment, flags, write)
 
 
 def plan(experiment: Experiment | StrPath, **flags: Unpack[Flags]) -> Plan:
@@ -36,15 +36,19 @@ async def run_async(experiment: Experiment | StrPath, **flags: Unpack[Flags]) ->
 
 
 def run(experiment: Experiment | StrPath, **flags: Unpack[Flags]) -> Report:
-    """As `run_async`, but blocking. It also works inside a running event loop, as in a notebook."""
+    """As `run_async`, but blocking. It works inside a running event loop too, as in a notebook."""
     with open_session(experiment, flags, write=True) as session:
-        try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            in_loop = False
-        else:
-            in_loop = True
-        return _run_in_thread(session) if in_loop else asyncio.run(session.run())
+        if _in_event_loop():
+            return _run_in_thread(session)
+        return asyncio.run(session.run())
+
+
+def _in_event_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
 
 
 def _run_in_thread(session: Session) -> Report:

@@ -1,7 +1,12 @@
-"""What the paid path needs of anything that it calls."""
+"""What the paid path needs of anything that it calls.
+
+An endpoint turns messages into a `Request`, says the most that the request can cost, and sends it.
+Sending has two halves. `submit` gives either the reply or a receipt, and `collect` exchanges a
+receipt for the reply, in this run or in a later one.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -9,29 +14,56 @@ from msgspec import Struct
 from ...journal.design import FrozenEndpoint
 from ...journal.events import AttemptCompleted, Event, Exchange, Purpose, Reply
 from ...journal.value import digest
-from ..errors import KeyPath
-from ..experiment.settings import EndpointSettings
+from ..errors import Place
+from ..experiment.settings import EndpointSettings, ModelSettings
 from ..providers.wire import Message
 from .network import Network
 
 DEFAULT_TIMEOUT = 300.0
 ASSUMED_REPLY_BYTES = 4096
 BYTES_PER_TOKEN = 4
+"""A rule of thumb, for estimates. A hold never relies on it."""
+
+
+class Request(Struct, frozen=True, gc=False):
+    """What is sent, and what its endpoint read in it that bounds its cost."""
+
+    text: str
+    """Exactly as it is sent. It is the only part that goes into the call's key."""
+    input_bytes: int
+    """How much of it can be billed as input."""
+    output_cap: int | None
+    """The most tokens that it lets the reply have."""
+
+    @classmethod
+    def of_text(cls, text: str, output_cap: int | None) -> "Request":
+        size = len(text) if text.isascii() else len(text.encode())
+        return cls(text, size, output_cap)
+
+
+class Hold(Struct, frozen=True, gc=False):
+    """The worst case of one attempt."""
+
+    usd: int | None
+    """In picodollars. None if the endpoint has no price."""
+    tokens: int
 
 
 class Subject(Struct, frozen=True):
-    """What a call is about. Only a simulated model looks at it."""
+    """What a call is about. A simulated model makes its reply of it, and a job its polls."""
 
-    fields: Mapping[str, Any]
+    fields: Mapping[str, Any] = {}
     kind: Literal["answer", "score", "winner"] = "answer"
     answers: tuple[str, ...] = ()
+    """Those that a judge is shown."""
 
 
 class Call(Struct, frozen=True):
     endpoint: "Endpoint"
     purpose: Purpose
-    request: str
+    request: Request
     key: str
+    """What its reply is saved under."""
     subject: Subject
 
 
@@ -47,30 +79,35 @@ class Attempt(Struct, frozen=True):
     """Returns once the event is durable."""
     sleep: Callable[[float], Awaitable[None]]
     """Raises Paused if the run stops meanwhile."""
-    job_id: str | None = None
-    """Set when the attempt is a job that an earlier run submitted."""
 
-    async def request(
+    async def http(
         self, method: str, url: str, headers: dict[str, str], body: str | None, timeout: float
     ) -> Exchange:
-        # With this header, the provider's own records can name an attempt whose reply never arrived.
-        return await self.network.request(
-            method, url, headers | {"x-client-request-id": self.id}, body, timeout
-        )
+        # With this header, the provider's records can name an attempt whose reply never arrived.
+        headers = headers | {"x-client-request-id": self.id}
+        return await self.network.request(method, url, headers, body, timeout)
+
+
+class Receipt(Struct, frozen=True):
+    """The work was accepted, and its reply is to be collected."""
+
+    job_id: str
 
 
 class StillRunningError(Exception):
-    """A job has not settled. Its attempt stays open, and the next run reattaches to it."""
+    """A job has not settled. Its attempt stays open, and the next run collects it."""
 
 
 class Endpoint(ABC):
     default_attempts = 4
     resends_unknown = True
     """Whether an attempt that may have been carried out can be tried again in the same run."""
+    collects_in_slot = True
+    """Whether accepted work still counts against `concurrency` until its reply is collected."""
 
     def __init__(
         self,
-        place: KeyPath,
+        place: Place,
         settings: EndpointSettings,
         frozen: FrozenEndpoint,
         max_tokens: int | None,
@@ -82,19 +119,44 @@ class Endpoint(ABC):
         self.timeout = settings.timeout or DEFAULT_TIMEOUT
         self.attempts = settings.attempts or self.default_attempts
         self.concurrency = settings.concurrency
-        self.rpm: float | None = getattr(settings, "rpm", None)
-        self.tpm: int | None = getattr(settings, "tpm", None)
+        self.rpm = settings.rpm if isinstance(settings, ModelSettings) else None
+        self.tpm = settings.tpm if isinstance(settings, ModelSettings) else None
 
-    def call(self, purpose: Purpose, request: str, subject: Subject, *apart: object) -> Call:
-        """`apart` keeps calls distinct that are otherwise the same, such as a judge listed twice."""
-        key = digest(purpose, apart, self.frozen.identity, request, length=32)
-        return Call(self, purpose, request, key, subject)
+    def call(
+        self,
+        purpose: Purpose,
+        request: Request,
+        subject: Subject | None = None,
+        apart: tuple[object, ...] = (),
+    ) -> Call:
+        """`apart` keeps calls distinct that are otherwise alike, such as a judge listed twice."""
+        key = digest(purpose, apart, self.frozen.identity, request.text, length=32)
+        return Call(self, purpose, request, key, subject or Subject())
+
+    def assumed_request(self, input_bytes: int) -> Request:
+        """For planning a call whose text is not known."""
+        return Request("", input_bytes, self.max_tokens)
+
+    @property
+    def least_hold(self) -> Hold:
+        return self.hold(self.assumed_request(0))
+
+    @property
+    def priced(self) -> bool:
+        return self.least_hold.usd is not None
+
+    @property
+    def self_reporting(self) -> bool:
+        """Whether it is a command or a job, whose hold the user states."""
+        return self.frozen.paths is not None
 
     @property
     def reply_identity(self) -> str:
-        """Its identity with the way that its replies are read, which can change a unit but not a call."""
-        path = self.frozen.paths and self.frozen.paths.answer
-        return digest(self.frozen.identity, path) if path else self.frozen.identity
+        """Its identity with the way that its replies are read, which changes units but no call."""
+        paths = self.frozen.paths
+        if paths and paths.answer:
+            return digest(self.frozen.identity, paths.answer)
+        return self.frozen.identity
 
     @property
     def longest_reply(self) -> int:
@@ -102,18 +164,22 @@ class Endpoint(ABC):
         return ASSUMED_REPLY_BYTES
 
     @abstractmethod
-    def request(self, messages: list[Message], schema: dict[str, Any] | None = None) -> str: ...
+    def request(self, messages: Sequence[Message], schema: dict[str, Any] | None = None) -> Request:
+        """`schema` is that of the JSON which the reply must be."""
 
     @abstractmethod
-    def hold(self, request_bytes: int) -> tuple[int | None, int]:
-        """The worst case of one attempt, in picodollars (None if unpriced) and in tokens."""
+    def hold(self, request: Request) -> Hold: ...
 
     @abstractmethod
     def prepare(self) -> None:
-        """Read keys and find programs, or raise InputError. Done only for endpoints that will be called."""
+        """Read keys and find programs, or raise InputError. Done only if it will be called."""
 
     @abstractmethod
-    async def send(self, attempt: Attempt) -> Exchange: ...
+    async def submit(self, attempt: Attempt) -> Exchange | Receipt: ...
+
+    async def collect(self, attempt: Attempt, receipt: Receipt) -> Exchange:
+        """Wait for accepted work, or raise StillRunningError."""
+        raise NotImplementedError(f"{type(self).__name__} gives no receipts")
 
     def reply_of(self, completion: AttemptCompleted) -> Reply | None:
         return completion.reply

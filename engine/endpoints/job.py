@@ -6,183 +6,181 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...journal.design import FrozenEndpoint, Paths
-from ...journal.events import Exchange, JobAccepted, JobNoted
-from ...journal.money import to_pico
-from ...journal.prices import Price
+from ...journal.design import Paths
+from ...journal.events import Exchange, JobNoted
 from ...journal.value import digest
 from ..errors import Place
-from ..experiment.load import Experiment
-from ..experiment.settings import RequestSettings
+from ..experiment.settings import ArmSettings, JobSettings, RequestSettings
 from ..experiment.templates import JsonTemplate, Template
 from ..files import jsontext
-from ..files.jsontext import field_text
 from ..providers.reported import search, status_of
-from .endpoint import Attempt, StillRunningError
+from .endpoint import Attempt, Receipt, Request, StillRunningError
 from .network import load_http
-from .secrets import Secrets
-from .self_reporting import SelfReportingEndpoint, check_paths, usage_paths
+from .secrets import Secrets, expand, expand_headers, public_headers, public_url
+from .self_reporting import BookedAs, SelfReportingEndpoint, check_path, check_paths, usage_paths
 
 MOST_BAD_POLLS = 10
 _POLLS_AFTER_CANCEL = 3
+_SHORTEST_POLL_TIMEOUT = 5
 _NOTED_BODY_CHARACTERS = 2000
+_ACCEPTED = 202
 
 
 class _Route:
-    """One of the job's requests."""
+    """One of the job's requests: submit, poll or cancel."""
 
-    def __init__(
-        self, experiment: Experiment, arm: str, key: str, spec: RequestSettings, secrets: Secrets
-    ) -> None:
-        self.place = place = ("arms", arm, "job", key)
-        self.method = (
-            spec.method or ("GET" if key == "poll" and spec.json is None else "POST")
-        ).upper()
-        self.spec = spec
-        self.headers: dict[str, str] = {}
+    def __init__(self, job_place: Place, key: str, settings: RequestSettings) -> None:
+        self._place = job_place.at(key)
+        self._settings = settings
+        self._headers: dict[str, str] = {}
+        usual_method = "GET" if key == "poll" and settings.json is None else "POST"
+        self.method = (settings.method or usual_method).upper()
+        self.url = public_url(self._place.at("url"), settings.url)
         given = () if key == "submit" else ("job_id",)
-        self.url = url = secrets.public_url((*place, "url"), spec.url)
-        self._url = Template(Place(experiment.file, (*place, "url")), url, *given, url=True)
-        self._json = JsonTemplate(Place(experiment.file, (*place, "json")), spec.json, *given)
+        self._url = Template(self._place.at("url"), self.url, *given, url=True)
+        self._json = JsonTemplate(self._place.at("json"), settings.json, *given)
         self.fields = [*self._url.fields, *self._json.fields]
 
+    def prepare(self, shared_headers: dict[str, str]) -> None:
+        headers = shared_headers | self._settings.headers
+        self._headers = expand_headers(self._place.at("headers"), headers)
+        expand(self._place.at("url"), self.url)  # A missing variable should show now.
+
     def render(self, fields: Mapping[str, Any], where: str, **given: str) -> dict[str, Any]:
-        url = self._url.render(fields, where, **given)
         return {
             "method": self.method,
-            "url": url,
+            "url": self._url.render(fields, where, **given),
             "json": self._json.render(fields, where, **given),
         }
 
+    async def send(self, attempt: Attempt, rendered: dict[str, Any], timeout: float) -> Exchange:
+        # Fields are percent-encoded in a URL, so only the user's own `${NAME}` is filled in here.
+        url = expand(self._place.at("url"), rendered["url"])
+        body = None if rendered["json"] is None else jsontext.dump(rendered["json"])
+        return await attempt.http(rendered["method"], url, self._headers, body, timeout)
+
 
 class JobEndpoint(SelfReportingEndpoint):
+    # A submission whose reply was lost may have started a job.
     resends_unknown = False
 
     def __init__(
-        self,
-        experiment: Experiment,
-        name: str,
-        priced_name: str | None,
-        price: Price | None,
-        secrets: Secrets,
+        self, place: Place, arm: ArmSettings, booked_as: BookedAs, secrets: Secrets
     ) -> None:
-        arm, place = experiment.settings.arms[name], ("arms", name)
-        assert arm.job is not None
-        self._job = job = arm.job
+        job = arm.job
+        assert job is not None
+        job_place = place.at("job")
+        self._job = job
         self._secrets = secrets
-        specs = {"submit": job.submit, "poll": job.poll, "cancel": job.cancel}
-        self._routes = {
-            key: _Route(experiment, name, key, spec, secrets) for key, spec in specs.items() if spec
-        }
-        self.fields = [field for route in self._routes.values() for field in route.fields]
-        self.wording = self._routes["submit"].method, self._routes["submit"].url, job.submit.json
-        self._settled = {status.casefold() for status in (*job.done, *job.failed)}
-        paths = Paths(
-            answer=job.answer,
-            usage=usage_paths(job.usage),
-            cost=job.cost,
-            model=job.model,
-            stop_reason=job.stop_reason,
-            keep=job.keep if isinstance(job.keep, dict) else {path: path for path in job.keep},
-            status=job.status,
-            done=tuple(status.casefold() for status in job.done),
-        )
-        headers = secrets.public_headers(
-            (*place, "job", "headers"), job.headers | job.submit.headers
-        )
-        frozen = FrozenEndpoint(
-            arm.priced_as or name,
-            "job",
-            "job",
-            priced_name,
-            identity=digest(headers, arm.version),
-            price=price,
-            max_usd=None if arm.max_usd is None else to_pico(arm.max_usd),
-            paths=check_paths(experiment, (*place, "job"), paths, job.id),
-            family=arm.family,
-        )
-        super().__init__(place, arm, frozen, arm.max_tokens)
+        self._submit = _Route(job_place, "submit", job.submit)
+        self._poll = _Route(job_place, "poll", job.poll)
+        self._cancel = _Route(job_place, "cancel", job.cancel) if job.cancel else None
+        self._routes = [route for route in (self._submit, self._poll, self._cancel) if route]
+        self._final_statuses = {status.casefold() for status in (*job.done, *job.failed)}
+        self.fields = [field for route in self._routes for field in route.fields]
+        self.wording = self._submit.method, self._submit.url, job.submit.json
+        """How a case becomes a submission."""
+        headers = public_headers(job_place.at("headers"), job.headers | job.submit.headers)
+        paths = _paths_of(job)
+        check_paths(job_place, paths)
+        if job.id:
+            check_path(job_place, job.id)
+        super().__init__(place, arm, booked_as, "job", digest(headers, arm.version), paths)
 
-    def submission(self, fields: Mapping[str, Any], where: str) -> str:
-        """The request to submit. The others are tried too, so that a mistake shows before any spending."""
-        for key in self._routes.keys() - {"submit"}:
-            self._routes[key].render(fields, where, job_id="id")
-        return jsontext.dump(self._routes["submit"].render(fields, where))
+    def submission(self, fields: Mapping[str, Any], where: str) -> Request:
+        # The later requests are rendered too, so that a mistake in one shows before any spending.
+        for route in self._routes[1:]:
+            route.render(fields, where, job_id="id")
+        rendered = self._submit.render(fields, where)
+        return Request.of_text(jsontext.dump(rendered), self.max_tokens)
 
     def prepare(self) -> None:
         load_http()
-        shared = self._job.submit.headers | self._job.headers
-        for route in self._routes.values():
-            route.headers = self._secrets.headers(
-                (*route.place, "headers"), shared | route.spec.headers
-            )
-            self._secrets.expand((*route.place, "url"), route.url)
+        for route in self._routes:
+            route.prepare(self._job.submit.headers | self._job.headers)
 
-    async def send(self, attempt: Attempt) -> Exchange:
-        job_id = attempt.job_id
-        if job_id is None:
-            accepted = await self._request(attempt, "submit", jsontext.parse(attempt.call.request))
-            if accepted.status is None or not 200 <= accepted.status < 300:
-                return accepted
-            job_id = field_text(search(self._job.id, jsontext.parse_or_none(accepted.body)))
-            if not job_id:
-                return replace(
-                    accepted, error=f'the reply to the submission has no job id at "{self._job.id}"'
-                )
-            await attempt.record(JobAccepted(attempt.position, job_id))
-        final = await self._wait(attempt, job_id)
-        return replace(final, headers=final.headers | {"x-request-id": job_id})
+    async def submit(self, attempt: Attempt) -> Exchange | Receipt:
+        rendered = jsontext.parse(attempt.call.request.text)
+        reply = await self._submit.send(attempt, rendered, self.timeout)
+        if not _succeeded(reply):
+            return reply
+        job_id = jsontext.field_text(search(self._job.id, jsontext.parse_or_none(reply.body)))
+        if not job_id:
+            problem = f'the reply to the submission has no job id at "{self._job.id}"'
+            return replace(reply, error=problem)
+        return Receipt(job_id)
 
-    async def _wait(self, attempt: Attempt, job_id: str) -> Exchange:
-        poll, now = self._job.poll, asyncio.get_running_loop().time
-        deadline, bad_polls, polls_left = now() + poll.timeout, 0, None
+    async def collect(self, attempt: Attempt, receipt: Receipt) -> Exchange:
+        final = await self._poll_until_settled(attempt, receipt.job_id)
+        # A usage export knows the job by its id, and not by that of its last poll.
+        return replace(final, headers=final.headers | {"x-request-id": receipt.job_id})
+
+    async def _poll_until_settled(self, attempt: Attempt, job_id: str) -> Exchange:
+        poll = self._job.poll
+        now = asyncio.get_running_loop().time
+        deadline = now() + poll.timeout
+        bad_polls = 0
+        polls_left: int | None = None  # It is counted once the job has been cancelled.
         while polls_left != 0:
-            polled = await self._about(attempt, "poll", job_id)
-            ok = polled.status is not None and 200 <= polled.status < 300
-            status = status_of(self._job.status, jsontext.parse_or_none(polled.body)) if ok else ""
-            if status in self._settled:
+            polled = await self._ask(self._poll, attempt, job_id)
+            status = self._status_in(polled)
+            if status in self._final_statuses:
                 return polled
-            if status or polled.status == 202:
+
+            if status or polled.status == _ACCEPTED:
                 bad_polls = 0
             else:
                 bad_polls += 1
                 await self._note(attempt, polled.error or "the poll gave no status", polled)
-                if bad_polls == MOST_BAD_POLLS:
-                    raise StillRunningError(
-                        f"job {job_id} could not be polled, {bad_polls} times in a row"
-                    )
+            if bad_polls == MOST_BAD_POLLS:
+                raise StillRunningError(
+                    f"job {job_id} could not be polled, {bad_polls} times in a row"
+                )
+
             if polls_left is not None:
                 polls_left -= 1
-            elif now() >= deadline:
-                if "cancel" not in self._routes:
-                    break
-                await self._note(
-                    attempt, "cancel requested", await self._about(attempt, "cancel", job_id)
-                )
+                await attempt.sleep(poll.every)
+            elif now() < deadline:
+                await attempt.sleep(min(poll.every, deadline - now()))
+            elif self._cancel:
+                reply = await self._ask(self._cancel, attempt, job_id)
+                await self._note(attempt, "cancel requested", reply)
                 polls_left = _POLLS_AFTER_CANCEL
-                continue
-            await attempt.sleep(
-                poll.every if polls_left is not None else min(poll.every, deadline - now())
-            )
+            else:
+                break
         raise StillRunningError(f"job {job_id} had not settled after {poll.timeout:g} s")
 
-    async def _about(self, attempt: Attempt, key: str, job_id: str) -> Exchange:
-        request = self._routes[key].render(attempt.call.subject.fields, "a case", job_id=job_id)
-        return await self._request(attempt, key, request)
+    def _status_in(self, polled: Exchange) -> str:
+        if not _succeeded(polled):
+            return ""
+        return status_of(self._job.status, jsontext.parse_or_none(polled.body))
 
-    async def _request(self, attempt: Attempt, key: str, request: dict[str, Any]) -> Exchange:
-        route = self._routes[key]
-        # Fields are percent-encoded in a URL, so only the user's own `${NAME}` can be filled in here.
-        url = self._secrets.expand((*route.place, "url"), request["url"])
-        body = None if request["json"] is None else jsontext.dump(request["json"])
-        timeout = (
-            self.timeout if key == "submit" else min(self.timeout, max(self._job.poll.timeout, 5))
-        )
-        return await attempt.request(request["method"], url, route.headers, body, timeout)
+    async def _ask(self, route: _Route, attempt: Attempt, job_id: str) -> Exchange:
+        rendered = route.render(attempt.call.subject.fields, "a case", job_id=job_id)
+        timeout = min(self.timeout, max(self._job.poll.timeout, _SHORTEST_POLL_TIMEOUT))
+        return await route.send(attempt, rendered, timeout)
 
     async def _note(self, attempt: Attempt, note: str, exchange: Exchange) -> None:
-        note, body = (
-            self._secrets.scrub(note),
-            self._secrets.scrub(exchange.body)[:_NOTED_BODY_CHARACTERS],
-        )
-        await attempt.record(JobNoted(attempt.position, note, exchange.status, body))
+        scrub = self._secrets.scrub
+        body = scrub(exchange.body)[:_NOTED_BODY_CHARACTERS]
+        await attempt.record(JobNoted(attempt.position, scrub(note), exchange.status, body))
+
+
+def _succeeded(exchange: Exchange) -> bool:
+    return exchange.status is not None and 200 <= exchange.status < 300
+
+
+def _paths_of(job: JobSettings) -> Paths:
+    keep = job.keep
+    if isinstance(keep, list):
+        keep = {path: path for path in keep}
+    return Paths(
+        answer=job.answer,
+        usage=usage_paths(job.usage),
+        cost=job.cost,
+        model=job.model,
+        stop_reason=job.stop_reason,
+        keep=keep,
+        status=job.status,
+        done=tuple(status.casefold() for status in job.done),
+    )

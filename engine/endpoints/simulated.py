@@ -1,4 +1,8 @@
-"""A seeded, offline model. It replies in the Chat format, so it is read and priced like any other."""
+"""A seeded, offline model. It replies in the Chat format, and is read and priced like any other.
+
+What it says depends on the call's key alone, so a rehearsal always gives the same report. Its
+faults differ from try to try and from run to run, so that a retry can succeed.
+"""
 
 import asyncio
 import random
@@ -6,13 +10,12 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from ...journal.events import Exchange
 from ...journal.prices import Price
 from ..errors import Place
-from ..experiment.load import Experiment
-from ..experiment.settings import SimulateSettings
+from ..experiment.settings import ModelSettings, SimulateSettings
 from ..experiment.templates import Template
 from ..files.jsontext import dump
 from .endpoint import BYTES_PER_TOKEN, Attempt, Subject
@@ -20,75 +23,75 @@ from .model import ModelEndpoint
 from .secrets import Secrets
 
 _SHARE_OF_GOOD_ANSWERS = 0.75
-_FINISH = {"truncated": "length", "filtered": "content_filter"}
+"""As judged when there is no `right` template to hold an answer against."""
+_FINISH_REASONS: dict[str | None, str] = {"truncated": "length", "filtered": "content_filter"}
+_PANEL_REASONS = {
+    "A": "A is more helpful.",
+    "B": "B is more helpful.",
+    "tie": "Both do the job.",
+    "both_bad": "Neither does the job.",
+}
 
 
 class SimulatedEndpoint(ModelEndpoint):
     def __init__(
-        self, experiment: Experiment, name: str, price: Price | None, secrets: Secrets
+        self, place: Place, name: str, model: ModelSettings, price: Price | None, secrets: Secrets
     ) -> None:
-        self._simulate = simulate = experiment.settings.models[name].simulate or SimulateSettings()
+        self._simulate = model.simulate or SimulateSettings()
         self._tries: Counter[str] = Counter()
-        self.templates = {
-            key: Template(Place(experiment.file, ("models", name, "simulate", key)), source)
-            for key, source in (("right", simulate.right), ("wrong", simulate.wrong))
-            if source is not None
-        }
-        super().__init__(experiment, name, price, secrets)
+        self.templates: dict[str, Template] = {}
+        for key, source in (("right", self._simulate.right), ("wrong", self._simulate.wrong)):
+            if source is not None:
+                self.templates[key] = Template(place.at("simulate", key), source)
+        super().__init__(place, name, replace(model, wire="openai-chat"), price, secrets)
 
-    def _address(self) -> str:
-        self._wire_name = "openai-chat"
+    def _address(self, place: Place) -> str:
         return "simulated"
 
-    def _also_identified_by(self) -> tuple[object, ...]:
+    def _identified_by(self, place: Place) -> list[object]:
         simulate = self._simulate
-        return (
-            *super()._also_identified_by(),
-            simulate.seed,
-            simulate.accuracy,
-            simulate.right,
-            simulate.wrong,
-        )
+        own = [simulate.seed, simulate.accuracy, simulate.right, simulate.wrong]
+        return super()._identified_by(place) + own
 
     def prepare(self) -> None:
         """It needs no key."""
 
-    async def send(self, attempt: Attempt) -> Exchange:
-        call = attempt.call
-        # Faults differ from try to try and from run to run. What is said depends on the call alone.
-        self._tries[call.key] += 1
-        luck = random.Random(f"{call.key} {attempt.run} {self._tries[call.key]}")
+    async def submit(self, attempt: Attempt) -> Exchange:
+        key = attempt.call.key
+        self._tries[key] += 1
+        luck = random.Random(f"{key} {attempt.run} {self._tries[key]}")
         delay = self._simulate.latency * luck.uniform(0.5, 1.5)
         await asyncio.sleep(min(delay, self.timeout))
-        fault = next(
-            (
-                name
-                for name, share in asdict(self._simulate.faults).items()
-                if luck.random() < share
-            ),
-            None,
-        )
+        fault = self._draw_fault(luck)
         if fault == "lost" or delay > self.timeout:
             return Exchange(error="the connection was lost (simulated)")
-        if fault in ("throttled", "error"):
-            body = dump({"error": {"message": f"simulated fault: {fault}"}})
-            return (
-                Exchange(500, {}, body)
-                if fault == "error"
-                else Exchange(429, {"retry-after": "0.1"}, body)
-            )
+        if fault == "throttled":
+            return Exchange(429, {"retry-after": "0.1"}, _error_body(fault))
+        if fault == "error":
+            return Exchange(500, {}, _error_body(fault))
+        return self._reply(attempt, fault)
+
+    def _draw_fault(self, luck: random.Random) -> str | None:
+        for fault, share in asdict(self._simulate.faults).items():
+            if luck.random() < share:
+                return fault
+        return None
+
+    def _reply(self, attempt: Attempt, fault: str | None) -> Exchange:
+        call = attempt.call
         text = self._say(random.Random(call.key), call.subject)
         if fault == "unreadable":
             text = "It is hard to say."
         elif fault == "truncated" or len(text) > self.longest_reply:
-            fault, text = "truncated", text[: min(len(text) // 2, self.longest_reply)]
-        message = (
-            {"refusal": "I cannot help with that."} if fault == "refused" else {"content": text}
-        )
-        usage = {"prompt_tokens": _tokens(call.request), "completion_tokens": _tokens(text)}
+            fault = "truncated"
+            text = text[: min(len(text) // 2, self.longest_reply)]
+        message = {"content": text}
+        if fault == "refused":
+            message = {"refusal": "I cannot help with that."}
+        usage = {"prompt_tokens": _tokens(call.request.text), "completion_tokens": _tokens(text)}
         body = {
-            "model": f"simulated/{self.model.name or 'model'}",
-            "choices": [{"message": message, "finish_reason": _FINISH.get(fault or "", "stop")}],
+            "model": f"simulated/{self._model.name or 'model'}",
+            "choices": [{"message": message, "finish_reason": _FINISH_REASONS.get(fault, "stop")}],
             "usage": None if fault == "no_usage" else usage,
         }
         return Exchange(200, {"x-request-id": f"simulated-{attempt.id}"}, dump(body))
@@ -100,26 +103,10 @@ class SimulatedEndpoint(ModelEndpoint):
             return self._render("right" if accurate else "wrong", subject.fields) or stock
         good = [self._is_good(answer, subject.fields) for answer in subject.answers]
         if subject.kind == "score":
-            passes = good[0] == accurate
-            reason = (
-                "It does what the assertion asks."
-                if passes
-                else "It misses what the assertion asks."
-            )
-            score = chance.choice((0.9, 1.0) if passes else (0.1, 0.3))
-            return dump({"reason": f"Simulated: {reason}", "score": score})
-        winner = (
-            ("A" if good[0] else "B") if good[0] != good[1] else "tie" if good[0] else "both_bad"
-        )
+            return _score_verdict(chance, passes=good[0] == accurate)
         # An inattentive seat takes the first answer, as real ones often do.
-        winner = winner if accurate else "A"
-        reasons = {"tie": "Both do the job.", "both_bad": "Neither does the job."}
-        return dump(
-            {
-                "reason": f"Simulated: {reasons.get(winner, f'{winner} is more helpful.')}",
-                "winner": winner,
-            }
-        )
+        winner = _winner(*good) if accurate else "A"
+        return dump({"reason": f"Simulated: {_PANEL_REASONS[winner]}", "winner": winner})
 
     def _is_good(self, answer: str, fields: Mapping[str, Any]) -> bool:
         if right := self._render("right", fields):
@@ -127,8 +114,27 @@ class SimulatedEndpoint(ModelEndpoint):
         return random.Random(answer).random() < _SHARE_OF_GOOD_ANSWERS
 
     def _render(self, key: str, fields: Mapping[str, Any]) -> str | None:
-        template = self.templates.get(key)
-        return template and template.render(fields, "a case")
+        if key not in self.templates:
+            return None
+        return self.templates[key].render(fields, "a case")
+
+
+def _score_verdict(chance: random.Random, passes: bool) -> str:
+    if passes:
+        reason = "Simulated: It does what the assertion asks."
+        return dump({"reason": reason, "score": chance.choice((0.9, 1.0))})
+    reason = "Simulated: It misses what the assertion asks."
+    return dump({"reason": reason, "score": chance.choice((0.1, 0.3))})
+
+
+def _winner(a_is_good: bool, b_is_good: bool) -> str:
+    if a_is_good == b_is_good:
+        return "tie" if a_is_good else "both_bad"
+    return "A" if a_is_good else "B"
+
+
+def _error_body(fault: str) -> str:
+    return dump({"error": {"message": f"simulated fault: {fault}"}})
 
 
 def _tokens(text: str) -> int:

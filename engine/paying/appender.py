@@ -82,7 +82,7 @@ class Appender:
         return group
 
     def write_group(self, group: list[bytes]) -> None:
-        """Blocks until the group is on disk. One other thread may call this, with groups in order."""
+        """Blocks until the group is on disk. It may run in another thread, with groups in order."""
         assert self._writer is not None
         first = self._writer.length + 1
         self._writer.append(group)

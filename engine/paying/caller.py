@@ -1,260 +1,228 @@
 """The life of a call:
 
-    saved already? -> admit a hold -> AttemptStarted (durable) -> send -> AttemptCompleted
+    saved already? -> admit a hold -> AttemptStarted (durable) -> submit -> AttemptCompleted
+                                                                   |              ^
+                                                     JobAccepted (durable) -> collect
 
 Arms, judges, seats, calibration, retries and users' Python all come through `Caller.call`.
 """
 
 import asyncio
-import random
 from typing import Any
 
 import structlog
-from msgspec import Struct
 
-from ...journal.events import AttemptCompleted, AttemptStarted, Exchange, Failure, Reply, Role
-from ...journal.units import Cause
-from ...projections.folds.budget import NOTHING, Amount
-from ...projections.folds.texts import Texts
-from ..endpoints.endpoint import Attempt, Call, Endpoint, StillRunningError
+from ...journal.events import AttemptCompleted, AttemptStarted, Exchange, JobAccepted, Role
+from ...projections.folds.budget import NOTHING, open_attempt
+from ..endpoints.endpoint import Attempt, Call, Endpoint, Hold, Receipt, StillRunningError
 from ..endpoints.network import Network
+from ..endpoints.secrets import Secrets
 from ..errors import InputError
 from ..providers.completion import complete
 from ..providers.failures import retry_after
-from ..work.catalog import Catalog
-from .admission import Admission, Paused, Reservation
-from .planned_call import owed_for
-from .rate_limit import RateLimit
+from .admission import Admission, Paused, require_price
+from .call_result import CallResult, result_of, saved_result
+from .planned_call import hold_for
+from .rate_limit import RateLimit, Slot
 from .recorder import Recorder
+from .reservations import Reservation
+from .retries import Retries
 
 log = structlog.get_logger()
 
-MOST_FAILED_CALLS = 10
-MOST_THROTTLINGS = 10
-LONGEST_WAIT = 300.0
-_FIRST_BACKOFF, _LONGEST_BACKOFF = 0.25, 30.0
-
-
-class CallResult(Struct, frozen=True, gc=False):
-    attempt: int
-    ms: int
-    reply: Reply | None = None
-    failure: Failure | None = None
-    verbatim: bool = True
-    """The reply is the one in the attempt's completion, not a new reading of its output."""
-
-    @property
-    def cause(self) -> Cause | None:
-        if self.reply is None:
-            return "error"
-        return None if self.reply.ending == "complete" else self.reply.ending
-
-    @property
-    def attempts(self) -> tuple[int, ...]:
-        """The attempt, if its reply can be used."""
-        return (self.attempt,) if self.reply else ()
-
-    @property
-    def problem(self) -> str:
-        return self.failure.message if self.failure else f"the reply was {self.cause}"
-
-
-def result_of(endpoint: Endpoint, completion: AttemptCompleted) -> CallResult:
-    reply, failure = endpoint.reply_of(completion), completion.failure
-    if reply is None and failure is None:
-        failure = Failure("request", "its output has nothing at the answer path; see the attempt")
-    return CallResult(completion.attempt, completion.ms, reply, failure, reply == completion.reply)
+_SECONDS_TO_CANCEL = 1
 
 
 class Caller:
     def __init__(
-        self, recorder: Recorder, gate: Admission, texts: Texts, catalog: Catalog, offline: bool
+        self,
+        recorder: Recorder,
+        admission: Admission,
+        secrets: Secrets,
+        concurrency: int,
+        offline: bool,
     ) -> None:
-        self._recorder, self._state, self._gate = recorder, recorder.state, gate
-        self._texts, self._catalog, self._secrets = texts, catalog, catalog.secrets
-        self._concurrency, self._offline = catalog.experiment.settings.concurrency, offline
-        self._slots = asyncio.Semaphore(self._concurrency)
-        self._lanes: dict[Endpoint, RateLimit] = {}
-        self._now = asyncio.get_running_loop().time
+        self._recorder = recorder
+        self._state = recorder.state
+        self._admission = admission
+        self._secrets = secrets
+        self._concurrency = concurrency
+        self._offline = offline
+        self._slots = asyncio.Semaphore(concurrency)
+        self._rate_limits: dict[Endpoint, RateLimit] = {}
         self._sending: set[asyncio.Task[Any]] = set()
         self._network = Network()
         self.jobs_left: list[str] = []
         """Why each job that this run gave up waiting for has not settled."""
 
-    async def call(self, call: Call, ticket: Reservation) -> CallResult:
+    async def call(self, call: Call, reservation: Reservation | None) -> CallResult:
         """Raises Paused if the call can be neither replayed nor made."""
-        endpoint = call.endpoint
-        if position := self._state.saved_calls.replies.get(call.key):
-            return result_of(endpoint, self._texts.event(AttemptCompleted, position))
+        if saved := saved_result(self._recorder.texts, call):
+            return saved
         if self._offline:
             raise Paused
-        lane = self._lanes.get(endpoint) or self._open_lane(endpoint, call.purpose.role)
-        tries = 0
+        rate_limit = self._prepare(call.endpoint, call.purpose.role)
+        if reservation and call.purpose.role == "panel" and not reservation.may_call_panel:
+            raise Paused
+        retries = Retries(call.endpoint, rate_limit, self._admission)
         while True:
-            tries += 1
-            async with lane:
-                completion = await self._attempt(call, lane, ticket)
+            completion = await self._attempt(call, rate_limit, reservation)
             if completion.failure is None:
-                lane.succeeded()
-            elif await self._may_retry(endpoint, lane, completion, completion.failure, tries):
-                continue
-            return result_of(endpoint, completion)
+                rate_limit.succeeded()
+                break
+            if not await retries.may_try_again(completion, self._recorder.now()):
+                break
+        return result_of(call.endpoint, completion)
 
     async def close(self) -> None:
         """End whatever is still being sent, including calls that users' Python was waiting for."""
         if sending := list(self._sending):
             for task in sending:
                 task.cancel()
-            await asyncio.wait(sending, timeout=1)
+            await asyncio.wait(sending, timeout=_SECONDS_TO_CANCEL)
         await self._network.close()
 
-    def _open_lane(self, endpoint: Endpoint, role: Role) -> RateLimit:
-        # The plan has checked the endpoints that it knew would be called. Users' Python may call others.
-        try:
-            self._catalog.require_price(endpoint, role, self._state.budget.limits)
-            endpoint.prepare()
-        except InputError as error:
-            self._gate.stop("config", str(error))
-            raise Paused from None
-        return self._lanes.setdefault(endpoint, RateLimit(endpoint, self._concurrency))
+    def _prepare(self, endpoint: Endpoint, role: Role) -> RateLimit:
+        """A plan checks the endpoints that it knows of. Users' Python may call others."""
+        if endpoint not in self._rate_limits:
+            try:
+                require_price(endpoint, role, self._state.budget.limits)
+                endpoint.prepare()
+            except InputError as error:
+                self._admission.stop("config", str(error))
+                raise Paused from None
+            self._rate_limits[endpoint] = RateLimit(endpoint, self._concurrency)
+        return self._rate_limits[endpoint]
 
-    async def _attempt(self, call: Call, lane: RateLimit, ticket: Reservation) -> AttemptCompleted:
-        role, gate, owed = call.purpose.role, self._gate, owed_for(self._state, call)
+    async def _attempt(
+        self, call: Call, rate_limit: RateLimit, reservation: Reservation | None
+    ) -> AttemptCompleted:
+        role = call.purpose.role
+        with Slot(rate_limit, self._slots) as slot:
+            hold = await self._wait_for_turn(call, rate_limit, slot)
+
+            # Nothing is awaited between finding room and taking it.
+            job = self._state.saved_calls.jobs.get(call.key)
+            position = job.attempt if job else self._append_start(call, hold)
+            held = open_attempt(hold.usd, hold.tokens)
+            self._admission.begin_attempt(role, held)
+            reserved = reservation.take(role, held) if reservation else NOTHING
+            sent = rate_limit.sent(hold.tokens)
+            try:
+                completion = await self._send(call, position, job, slot)
+            finally:
+                self._admission.end_attempt(role, held)
+
+            sent.settle(completion)
+            failure = completion.failure
+            if failure and failure.kind == "throttled":
+                rate_limit.throttled(sent, retry_after(completion.exchange, self._recorder.now()))
+            if failure and reservation and reserved.calls:
+                reservation.add(role, reserved)  # The case still has this call to make.
+            return completion
+
+    async def _wait_for_turn(self, call: Call, rate_limit: RateLimit, slot: Slot) -> Hold:
+        """Returns when the attempt has a slot, its hold fits, and its endpoint's pace allows it."""
         while True:
-            async with self._slots:
-                while True:
-                    usd, tokens = owed.hold(self._state.observed_costs)
-                    hold = Amount(usd or 0, 1, tokens, 1)
-                    if await gate.wait_for_room(role, NOTHING if owed.reattach else hold, ticket):
-                        break
-                if (delay := lane.delay(tokens)) <= 0:
-                    # Nothing is awaited between finding room and taking it.
-                    job = self._state.saved_calls.jobs.get(call.key)
-                    position = job.attempt if job else self._start(call, usd, tokens)
-                    claim, pace, completion = (
-                        gate.begin_attempt(role, hold, ticket),
-                        lane.sent(tokens),
-                        None,
-                    )
-                    try:
-                        completion = await self._send(call, position, job.job_id if job else None)
-                        self._adjust_pace(lane, pace, completion)
-                        return completion
-                    finally:
-                        gate.land(
-                            role,
-                            hold,
-                            ticket,
-                            claim if completion and completion.failure else NOTHING,
-                        )
-            await gate.sleep(delay)
+            await slot.acquire()
+            hold = await self._wait_for_room(call)
+            delay = rate_limit.delay(hold.tokens)
+            if delay <= 0:
+                return hold
+            slot.release_run_slot()
+            await self._admission.sleep(delay)
 
-    def _start(self, call: Call, hold: int | None, tokens: int) -> int:
-        request = self._secrets.scrub(call.request)
+    async def _wait_for_room(self, call: Call) -> Hold:
+        is_held_already = call.key in self._state.saved_calls.jobs
+        while True:
+            # Worked out afresh each time, since an overcharge meanwhile raises later holds.
+            hold = hold_for(call.endpoint, call.request, self._state.observed_costs)
+            needed = NOTHING if is_held_already else open_attempt(hold.usd, hold.tokens)
+            if await self._admission.fits_now(call.purpose.role, needed):
+                return hold
+
+    def _append_start(self, call: Call, hold: Hold) -> int:
         started = AttemptStarted(
-            call.key, call.purpose, call.endpoint.digest, hold, tokens, request
+            call=call.key,
+            purpose=call.purpose,
+            endpoint=call.endpoint.digest,
+            hold=hold.usd,
+            hold_tokens=hold.tokens,
+            request=self._secrets.scrub(call.request.text),
         )
         return self._recorder.append(started).position
 
-    async def _send(self, call: Call, position: int, job_id: str | None) -> AttemptCompleted:
-        ledger, recorder = self._state.ledger, self._recorder
-        attempt_id, entry = ledger.attempt_id(position), ledger.entries[position]
+    async def _send(
+        self, call: Call, position: int, job: JobAccepted | None, slot: Slot
+    ) -> AttemptCompleted:
+        """`job` is given if an earlier run submitted this attempt."""
+        ledger = self._state.ledger
+        entry = ledger.entries[position]
         attempt = Attempt(
-            call,
-            position,
-            attempt_id,
-            entry.run,
-            self._network,
-            recorder.commit,
-            self._gate.sleep,
-            job_id,
+            call=call,
+            position=position,
+            id=ledger.attempt_id(position),
+            run=entry.run,
+            network=self._network,
+            record=self._recorder.commit,
+            sleep=self._admission.sleep,
         )
         task = asyncio.current_task()
         assert task is not None
         self._sending.add(task)
         try:
-            await recorder.durable()
-            began = self._now()
-            exchange = self._scrubbed(await call.endpoint.send(attempt))
-        except StillRunningError as error:
-            self.jobs_left.append(str(error))
-            raise Paused from None
+            # If the process dies from here on, the ledger knows that this may have been billed.
+            await self._recorder.durable()
+            began = entry.at / 1000 if job else self._recorder.now()
+            exchange = await self._submit_and_collect(attempt, job, slot)
         finally:
             self._sending.discard(task)
-        ms = (
-            int(recorder.now() * 1000) - entry.at if job_id else round((self._now() - began) * 1000)
-        )
+
+        # The price is that of the attempt's start, and the paths are today's.
         completion = complete(
             ledger.endpoints[entry.endpoint],
             position,
             entry.at,
-            ms,
-            exchange,
+            round((self._recorder.now() - began) * 1000),
+            self._scrubbed(exchange),
             call.endpoint.frozen.paths,
         )
-        recorder.append(completion)
+        self._recorder.append(completion)
         log.debug(
             "attempt",
-            attempt=attempt_id,
+            attempt=attempt.id,
             model=call.endpoint.frozen.model,
             case=call.purpose.case,
             outcome=completion.outcome,
             status=exchange.status,
-            ms=ms,
+            ms=completion.ms,
         )
         return completion
 
+    async def _submit_and_collect(
+        self, attempt: Attempt, job: JobAccepted | None, slot: Slot
+    ) -> Exchange:
+        endpoint = attempt.call.endpoint
+        if job is None:
+            reply = await endpoint.submit(attempt)
+            if isinstance(reply, Exchange):
+                return reply
+            job = JobAccepted(attempt.position, reply.job_id)
+            await self._recorder.commit(job)
+        if not endpoint.collects_in_slot:
+            slot.release()
+        try:
+            return await endpoint.collect(attempt, Receipt(job.job_id))
+        except StillRunningError as error:
+            self.jobs_left.append(str(error))
+            raise Paused from None
+
     def _scrubbed(self, exchange: Exchange) -> Exchange:
         scrub = self._secrets.scrub
-        headers = {name: scrub(value) for name, value in exchange.headers.items()}
         return Exchange(
-            exchange.status, headers, scrub(exchange.body), scrub(exchange.error), exchange.unsent
+            status=exchange.status,
+            headers={name: scrub(value) for name, value in exchange.headers.items()},
+            body=scrub(exchange.body),
+            error=scrub(exchange.error),
+            unsent=exchange.unsent,
         )
-
-    def _adjust_pace(
-        self, lane: RateLimit, pace: list[float], completion: AttemptCompleted
-    ) -> None:
-        if completion.usage or completion.outcome == "void":
-            pace[1] = completion.usage.total if completion.usage else 0
-        if completion.failure and completion.failure.kind == "throttled":
-            lane.throttled(pace[0], retry_after(completion.exchange, self._recorder.now()))
-
-    async def _may_retry(
-        self,
-        endpoint: Endpoint,
-        lane: RateLimit,
-        completion: AttemptCompleted,
-        failure: Failure,
-        tries: int,
-    ) -> bool:
-        """Waits out any backoff. Raises Paused for a failure that other calls would meet too."""
-        name, asked = endpoint.frozen.model, retry_after(completion.exchange, self._recorder.now())
-        log.info(
-            "attempt failed", model=name, kind=failure.kind, message=failure.message, tries=tries
-        )
-        if failure.kind == "request":
-            return False
-        if failure.kind in ("account", "config"):
-            self._gate.stop(failure.kind, f'"{name}" cannot be used: {failure.message}')
-        elif (asked or 0) > LONGEST_WAIT or lane.throttlings >= MOST_THROTTLINGS:
-            wait = (
-                f" asks for a wait of {asked:,.0f} s"
-                if (asked or 0) > LONGEST_WAIT
-                else " stays throttled"
-            )
-            self._gate.stop("throttled", f'"{name}"{wait}: {failure.message}')
-        self._gate.check()
-        if tries < endpoint.attempts and (endpoint.resends_unknown or completion.outcome == "void"):
-            if failure.kind == "server":
-                backoff = min(_FIRST_BACKOFF * 2 ** (tries - 1), _LONGEST_BACKOFF)
-                await self._gate.sleep(
-                    asked or backoff * random.Random(completion.attempt).uniform(0.5, 1)
-                )
-            return True
-        lane.failed_calls += 1
-        if lane.failed_calls >= MOST_FAILED_CALLS:
-            self._gate.stop(
-                "provider",
-                f'{MOST_FAILED_CALLS} calls in a row to "{name}" failed: {failure.message}',
-            )
-        return False

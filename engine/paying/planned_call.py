@@ -1,4 +1,4 @@
-"""A call that has not been bought yet, as the plan and the gate see it."""
+"""A call that has not been bought yet, and how much room such calls need."""
 
 from collections.abc import Iterable
 
@@ -7,89 +7,96 @@ from msgspec import Struct
 from ...journal.events import Purpose, Role
 from ...projections.folds.budget import NOTHING, Amount
 from ...projections.folds.observed_costs import CostSample, ObservedCosts, kind_of_call
-from ...projections.folds.state import State
-from ..endpoints.endpoint import Call, Endpoint
+from ..endpoints.endpoint import Endpoint, Hold, Request
 
 _CALLS_OF_UNTRIED_PYTHON = 20
-"""Assumed at first, so that many cases started together cannot use up a limit with none finished."""
+"""Assumed at first, so that cases started together cannot use up a limit with none finished."""
+
+
+def hold_for(endpoint: Endpoint, request: Request, observed: ObservedCosts) -> Hold:
+    """The endpoint's own figure, raised if it has ever charged more than it said it could."""
+    hold = endpoint.hold(request)
+    least = observed.least_holds.get(endpoint.digest)
+    if least is None:
+        return hold
+    usd = None if hold.usd is None else max(hold.usd, least.usd)
+    return Hold(usd, max(hold.tokens, least.tokens))
 
 
 class PlannedCall(Struct, frozen=True, gc=False):
     endpoint: Endpoint
     purpose: Purpose
-    request_bytes: int
+    request: Request
     stand_ins: tuple[int, ...] = ()
     """The sizes of the answers in the request that do not exist yet, each as long as it may be."""
+    may_ask_again: bool = False
+    """A judge's first ask, which is followed by a second if its verdict cannot be read."""
+    accepted: bool = False
+    """A job that is held already, and only has to be collected."""
     guessed: bool = False
     """Users' Python decides its own calls, so this one may not be made, and others may be."""
     untried: bool = False
-    """The Python that may make it has never finished, so nothing is known of how many calls it makes."""
-    askable_twice: bool = False
-    reattach: bool = False
-    """A job that is already held, and only has to be polled."""
+    """The Python that may make it has never finished, so how many calls it makes is unknown."""
 
-    def hold(self, measured: ObservedCosts) -> tuple[int | None, int]:
-        usd, tokens = self.endpoint.hold(self.request_bytes)
-        floor = measured.least_holds.get(self.endpoint.digest)
-        if floor is None:
-            return usd, tokens
-        return usd if usd is None else max(usd, floor.usd), max(tokens, floor.tokens)
-
-    def worst(self, measured: ObservedCosts) -> Amount:
-        if self.reattach:
+    def worst_case(self, observed: ObservedCosts) -> Amount:
+        if self.accepted:
             return NOTHING
-        usd, tokens = self.hold(measured)
-        return Amount(usd or 0, 1, tokens)
+        hold = hold_for(self.endpoint, self.request, observed)
+        return Amount(usd=hold.usd or 0, calls=1, tokens=hold.tokens)
 
-    def sample(self, measured: ObservedCosts) -> CostSample | None:
-        purpose = self.purpose
-        return measured.samples.get(kind_of_call(purpose, self.endpoint.digest))
-
-
-def owed_for(
-    state: State, call: Call, stand_ins: tuple[int, ...] = (), askable_twice: bool = False
-) -> PlannedCall:
-    size = len(call.request) if call.request.isascii() else len(call.request.encode())
-    reattach = call.key in state.saved_calls.jobs
-    return PlannedCall(
-        call.endpoint, call.purpose, size, stand_ins, askable_twice=askable_twice, reattach=reattach
-    )
+    def sample(self, observed: ObservedCosts) -> CostSample | None:
+        """What calls of its kind have cost."""
+        return observed.samples.get(kind_of_call(self.purpose, self.endpoint.digest))
 
 
-def by_role(amounts: Iterable[tuple[Role, Amount]]) -> dict[Role, Amount]:
+def add_to(demand: dict[Role, Amount], role: Role, amount: Amount) -> None:
+    demand[role] = demand.get(role, NOTHING) + amount
+
+
+def worst_demand(calls: Iterable[PlannedCall], observed: ObservedCosts) -> dict[Role, Amount]:
+    """The room that these calls need if all of them are open at once."""
     demand: dict[Role, Amount] = {}
-    for role, amount in amounts:
-        demand[role] = demand[role] + amount if role in demand else amount
+    for call in calls:
+        worst_case = call.worst_case(observed)
+        for _ in range(_CALLS_OF_UNTRIED_PYTHON if call.untried else 1):
+            add_to(demand, call.purpose.role, worst_case)
     return demand
 
 
-def worst_demand(owed: Iterable[PlannedCall], measured: ObservedCosts) -> dict[Role, Amount]:
-    times = ((each, _CALLS_OF_UNTRIED_PYTHON if each.untried else 1) for each in owed)
-    return by_role(
-        (each.purpose.role, each.worst(measured)) for each, number in times for _ in range(number)
-    )
+def serial_demand(calls: Iterable[PlannedCall], observed: ObservedCosts) -> dict[Role, Amount]:
+    """The room that these calls need if made one at a time, each costing the most its kind has.
 
-
-def serial_demand(owed: Iterable[PlannedCall], measured: ObservedCosts) -> dict[Role, Amount]:
-    """The room that these calls need if made one at a time, each costing the most that its like has.
-
-    Holds are usually many times the real cost, so asking for all of them at once would leave much of a
-    limit unused. One at a time, only the open call needs room for its hold.
+    Holds are usually many times the real cost, so asking for all of them at once would leave much
+    of a limit unused. One at a time, only the open call needs room for its hold. So this is the
+    sum of the costs, and the widest gap between any one call's cost and its hold.
     """
-    costs: list[tuple[Role, Amount]] = []
-    margins: list[tuple[Role, Amount]] = []
-    for each in owed:
-        hold = cost = each.worst(measured)
-        if (seen := each.sample(measured)) and not each.reattach:
-            if each.stand_ins or each.guessed:
-                hold = Amount(
-                    min(hold.usd, seen.most_hold), 1, min(hold.tokens, seen.most_hold_tokens)
-                )
-            cost = Amount(min(hold.usd, seen.most_cost), 1, min(hold.tokens, seen.most_tokens))
-        costs.append((each.purpose.role, cost))
-        margins.append((each.purpose.role, hold - cost))
-    if not margins:
-        return {}
-    role = max(margins, key=lambda margin: margin[1].usd)[0]
-    widest = Amount(usd=max(m.usd for _, m in margins), tokens=max(m.tokens for _, m in margins))
-    return by_role([*costs, (role, widest)])
+    demand: dict[Role, Amount] = {}
+    widest_gap = NOTHING
+    widest_role: Role | None = None
+    for call in calls:
+        hold, cost = _likely_hold_and_cost(call, observed)
+        add_to(demand, call.purpose.role, cost)
+        gap = hold - cost
+        if widest_role is None or gap.usd > widest_gap.usd:
+            widest_role = call.purpose.role
+        widest_gap = Amount(
+            usd=max(widest_gap.usd, gap.usd), tokens=max(widest_gap.tokens, gap.tokens)
+        )
+    if widest_role is not None:
+        add_to(demand, widest_role, widest_gap)
+    return demand
+
+
+def _likely_hold_and_cost(call: PlannedCall, observed: ObservedCosts) -> tuple[Amount, Amount]:
+    hold = call.worst_case(observed)
+    seen = call.sample(observed)
+    if seen is None or call.accepted:
+        return hold, hold
+    if call.stand_ins or call.guessed:
+        # Its request is not known yet, and real ones have needed no more than this.
+        hold = _at_most(hold, seen.most_hold, seen.most_hold_tokens)
+    return hold, _at_most(hold, seen.most_cost, seen.most_tokens)
+
+
+def _at_most(call: Amount, usd: int, tokens: int) -> Amount:
+    return Amount(usd=min(call.usd, usd), calls=1, tokens=min(call.tokens, tokens))

@@ -1,52 +1,56 @@
-"""Appends events: to the projections at once, and to disk in groups."""
+"""Gets a run's events to disk, without holding up its calls.
+
+An attempt must be on disk before it is sent, and a commit takes about as long for a hundred events
+as for one. So events are committed in groups, on a thread of their own. Whatever is appended during
+one commit goes into the next, which lets the disk's speed set the size of a group. Only those who
+call `durable` wait. Groups are written in order, so a crash loses only the newest events.
+
+After a commit has failed nothing more is written, and `durable` always raises. So nothing more is
+sent either.
+"""
 
 import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from ...journal import chain
 from ...journal.events import Event, Record
-from ...journal.store import Writer
-from ...projections.folds.state import State
-from ...projections.views.progress import RunProgress
+from .appender import Appender
 
-# Hundreds of calls that are sent together come back together, and each then waits for the processor to
-# get through all of them, round after round. Waking a large group in parts breaks up the convoy.
+# Hundreds of calls that are sent together come back together, and each then waits for the processor
+# to get through all of them, round after round. Waking a large group in parts spreads them out.
 _WOKEN_TOGETHER = 32
 _SECONDS_BETWEEN_WAKINGS = 0.025
 
 
 class Recorder:
-    def __init__(self, writer: Writer, state: State, activity: RunProgress) -> None:
-        self.state = state
-        self._writer, self._activity = writer, activity
+    def __init__(self, appender: Appender) -> None:
+        self.state = appender.state
+        self.texts = appender.texts
+        self._appender = appender
         self._loop = asyncio.get_running_loop()
         # The wall clock is read once, so that setting it during a run cannot move `limits.seconds`.
         self._epoch = time.time() - self._loop.time()
         self._thread = ThreadPoolExecutor(1, "evalledger-journal")
-        self._queued: list[bytes] = []
-        self._waiting: list[asyncio.Future[None]] = []
+        self._waiters: list[asyncio.Future[None]] = []
         self._committer: asyncio.Task[None] | None = None
         self._failure: Exception | None = None
 
     def now(self) -> float:
+        """Unix time in seconds."""
         return self._epoch + self._loop.time()
 
     def append(self, event: Event) -> Record:
-        assert self.state.head is not None
-        record, line = chain.seal(
-            self.state.head.hash, self.state.position + 1, int(self.now() * 1000), event
-        )
-        self.state.apply(record)
-        self._activity.apply(record)
-        self._queued.append(line)
-        self._start_committing()
+        """The state has the event at once, and the disk soon."""
+        record = self._appender.append(event, at=int(self.now() * 1000))
+        if self._committer is None and self._failure is None:
+            self._committer = self._loop.create_task(self._commit_groups())
         return record
 
     async def durable(self) -> None:
-        """Wait until everything appended so far is on disk. Once a commit has failed, this always raises."""
+        """Wait until everything appended so far is on disk."""
         if self._committer is not None:
-            self._waiting.append(waiter := self._loop.create_future())
+            waiter = self._loop.create_future()
+            self._waiters.append(waiter)
             await waiter
         if self._failure is not None:
             raise self._failure
@@ -58,28 +62,34 @@ class Recorder:
     def close(self) -> None:
         self._thread.shutdown()
 
-    def _start_committing(self) -> None:
-        if self._committer is None and self._failure is None:
-            self._committer = self._loop.create_task(self._commit_queued())
-
-    async def _commit_queued(self) -> None:
-        """Whatever is appended during one commit goes into the next, so the disk sets the group's size."""
-        while self._queued or self._waiting:
-            lines, waiting, self._queued, self._waiting = self._queued, self._waiting, [], []
-            if lines and self._failure is None:
-                try:
-                    await self._loop.run_in_executor(self._thread, self._writer.append, lines)
-                except Exception as error:
-                    self._failure = error
-            _wake(waiting[:_WOKEN_TOGETHER])
-            for turn, start in enumerate(range(_WOKEN_TOGETHER, len(waiting), _WOKEN_TOGETHER), 1):
-                self._loop.call_later(
-                    turn * _SECONDS_BETWEEN_WAKINGS, _wake, waiting[start : start + _WOKEN_TOGETHER]
-                )
+    async def _commit_groups(self) -> None:
+        while True:
+            # Taken together, so that each waiter's events are in this group or an earlier one.
+            group = self._appender.take_group()
+            waiters = self._waiters
+            self._waiters = []
+            if not group and not waiters:
+                break
+            if group and self._failure is None:
+                await self._write(group)
+            self._wake_in_parts(waiters)
         self._committer = None
+
+    async def _write(self, group: list[bytes]) -> None:
+        try:
+            await self._loop.run_in_executor(self._thread, self._appender.write_group, group)
+        except Exception as error:
+            self._failure = error
+
+    def _wake_in_parts(self, waiters: list[asyncio.Future[None]]) -> None:
+        _wake(waiters[:_WOKEN_TOGETHER])
+        delay = 0.0
+        for start in range(_WOKEN_TOGETHER, len(waiters), _WOKEN_TOGETHER):
+            delay += _SECONDS_BETWEEN_WAKINGS
+            self._loop.call_later(delay, _wake, waiters[start : start + _WOKEN_TOGETHER])
 
 
 def _wake(waiters: list[asyncio.Future[None]]) -> None:
     for waiter in waiters:
-        if not waiter.done():
+        if not waiter.done():  # Its task may have been cancelled.
             waiter.set_result(None)

@@ -1,24 +1,26 @@
-"""The plan: the calls still owed, what they are likely to cost, and the worst they could."""
+"""The plan: the calls still owed, what they are likely to cost, and the worst that they could.
 
-from collections.abc import Iterator, Sequence
+It goes through every task as a run would, with nothing sent. That also finds every mistake in the
+cases before any money is spent.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
 from ...journal.events import EXPERIMENT_ROLES, Role
 from ...journal.limits import Limit
 from ...journal.money import Usd, to_usd
-from ...journal.usage import Usage
-from ...projections.folds.budget import NOTHING, Amount, describe, wanted
-from ...projections.folds.state import State
+from ...journal.prices import Price
+from ...projections.folds.budget import describe
 from ...projections.formatting import Notice, counted
-from ..endpoints.endpoint import BYTES_PER_TOKEN, Endpoint
+from ..endpoints.endpoint import Endpoint
+from ..paying.admission import require_price
 from ..paying.planned_call import PlannedCall
-from ..work.context import History
+from ..work.context import History, planned_calls
 from ..work.workload import Task, Workload
-
-ASSUMED_OUTPUT_TOKENS = 300
-_AMPLE = 20
-"""A limit this many times the worst case has room for any retries."""
+from .estimates import Tally
+from .limit_coverage import LimitCoverage
 
 
 class PlanGroup(Struct, frozen=True, kw_only=True):
@@ -34,7 +36,7 @@ class PlanGroup(Struct, frozen=True, kw_only=True):
 
 
 class Plan(Struct, frozen=True, kw_only=True):
-    """A dollar figure is None if a model is unpriced. The worst case is None where Python decides the calls."""
+    """A dollar figure is None if a model is unpriced. So is a worst case that Python decides."""
 
     name: str
     simulated: bool
@@ -58,206 +60,154 @@ class Plan(Struct, frozen=True, kw_only=True):
         return sum(self.calls.values())
 
 
-class _Tally:
-    """The owed calls of one role to one endpoint."""
-
-    def __init__(self) -> None:
-        self.calls = self.estimate = self.worst = self.with_retries = 0
-        self.measured: dict[int, int] = {}
-        self.assumed = self.guessed = False
-
-
 class Planner:
     def __init__(
-        self,
-        workload: Workload,
-        books: History,
-        tasks: Sequence[Task],
-        limits: Sequence[Limit],
-        now: int,
+        self, history: History, tasks: Iterable[Task], limits: Sequence[Limit], now: int
     ) -> None:
-        """Going through every owed call also finds every mistake in the cases, before anything is sent."""
-        self._workload, self._state, self._limits, self._now = workload, books.state, limits, now
-        self._tallies: dict[tuple[Role, Endpoint], _Tally] = {}
-        self.endpoints: dict[tuple[Role, Endpoint], None] = {}
+        """Raises InputError for a mistake in a case, or a limit that could not be kept."""
+        self._state = history.state
+        self._limits = limits
+        self._now = now
+        self._tallies: dict[tuple[Role, Endpoint], Tally] = {}
+        self._coverage = LimitCoverage(limits, history.state.budget)
+        self._jobs_to_collect = 0
+        self.endpoints: list[Endpoint] = []
         """Everything that the run is expected to call."""
-        self._cases: dict[str, None] = {}
-        self._reattached = 0
-        self._fit: dict[tuple[Limit, bool], int] = {}
-        """For a limit that will not last, how many cases it covers: at worst, and at the estimate."""
-        totals: dict[bool, dict[Role, Amount]] = {True: {}, False: {}}
         for task in tasks:
-            for owed in task.owed(books):
-                role = owed.purpose.role
-                self.endpoints[role, owed.endpoint] = None
-                for worst, amount in zip((True, False), self._count(owed), strict=True):
-                    totals[worst][role] = totals[worst].get(role, NOTHING) + amount
-            for limit, worst in ((limit, worst) for limit in limits for worst in totals):
-                if (limit, worst) not in self._fit and wanted(limit, totals[worst]) > _room(
-                    self._state, limit
-                ):
-                    self._fit[limit, worst] = len(self._cases) - (task.case.id in self._cases)
-            self._cases[task.case.id] = None
-        self.limits_are_near = any(t.guessed for t in self._tallies.values()) or any(
-            wanted(limit, totals[True]) * _AMPLE > _room(self._state, limit) for limit in limits
-        )
-        """If not, cases need make no claims, though every attempt must still fit."""
+            for call in planned_calls(task.do, history):
+                self._add(call)
+            self._coverage.end_task(task.case.id)
         for role, endpoint in self._tallies:
-            workload.catalog.require_price(endpoint, role, limits)
+            require_price(endpoint, role, limits)
 
-    def _count(self, owed: PlannedCall) -> tuple[Amount, Amount]:
-        """Add a call to its tally, and return its worst and its likely amount."""
-        if owed.reattach:
-            self._reattached += 1
-            return NOTHING, NOTHING
-        key = owed.purpose.role, owed.endpoint
-        tally = self._tallies.get(key) or self._tallies.setdefault(key, _Tally())
-        worst, seen = (
-            owed.worst(self._state.observed_costs),
-            owed.sample(self._state.observed_costs),
-        )
-        if seen:
-            likely = Amount(seen.cost // seen.calls, 1, seen.tokens // seen.calls)
-            tally.measured[id(seen)] = seen.calls
-        else:
-            likely, tally.assumed = self._assumed(owed, worst), True
-        tally.calls += 1
-        tally.estimate += likely.usd
-        tally.worst += max(worst.usd, likely.usd)
-        tally.with_retries += (
-            max(worst.usd, likely.usd) * owed.endpoint.attempts * (1 + owed.askable_twice)
-        )
-        tally.guessed |= owed.guessed
-        return worst, likely
+    @property
+    def limits_are_near(self) -> bool:
+        """Whether the run could come to a limit. With calls that Python decides, any is near."""
+        if not self._limits:
+            return False
+        guessed = any(tally.guessed for tally in self._tallies.values())
+        return guessed or self._coverage.some_limit_is_near()
 
-    def _assumed(self, owed: PlannedCall, worst: Amount) -> Amount:
-        endpoint = owed.endpoint
-        if endpoint.frozen.paths is not None or endpoint.max_tokens is None:
-            return worst
-        usual_answer = ASSUMED_OUTPUT_TOKENS * BYTES_PER_TOKEN
-        size = max(
-            owed.request_bytes - sum(max(size - usual_answer, 0) for size in owed.stand_ins), 0
-        )
-        usage = Usage(
-            size // BYTES_PER_TOKEN, output=min(endpoint.max_tokens, ASSUMED_OUTPUT_TOKENS)
-        )
-        price = endpoint.frozen.price
-        return Amount(price.cost(usage, self._now, {}) if price else 0, 1, usage.total)
-
-    def plan(self) -> Plan:
-        order = EXPERIMENT_ROLES
-        tallies = sorted(self._tallies.items(), key=lambda item: order.index(item[0][0]))
-        priced = all(endpoint.hold(0)[0] is not None for _, endpoint in self._tallies)
-        bounded = priced and not any(tally.guessed for _, tally in tallies)
-        merged: dict[tuple[Role, str], list[tuple[Endpoint, _Tally]]] = {}
-        for (role, endpoint), tally in tallies:
-            merged.setdefault((role, endpoint.frozen.model), []).append((endpoint, tally))
+    def plan(self, name: str, workload: Workload, simulated: bool, concurrency: int) -> Plan:
+        tallies = list(self._tallies.values())
+        groups = self._groups()
+        calls: dict[Role, int] = dict.fromkeys(EXPERIMENT_ROLES, 0)
+        for group in groups:
+            calls[group.role] += group.calls
+        with_retries = sum(tally.worst_usd_with_retries for tally in tallies)
         return Plan(
-            name=self._workload.catalog.experiment.path.stem,
-            simulated=any(
-                endpoint.simulated for endpoint in self._workload.catalog.frozen.values()
-            ),
-            cases=len(self._workload.selected),
-            cases_left=len(self._cases),
-            calls={role: sum(t.calls for (own, _), t in tallies if own == role) for role in order},
-            estimate_usd=to_usd(sum(t.estimate for _, t in tallies)) if priced else None,
-            worst_case_usd=to_usd(sum(t.worst for _, t in tallies)) if bounded else None,
-            worst_case_with_retries_usd=to_usd(sum(t.with_retries for _, t in tallies))
-            if bounded
-            else None,
+            name=name,
+            simulated=simulated,
+            cases=len(workload.selected),
+            cases_left=self._coverage.cases,
+            calls=calls,
+            estimate_usd=_estimate(tallies),
+            worst_case_usd=_worst_case(tallies),
+            worst_case_with_retries_usd=to_usd(with_retries) if _bounded(tallies) else None,
             spent_usd=to_usd(self._state.budget.used().usd),
             attempts_made=len(self._state.ledger.entries),
             limits={limit.name: describe(limit, limit.value) for limit in self._limits},
-            groups=[_group(role, model, parts) for (role, model), parts in merged.items()],
-            warnings=[*self._workload.notices, *self._notices()],
+            groups=groups,
+            warnings=[
+                *workload.notices,
+                *self._about_limits(concurrency),
+                *self._about_endpoints(),
+                *self._about_earlier_runs(),
+            ],
         )
 
-    def _notices(self) -> Iterator[Notice]:
+    def _add(self, call: PlannedCall) -> None:
+        if call.endpoint not in self.endpoints:
+            self.endpoints.append(call.endpoint)
+        if call.accepted:
+            self._jobs_to_collect += 1
+            return
+        key = call.purpose.role, call.endpoint
+        if key not in self._tallies:
+            self._tallies[key] = Tally(call.endpoint, self._state.observed_costs, self._now)
+        estimate = self._tallies[key].add(call)
+        self._coverage.add_call(call.purpose.role, estimate)
+
+    def _groups(self) -> list[PlanGroup]:
+        """By role and model. Several commands or jobs can be booked as one model."""
+        by_role: dict[Role, dict[str, list[Tally]]] = {role: {} for role in EXPERIMENT_ROLES}
+        for (role, endpoint), tally in self._tallies.items():
+            by_role[role].setdefault(endpoint.frozen.model, []).append(tally)
+        groups: list[PlanGroup] = []
+        for role, by_model in by_role.items():
+            groups += [_group(role, tallies) for tallies in by_model.values()]
+        return groups
+
+    def _about_limits(self, concurrency: int) -> Iterator[Notice]:
+        costs_are_assumed = any(tally.assumed for tally in self._tallies.values())
         for limit in self._limits:
-            yield from self._coverage_notice(limit)
-            if (
-                limit.measure == "unknown"
-                and limit.value < self._workload.catalog.experiment.settings.concurrency
-            ):
+            if notice := self._coverage.notice(limit, costs_are_assumed):
+                yield notice
+            if limit.measure == "unknown" and limit.value < concurrency:
                 most = counted(max(limit.value, 1), "call")
-                yield Notice(
-                    "concurrency_limited",
-                    f"{limit.name} also allows only {most} to be open at once.",
-                )
-        for endpoint in dict.fromkeys(endpoint for _, endpoint in self._tallies):
-            name, (usd, tokens) = endpoint.frozen.model, endpoint.hold(0)
-            if usd is None:
+                message = f"{limit.name} also allows only {most} to be open at once."
+                yield Notice("concurrency_limited", message)
+
+    def _about_endpoints(self) -> Iterator[Notice]:
+        has_token_limit = any(limit.measure == "tokens" for limit in self._limits)
+        for endpoint in dict.fromkeys(tally.endpoint for tally in self._tallies.values()):
+            name = endpoint.frozen.model
+            if not endpoint.priced:
                 yield Notice("unpriced", f'"{name}" is unpriced, so its cost will not be known.')
-            if not tokens and any(limit.measure == "tokens" for limit in self._limits):
-                yield Notice(
-                    "no_token_hold",
-                    f'Give "{name}" max_tokens, or its first calls may pass a token limit.',
-                )
-        if unpolled := len(self._state.saved_calls.jobs) - self._reattached:
-            said = (
-                f"This run will not poll {counted(unpolled, 'accepted job')}, whose cost stays held"
-            )
+            if has_token_limit and not endpoint.least_hold.tokens:
+                message = f'Give "{name}" max_tokens, or its first calls may pass a token limit.'
+                yield Notice("no_token_hold", message)
+
+    def _about_earlier_runs(self) -> Iterator[Notice]:
+        left_behind = len(self._state.saved_calls.jobs) - self._jobs_to_collect
+        if left_behind:
             yield Notice(
-                "jobs_unpolled", f"{said}. If an edit left them behind, settle them with reconcile."
+                "jobs_unpolled",
+                f"This run will not poll {counted(left_behind, 'accepted job')}, whose cost stays "
+                "held. If an edit left them behind, settle them with reconcile.",
             )
-        if unpriced := sum(entry.unpriced for entry in self._state.ledger.entries.values()):
-            yield Notice(
-                "unpriced",
-                f"The {counted(unpriced, 'unpriced attempt')} so far count as no dollars.",
-            )
-
-    def _coverage_notice(self, limit: Limit) -> Iterator[Notice]:
-        worst, likely = self._fit.get((limit, True)), self._fit.get((limit, False))
-        assumed = any(tally.assumed for tally in self._tallies.values())
-        subject, left = (
-            f"{limit.name} ({describe(limit, limit.value)})",
-            counted(len(self._cases), "case"),
-        )
-        if likely is not None and assumed and worst is not None and worst < likely:
-            text = f"covers about {worst:,} of the {left} left at their worst case, and {likely:,} at the estimate"
-            yield Notice("limit_covers_few", f"{subject} {text}.")
-        elif likely is not None:
-            yield Notice(
-                "limit_covers_few", f"{subject} covers about {likely:,} of the {left} left."
-            )
-        elif worst == 0 and assumed:
-            yield Notice(
-                "limit_covers_few", f"{subject} is below one case's worst case, so none can start."
-            )
+        unpriced = sum(entry.unpriced for entry in self._state.ledger.entries.values())
+        if unpriced:
+            attempts = counted(unpriced, "unpriced attempt")
+            yield Notice("unpriced", f"The {attempts} so far count as no dollars.")
 
 
-def _room(state: State, limit: Limit) -> int:
-    fresh = limit.scope.endswith("per_run") or limit.measure == "seconds"
-    return limit.value if fresh else max(limit.value - state.budget.used_of(limit), 0)
-
-
-def _group(role: Role, model: str, parts: Sequence[tuple[Endpoint, _Tally]]) -> PlanGroup:
-    priced = all(endpoint.hold(0)[0] is not None for endpoint, _ in parts)
-    guessed, price = any(tally.guessed for _, tally in parts), parts[0][0].frozen.price
+def _group(role: Role, tallies: Sequence[Tally]) -> PlanGroup:
+    frozen = tallies[0].endpoint.frozen
+    bases = dict.fromkeys(basis for tally in tallies for basis in tally.bases())
     return PlanGroup(
         role=role,
-        model=model,
-        calls=sum(tally.calls for _, tally in parts),
-        estimate_usd=to_usd(sum(tally.estimate for _, tally in parts)) if priced else None,
-        worst_case_usd=to_usd(sum(tally.worst for _, tally in parts))
-        if priced and not guessed
-        else None,
-        simulated=parts[0][0].frozen.simulated,
-        basis="; ".join(dict.fromkeys(basis for part in parts for basis in _bases(*part))),
-        price="unpriced"
-        if price is None
-        else f"{price.source}, {price.matched}"
-        if price.matched
-        else price.source,
+        model=frozen.model,
+        calls=sum(tally.calls for tally in tallies),
+        estimate_usd=_estimate(tallies),
+        worst_case_usd=_worst_case(tallies),
+        basis="; ".join(bases),
+        simulated=frozen.simulated,
+        price=_price_source(frozen.price),
     )
 
 
-def _bases(endpoint: Endpoint, tally: _Tally) -> Iterator[str]:
-    if tally.measured:
-        yield f"measured: mean of {counted(sum(tally.measured.values()), 'call')}"
-    if tally.assumed and (endpoint.frozen.paths is not None or endpoint.max_tokens is None):
-        yield "assumed: max_usd"
-    elif tally.assumed:
-        yield f"assumed: {min(endpoint.max_tokens or 0, ASSUMED_OUTPUT_TOKENS)} tokens out"
-    if tally.guessed:
-        yield "Python decides the calls"
+def _priced(tallies: Sequence[Tally]) -> bool:
+    return all(tally.endpoint.priced for tally in tallies)
+
+
+def _bounded(tallies: Sequence[Tally]) -> bool:
+    return _priced(tallies) and not any(tally.guessed for tally in tallies)
+
+
+def _estimate(tallies: Sequence[Tally]) -> Usd | None:
+    if not _priced(tallies):
+        return None
+    return to_usd(sum(tally.likely_usd for tally in tallies))
+
+
+def _worst_case(tallies: Sequence[Tally]) -> Usd | None:
+    if not _bounded(tallies):
+        return None
+    return to_usd(sum(tally.worst_usd for tally in tallies))
+
+
+def _price_source(price: Price | None) -> str:
+    if price is None:
+        return "unpriced"
+    return f"{price.source}, {price.matched}" if price.matched else price.source

@@ -1,195 +1,173 @@
-"""One run: starts cases as the gate allows, and ends with the event that says why it stopped."""
+"""Pulls tasks from a source, starts each as room allows, and ends the run with the reason why."""
 
 import asyncio
 import signal
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from contextlib import contextmanager
 
 import structlog
 
 from ...journal.errors import JournalError
-from ...journal.events import AttemptAbandoned, RunFinished, RunPaused
-from ...journal.limits import Limit
-from ...projections.folds.budget import describe
-from ...projections.formatting import counted
+from ...journal.events import RunPaused
 from ..errors import InputError
-from ..paying.admission import Admission, Paused, Reservation
-from ..paying.caller import Caller
-from ..paying.recorder import Recorder
+from ..paying.admission import Paused
+from ..paying.paid_path import PaidPath
+from ..paying.planned_call import PlannedCall
+from ..paying.reservations import Reservation
 from ..usercode.executor import Executor
-from ..work.catalog import Catalog
-from ..work.context import History, RunContext
+from ..work.context import History, RunContext, planned_calls
 from ..work.workload import Task
+from .task_source import TaskSource
 
 log = structlog.get_logger()
+
+_SECONDS_TO_CANCEL = 1
 
 
 class Scheduler:
     def __init__(
         self,
-        books: History,
-        recorder: Recorder,
-        catalog: Catalog,
+        path: PaidPath,
+        source: TaskSource,
         executor: Executor,
-        offline: bool,
+        most_tasks: int,
+        limits_are_near: bool,
     ) -> None:
-        self._books, self._recorder, self._executor, self._offline = (
-            books,
-            recorder,
-            executor,
-            offline,
-        )
-        self._scrub = catalog.secrets.scrub
-        self.gate = Admission(recorder)
-        self._caller = Caller(recorder, self.gate, books.texts, catalog, offline)
-        self._places = asyncio.Semaphore(catalog.experiment.settings.concurrency)
+        """`most_tasks` may run at once. How many calls may be open is the paid path's concern.
+
+        Far from any limit, tasks reserve nothing, which saves planning each a second time.
+        """
+        self._path = path
+        self._admission = path.admission
+        self._history = History(path.state, path.recorder.texts)
+        self._source = source
+        self._executor = executor
+        self._limits_are_near = limits_are_near
+        self._task_slots = asyncio.Semaphore(most_tasks)
         self._running: set[asyncio.Task[None]] = set()
-        self._leave = asyncio.Event()
-        """Set when open calls are no longer to be waited for."""
-        self._left_work = False
+        self._work_is_left = False
         self._error: Exception | None = None
-        self._timers: list[asyncio.TimerHandle] = []
         self._interrupts = 0
         self._loop = asyncio.get_running_loop()
 
-    def interrupt(self, *_: object) -> None:
-        """The first lets open calls finish, and the second does not. Safe in any thread or signal handler."""
-        self._loop.call_soon_threadsafe(self._interrupted)
-
-    def _interrupted(self) -> None:
-        self._interrupts += 1
-        self.gate.stop("interrupted", "it was interrupted")
-        if self._interrupts == 1:
-            log.warning("finishing open calls; interrupt again to leave at once")
-        else:
-            self._leave.set()
-
-    async def run(self, tasks: Sequence[Task], held_back: RunPaused | None, claims: bool) -> None:
-        """`held_back` is the reason, if some work was left out of `tasks`. See the gate for `claims`."""
-        self._set_timers()
-        work, leave = (
-            asyncio.create_task(self._work_through(tasks, claims)),
-            asyncio.create_task(self._leave.wait()),
-        )
+    async def run(self) -> None:
+        """Work through the source on a path that has begun, and end that path."""
+        work = asyncio.create_task(self._work_through_source())
+        giving_up = asyncio.create_task(self._path.stop_waiting.wait())
         try:
-            with self._signals():
-                await asyncio.wait([work, leave], return_when=asyncio.FIRST_COMPLETED)
+            with self._catching_signals():
+                await asyncio.wait([work, giving_up], return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
-            self.gate.stop("interrupted", "it was cancelled")
+            self._admission.stop("interrupted", "it was cancelled")
             raise
         finally:
-            self._left_work |= not work.done()
-            for each in (*self._timers, leave, work, *self._running):
-                each.cancel()
-            await self._close(held_back)
+            if not work.done():
+                self._work_is_left = True
+            for task in (giving_up, work, *self._running):
+                task.cancel()
+            await self._end_run()
         if self._error:
             raise self._error
 
-    async def _close(self, held_back: RunPaused | None) -> None:
-        await self._caller.close()
-        if self._running:
-            await asyncio.wait(self._running, timeout=1)
-        for attempt in self._books.state.orphaned_attempts():
-            self._recorder.append(AttemptAbandoned(attempt))
-        await self._recorder.commit(self._pause() or held_back or RunFinished())
+    def interrupt(self, *_: object) -> None:
+        """The first lets open calls finish, and the second does not. Safe in any thread."""
+        self._loop.call_soon_threadsafe(self._interrupted)
 
-    def _pause(self) -> RunPaused | None:
-        gate, jobs = self.gate, self._caller.jobs_left
-        if gate.stopped and (self._left_work or gate.stopped.code == "provider"):
-            return gate.stopped
-        if not self._left_work:
-            return None
-        if jobs and not gate.exhausted:
-            return RunPaused("jobs", f"{counted(len(jobs), 'job')} may still be running: {jobs[0]}")
-        return (
-            gate.exhausted
-            or gate.panel_exhausted
-            or RunPaused("offline", "calls are owed, and it was offline")
-        )
-
-    async def _work_through(self, tasks: Sequence[Task], claims: bool) -> None:
+    async def _work_through_source(self) -> None:
         try:
-            for task in tasks:
-                await self._places.acquire()
-                owed = (
-                    task.owed(self._books)
-                    if (claims or self.gate.exhausted) and not self._offline
-                    else []
-                )
-                if task.strict:
-                    owed += [each for each in owed if each.askable_twice]
-                if ticket := await self.gate.start_case(owed, task.strict):
-                    self._running.add(running := asyncio.create_task(self._do(task, ticket)))
-                    running.add_done_callback(self._running.discard)
-                    continue
-                # Later cases may need no calls, so they are still looked at.
-                self._left_work = True
-                self._places.release()
-                if self.gate.stopped:
-                    break
-                await asyncio.sleep(0)
+            while await self._start_next_task():
+                pass
         except Exception as error:
             self._fail(error)
         while self._running:
             await asyncio.wait(self._running)
 
-    async def _do(self, task: Task, ticket: Reservation) -> None:
+    async def _start_next_task(self) -> bool:
+        """Whether there may be more to start."""
+        await self._task_slots.acquire()
+        task = await self._source.next_task()
+        if task is None:
+            return False
+        calls = self._calls_to_reserve(task)
+        reservation = await self._path.reservations.reserve(calls, task.strict)
+        if reservation is not None:
+            running = asyncio.create_task(self._do(task, reservation))
+            self._running.add(running)
+            running.add_done_callback(self._running.discard)
+            return True
+        self._work_is_left = True
+        self._end_task(task)
+        if self._admission.stopped:
+            return False
+        # Later tasks may need no calls, so they are still looked at, while open calls go on.
+        await asyncio.sleep(0)
+        return True
+
+    def _calls_to_reserve(self, task: Task) -> list[PlannedCall]:
+        if self._path.offline:
+            return []
+        if self._limits_are_near or self._admission.exhausted:
+            return planned_calls(task.do, self._history)
+        return []
+
+    async def _do(self, task: Task, reservation: Reservation) -> None:
         try:
-            await task.do(
-                RunContext(
-                    self._books, self._recorder, self.gate, self._caller, self._executor, ticket
-                )
-            )
+            await task.do(RunContext(self._history, self._path, self._executor, reservation))
         except Paused:
-            self._left_work = True
+            self._work_is_left = True
         except Exception as error:
             self._fail(error)
         finally:
-            self.gate.end_case(ticket)
-            self._places.release()
+            self._path.reservations.release(reservation)
+            self._end_task(task)
+
+    def _end_task(self, task: Task) -> None:
+        self._task_slots.release()
+        self._source.task_ended(task)
 
     def _fail(self, error: Exception) -> None:
-        """Open calls are paid for, so they are allowed to finish, unless they could not be recorded."""
-        self._left_work = True
+        """Open calls are paid for, so they may finish, unless they could not be recorded."""
+        self._work_is_left = True
+        scrub = self._path.secrets.scrub
         if isinstance(error, InputError):
-            self.gate.stop("config", self._scrub(str(error)))
+            self._admission.stop("config", scrub(str(error)))
             return
         self._error = self._error or error
-        self.gate.stop("error", self._scrub(f"{type(error).__name__}: {error}"))
+        self._admission.stop("error", scrub(f"{type(error).__name__}: {error}"))
         if isinstance(error, JournalError):
-            self._leave.set()
+            self._path.stop_waiting.set()
 
-    def _set_timers(self) -> None:
-        state = self._books.state
-        for limit in state.budget.limits:
-            if limit.measure == "seconds":
-                if (left := state.runs.time_left(limit) / 1000) <= 0:
-                    self._time_is_up(limit)
-                else:
-                    self._timers.append(self._loop.call_later(left, self._time_is_up, limit))
+    async def _end_run(self) -> None:
+        await self._path.cancel_open_calls()
+        if self._running:
+            await asyncio.wait(self._running, timeout=_SECONDS_TO_CANCEL)
+        await self._path.end(self._pause())
 
-    def _time_is_up(self, limit: Limit) -> None:
-        if self._books.state.budget.warn_only:
-            self.gate.warn_once(limit)
-            return
-        self.gate.stop(
-            limit.name, f"{limit.name} is {describe(limit, limit.value)}, and that time is used"
-        )
-        # Open calls get a moment to finish, since abandoning one wastes what it costs.
-        grace = min(max(limit.value / 10_000, 1), 30)
-        self._timers.append(self._loop.call_later(grace, self._leave.set))
+    def _pause(self) -> RunPaused | None:
+        stopped = self._admission.stopped
+        # A stop that came too late to matter leaves the run complete, unless it was an outage.
+        if self._work_is_left or (stopped and stopped.code == "provider"):
+            return self._path.reason_for_pause()
+        return self._source.pause
+
+    def _interrupted(self) -> None:
+        self._interrupts += 1
+        self._admission.stop("interrupted", "it was interrupted")
+        if self._interrupts == 1:
+            log.warning("finishing open calls; interrupt again to leave at once")
+        else:
+            self._path.stop_waiting.set()
 
     @contextmanager
-    def _signals(self) -> Generator[None]:
-        numbers = (
-            (signal.SIGINT, signal.SIGTERM)
-            if threading.current_thread() is threading.main_thread()
-            else ()
-        )
-        before = {n: signal.signal(n, self.interrupt) for n in numbers}
+    def _catching_signals(self) -> Generator[None]:
+        if threading.current_thread() is not threading.main_thread():
+            yield  # Only the main thread may set a handler.
+            return
+        numbers = signal.SIGINT, signal.SIGTERM
+        earlier_handlers = {number: signal.signal(number, self.interrupt) for number in numbers}
         try:
             yield
         finally:
-            for number, handler in before.items():
+            for number, handler in earlier_handlers.items():
                 signal.signal(number, handler or signal.SIG_DFL)

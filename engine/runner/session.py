@@ -1,37 +1,41 @@
 """An experiment with its journal open: planned, and ready to run."""
 
-import os
-import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from decimal import Decimal
 from typing import Self, TypedDict
 
-from ...journal import chain, store
+import msgspec
+
+from ...journal import store
 from ...journal.design import Selection, Split
-from ...journal.events import FORMAT, JournalCreated, Record, RunPaused
-from ...journal.store import Journal, Writer
-from ...projections.folds.state import State, replay
+from ...journal.events import RunPaused
+from ...journal.store import Journal
+from ...projections.folds.state import replay
 from ...projections.folds.texts import Texts
 from ...projections.formatting import counted
 from ...projections.views.progress import RunProgress
 from ...projections.views.report import Report, report
+from ..endpoints.secrets import Secrets
 from ..errors import InputError
 from ..experiment.load import Experiment, limits_of
 from ..experiment.rehearsal import rehearsal
 from ..files.numbers import number
-from ..paying.recorder import Recorder
+from ..paying.appender import Appender, now_ms
+from ..paying.paid_path import PaidPath
 from ..queries.locations import StrPath, journal_for
 from ..usercode.executor import Executor, LocalExecutor
 from ..work.answering import Answering
 from ..work.calibrating import Calibrating
 from ..work.catalog import Catalog
-from ..work.context import History
-from .opening import opening_events
+from ..work.context import History, planned_calls
+from ..work.workload import Task, Workload
+from .freezing import freeze
 from .plan import Planner
 from .scheduler import Scheduler
+from .task_source import TaskQueue, unfinished_tasks
 
-_EVENTS_BETWEEN_COMMITS = 50
+_MOST_DOLLARS = 10**15
 
 
 class Flags(TypedDict, total=False):
@@ -56,31 +60,26 @@ class Session:
         if unknown := flags.keys() - Flags.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
         simulate = flags.get("simulate", False)
-        self._experiment = experiment = rehearsal(experiment) if simulate else experiment
-        self._flags, self._offline = flags, flags.get("offline", False)
+        self._experiment = rehearsal(experiment) if simulate else experiment
+        self._settings = self._experiment.settings
+        self._flags = flags
+        self._offline = flags.get("offline", False)
         self.folder = journal_for(experiment.path, flags.get("journal"), simulate).absolute()
-        self.limits = limits_of(experiment.settings.limits, _dollars(flags.get("limit_usd")))
+        self.limits = limits_of(self._settings.limits, _dollars(flags.get("limit_usd")))
         self.scheduler: Scheduler | None = None
-        self._journal: Journal | None = None
-        with ExitStack() as self._cleanup:
-            if store.exists(self.folder):
-                self._journal = self._cleanup.enter_context(
-                    (Writer if write else Journal)(self.folder)
-                )
-            self.state = replay(self._journal.records()) if self._journal else State()
-            if simulate and not all(
-                endpoint.simulated for endpoint in self.state.ledger.endpoints.values()
-            ):
-                raise InputError(
-                    f"--simulate: {self.folder} holds real work. Give the rehearsal another --journal."
-                )
-            self._books = History(self.state, Texts(self.state, self._read))
-            self._plan()
+        """Set once the run has begun."""
+        self._appender: Appender | None = None
+        with ExitStack() as cleanup:
+            self._history = self._open_journal(cleanup, write)
+            self.state = self._history.state
+            if simulate:
+                self._require_no_real_work()
+            self._make_plan()
             self.progress = RunProgress(self.state, self.plan.calls)
             if write and not self._offline:
-                for _, endpoint in self._planner.endpoints:
+                for endpoint in self._planner.endpoints:
                     endpoint.prepare()
-            self._cleanup = self._cleanup.pop_all()
+            self._cleanup = cleanup.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -88,88 +87,126 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def _read(self, position: int) -> Record:
-        assert self._journal is not None
-        return self._journal.record(position)
-
-    def _plan(self) -> None:
-        flags, catalog = self._flags, Catalog(self._experiment, self.state.revisions)
-        if flags.get("calibrate"):
-            self._workload = Calibrating(
-                catalog, Selection(flags.get("split", "validation"), tuple(flags.get("tags", ())))
-            )
-        else:
-            self._workload = Answering(catalog, flags.get("retry_approvals", False))
-        for case in self._workload.cases if self._journal else ():
-            if case.id.startswith(f"{self.state.ledger.journal_id}-"):
-                raise InputError(
-                    f'{case.where}: "{case.id}" has the form of an attempt id. Give it another.'
-                )
-        self.tasks = self._workload.unfinished(self._books)
-        self._held_back: RunPaused | None = None
-        if (pilot := flags.get("pilot")) is not None:
-            chosen = {case.id for case in self._workload.selected[:pilot]}
-            if later := [task for task in self.tasks if task.case.id not in chosen]:
-                self.tasks = [task for task in self.tasks if task.case.id in chosen]
-                self._held_back = RunPaused(
-                    "pilot", f"the pilot covered {counted(len(chosen), 'case')}"
-                )
-                for task in later:
-                    task.owed(self._books)  # A mistake in a later case should show now.
-        self._planner = Planner(
-            self._workload, self._books, self.tasks, self.limits, int(time.time() * 1000)
-        )
-        self.plan = self._planner.plan()
-
     @property
     def bounded(self) -> bool:
         """Whether some limit governs every call that is owed."""
         roles = {role for role, calls in self.plan.calls.items() if calls}
-        return not roles or any(not limit.panel_only or roles == {"panel"} for limit in self.limits)
+        if not roles:
+            return True
+        if roles == {"panel"}:
+            return bool(self.limits)
+        return any(not limit.panel_only for limit in self.limits)
 
     async def run(self, on_start: Callable[[], object] | None = None) -> Report:
-        with ExitStack() as stack:
-            executor: Executor = LocalExecutor()
-            if (address := self._flags.get("ray")) is not None:
-                from ..usercode.on_ray import ray_executor
-
-                concurrency = self._experiment.settings.concurrency
-                executor = stack.enter_context(ray_executor(address, concurrency))
-            writer = self._journal or self._create()
-            assert isinstance(writer, Writer)
-            recorder = Recorder(writer, self.state, self.progress)
-            stack.callback(recorder.close)
-            for count, event in enumerate(
-                opening_events(self._workload, self.state, self.limits), 1
-            ):
-                recorder.append(event)
-                if count % _EVENTS_BETWEEN_COMMITS == 0:
-                    await recorder.durable()
-            await recorder.durable()
-            catalog = self._workload.catalog
-            self.scheduler = Scheduler(self._books, recorder, catalog, executor, self._offline)
+        """`on_start` is called as soon as the scheduler can be interrupted."""
+        journal = self._appender
+        assert journal is not None, "the session was not opened to write"
+        with self._executor() as executor:
+            journal.create(self._experiment.path.stem)
+            journal.listeners.append(self.progress.apply)
+            path = PaidPath(
+                journal,
+                self.limits,
+                self._secrets,
+                self._catalog.endpoints,
+                concurrency=self._settings.concurrency,
+                warn_only=self._settings.limits.on_exceed == "warn",
+                offline=self._offline,
+            )
+            await path.begin(freeze(self._settings, self._workload, self.state))
+            self.scheduler = Scheduler(
+                path,
+                self._tasks,
+                executor,
+                most_tasks=self._settings.concurrency,
+                limits_are_near=self._planner.limits_are_near,
+            )
             if on_start:
                 on_start()
-            await self.scheduler.run(
-                self.tasks,
-                self._held_back,
-                claims=bool(self.limits) and self._planner.limits_are_near,
-            )
-        return report(self.state, self._read, own_run=self.state.runs.all[-1])
+            await self.scheduler.run()
+        return report(self.state, journal.record, own_run=self.state.runs.all[-1])
 
-    def _create(self) -> Writer:
-        created = JournalCreated(FORMAT, os.urandom(4).hex(), self._experiment.path.stem)
-        record, line = chain.seal(chain.GENESIS.decode(), 1, int(time.time() * 1000), created)
-        self._journal = writer = self._cleanup.enter_context(Writer(self.folder, [line]))
-        self.state.apply(record)
-        return writer
+    def _open_journal(self, cleanup: ExitStack, write: bool) -> History:
+        if not write and store.exists(self.folder):
+            journal = cleanup.enter_context(Journal(self.folder))
+            state = replay(journal.records())
+            return History(state, Texts(state, journal.record))
+        # Where there is no journal, this locks nothing and makes nothing.
+        self._appender = cleanup.enter_context(Appender(self.folder))
+        return History(self._appender.state, self._appender.texts)
+
+    def _make_plan(self) -> None:
+        self._secrets = Secrets(msgspec.to_builtins(self._settings))
+        self._catalog = Catalog(self._experiment, self._secrets, self.state.revisions)
+        self._workload = self._build_workload()
+        self._require_case_ids_unlike_attempts()
+        tasks, pause = self._within_pilot(unfinished_tasks(self._workload, self.state))
+        self._tasks = TaskQueue(tasks, pause)
+        self._planner = Planner(self._history, tasks, self.limits, now_ms())
+        self.plan = self._planner.plan(
+            self._experiment.path.stem,
+            self._workload,
+            simulated=any(endpoint.frozen.simulated for endpoint in self._catalog.endpoints),
+            concurrency=self._settings.concurrency,
+        )
+
+    def _build_workload(self) -> Workload:
+        flags = self._flags
+        if flags.get("calibrate"):
+            selection = Selection(flags.get("split", "validation"), tuple(flags.get("tags", ())))
+            return Calibrating(self._experiment, self._catalog, selection)
+        retry_approvals = flags.get("retry_approvals", False)
+        return Answering(self._experiment, self._catalog, self._secrets, retry_approvals)
+
+    def _within_pilot(self, tasks: list[Task]) -> tuple[list[Task], RunPaused | None]:
+        """The tasks to do now, and the pause to end with if a pilot left any out."""
+        pilot = self._flags.get("pilot")
+        if pilot is None:
+            return tasks, None
+        chosen = {case.id for case in self._workload.selected[:pilot]}
+        now: list[Task] = []
+        for task in tasks:
+            if task.case.id in chosen:
+                now.append(task)
+            else:
+                planned_calls(task.do, self._history)  # A mistake in a later case should show now.
+        if len(now) == len(tasks):
+            return tasks, None
+        return now, RunPaused("pilot", f"the pilot covered {counted(len(chosen), 'case')}")
+
+    def _executor(self) -> AbstractContextManager[Executor]:
+        address = self._flags.get("ray")
+        if address is None:
+            return nullcontext(LocalExecutor())
+        from ..usercode.on_ray import ray_executor
+
+        return ray_executor(address, self._settings.concurrency)
+
+    def _require_no_real_work(self) -> None:
+        if not all(endpoint.simulated for endpoint in self.state.ledger.endpoints.values()):
+            raise InputError(
+                f"--simulate: {self.folder} holds real work. Give the rehearsal another --journal."
+            )
+
+    def _require_case_ids_unlike_attempts(self) -> None:
+        """`show` takes either kind of id."""
+        journal_id = self.state.ledger.journal_id
+        if not journal_id:
+            return
+        for case in self._workload.cases:
+            if case.id.startswith(f"{journal_id}-"):
+                raise InputError(
+                    f'{case.where}: "{case.id}" has the form of an attempt id. Give it another.'
+                )
 
 
 def _dollars(given: Decimal | float | str | None) -> Decimal | None:
+    if given is None:
+        return None
     try:
-        value = None if given is None else number(str(given))
+        value = number(str(given))
     except ValueError as error:
         raise InputError(f"--limit-usd: {error}.") from None
-    if value is not None and not 0 <= value < 10**15:
+    if not 0 <= value < _MOST_DOLLARS:
         raise InputError(f"--limit-usd: {given} is not an amount that can be spent.")
     return value

@@ -2,154 +2,184 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import Calibration, FrozenCandidate, Selection
+from ...journal.design import Calibration, FrozenCandidate, FrozenGrader, Selection
 from ...journal.units import Grade
 from ...journal.value import digest
 from ...projections.calibration.evidence import metric_names
+from ...projections.folds.state import State
 from ...projections.formatting import Notice
 from ...projections.views.warnings import about_labels
+from ..endpoints.endpoint import Endpoint
 from ..errors import Place, suggest
 from ..experiment.candidates import Candidate
 from ..experiment.cases import Case
 from ..experiment.labels import CASE_PREFIX, Label, read_labels
-from ..experiment.templates import Template
-from ..paying.planned_call import PlannedCall
-from .answering import input_fields
+from ..experiment.load import Experiment
+from ..experiment.settings import CalibrateSettings
 from .catalog import Catalog
-from .context import History, RunContext
-from .grading.asking import copies
-from .grading.graders import Target
+from .context import Context
+from .grading.asking import copy_numbers
+from .grading.grader import AnswerToGrade, Columns, judges_input
 from .grading.rubric import RubricGrader
-from .workload import Task, TaskState, Workload
+from .optional_templates import fields_of, optional_template
+from .workload import Task, TaskState, Workload, state_of_units
+
+
+class _Entrant(Struct, frozen=True):
+    """One of a candidate's rubrics, on one profile."""
+
+    candidate: str
+    profile: str
+    rubric: str
+    """As labels name it."""
 
 
 class Calibrating(Workload):
-    def __init__(self, catalog: Catalog, selection: Selection) -> None:
-        self.catalog, self.selection, experiment = catalog, selection, catalog.experiment
-        if (spec := experiment.settings.calibrate) is None:
-            raise experiment.error(
-                (), "add a calibrate section, with labels, candidates and profiles."
-            )
-        for name in spec.require:
-            if name not in (metrics := (*metric_names(), "cost_usd")):
-                raise experiment.error(
-                    ("calibrate", "require", name), f"unknown metric. {suggest(name, metrics)}"
-                )
-        self._repeats, self._profiles = spec.repeats, spec.profiles
-        candidates = [Candidate(experiment, name, path) for name, path in spec.candidates.items()]
+    def __init__(self, experiment: Experiment, catalog: Catalog, selection: Selection) -> None:
+        settings = experiment.settings.calibrate
+        if settings is None:
+            message = "add a calibrate section, with labels, candidates and profiles."
+            raise experiment.place.error(message)
+        place = experiment.place.at("calibrate")
+        _require_known_metrics(place, settings)
+        self.selection = selection
+
         # The labels name the rubrics, and the rubrics say which of the labels' columns are needed.
-        labels = read_labels(experiment, ())
-        for candidate in candidates:
-            candidate.load_for(labels)
-            candidate.require_assertions_of(candidates[0], spec.allow_added)
-        self._graders = {candidate.name: self._build_graders(candidate) for candidate in candidates}
-        graders = [
-            g
-            for each in self._graders.values()
-            for by_name in each.values()
-            for g in by_name.values()
-        ]
-        prompted = self._prompted_fields()
-        labels = read_labels(
-            experiment,
-            [*prompted, *catalog.simulated_fields, *(f for g in graders for f in g.fields)],
-        )
-        hidden = [arm.column for arm in experiment.settings.arms.values() if arm.column]
-        columns = {name for label in labels for name in label.case.fields}
-        shown = input_fields(prompted, hidden, columns)
-        for grader in graders:
-            grader.asking.show(shown, columns)
+        # So the labels are read twice.
+        candidates = _load_candidates(experiment, settings)
+        self._graders = _build_graders(candidates, catalog.models(settings.profiles))
+        prompted = _prompted_fields(experiment)
+        needed = [*prompted, *catalog.simulated_fields]
+        for grader in self._graders.values():
+            needed += grader.fields
+        labels = read_labels(experiment, needed)
+
+        # A judge sees what it would in the experiment that this file also describes.
+        answer_columns = [arm.column for arm in experiment.settings.arms.values() if arm.column]
+        names = {name for label in labels for name in label.case.fields}
+        self._columns = Columns(names, judges_input(prompted, answer_columns, names))
+        self._frozen = {key: grader.freeze(self._columns) for key, grader in self._graders.items()}
+
         self._labels = {label.case.id: label for label in labels}
         self.cases = [_with_answer(label) for label in labels]
         self.selected = [label.case for label in labels if selection.includes(label.frozen)]
         if not self.selected:
-            raise experiment.error(("calibrate", "labels"), _nothing_selected(labels, selection))
+            raise place.at("labels").error(_nothing_selected(labels, selection))
         catalog.check_simulated(self.selected)
-        self.design = self._design = Calibration(
-            tuple(label.frozen for label in labels),
-            tuple(self._freeze(candidate) for candidate in candidates),
-            tuple(spec.profiles),
-            spec.repeats,
-            spec.score_tolerance,
-            spec.require,
+
+        design = Calibration(
+            labels=tuple(label.frozen for label in labels),
+            candidates=tuple(self._freeze(candidate) for candidate in candidates),
+            profiles=tuple(settings.profiles),
+            repeats=settings.repeats,
+            score_tolerance=settings.score_tolerance,
+            require=settings.require,
         )
-        self.included = {
-            "rubrics": {candidate.name: candidate.settings for candidate in candidates}
-        }
-        self.notices = list(about_labels(self.design))
-        if (absent := sorted({*prompted} - {*columns, *hidden})) and any(
-            g.asking.uses_input for g in graders
-        ):
-            said = f"The labels lack {', '.join(absent)}, which the experiment's judges are shown"
-            self.notices.append(
-                Notice("other_input", f"{said}, so this does not calibrate its graders.")
-            )
-
-    def _prompted_fields(self) -> list[str]:
-        """So that a judge sees what it would in the experiment that this file also describes."""
-        experiment = self.catalog.experiment
-        return [
-            field
-            for name, arm in experiment.settings.arms.items()
-            for key, source in (("system", arm.system), ("prompt", arm.prompt))
-            for field in Template(Place(experiment.file, ("arms", name, key)), source or "").fields
-        ]
-
-    def _build_graders(self, candidate: Candidate) -> dict[str, dict[str, RubricGrader]]:
-        judges = [self.catalog.model(profile) for profile in self._profiles]
-        return {
-            profile: {
-                name: RubricGrader(file, (), candidate.name, rubric, [judge], first_copy=copy)
-                for name, (file, rubric) in candidate.rubrics.items()
-            }
-            for profile, judge, copy in zip(self._profiles, judges, copies(judges), strict=True)
-        }
-
-    def _freeze(self, candidate: Candidate) -> FrozenCandidate:
-        graders = {
-            profile: {name: grader.frozen for name, grader in by_name.items()}
-            for profile, by_name in self._graders[candidate.name].items()
-        }
-        return FrozenCandidate(candidate.name, digest(candidate.settings), candidate.size, graders)
+        self.design = design
+        self._repeats = range(design.repeats)
+        self.included = {"rubrics": {each.name: each.settings for each in candidates}}
+        absent = set(prompted) - names - set(answer_columns)
+        self.notices = [*about_labels(design), *self._about_input(sorted(absent))]
 
     def tasks(self, case: Case) -> Iterator[Task]:
         label = self._labels[case.id]
-        for repeat in range(self._repeats):
-            for candidate in self._design.candidates:
-                for profile in self._profiles:
-                    spec = candidate.graders[profile][label.frozen.rubric].spec
-                    grader = self._graders[candidate.name][profile][label.frozen.rubric]
-                    yield _UnitTask(grader, Target(spec, case, repeat, None, label.answer))
+        for repeat in self._repeats:
+            for entrant, grader in self._graders.items():
+                if entrant.rubric == label.frozen.rubric:
+                    spec = self._frozen[entrant].spec
+                    target = AnswerToGrade(spec, case, self._columns, repeat, None, label.answer)
+                    yield _LabelTask(grader, target)
+
+    def _freeze(self, candidate: Candidate) -> FrozenCandidate:
+        by_profile: dict[str, dict[str, FrozenGrader]] = {}
+        for entrant, frozen in self._frozen.items():
+            if entrant.candidate == candidate.name:
+                by_profile.setdefault(entrant.profile, {})[entrant.rubric] = frozen
+        content = digest(candidate.settings)
+        return FrozenCandidate(candidate.name, content, candidate.size, by_profile)
+
+    def _about_input(self, absent_fields: Sequence[str]) -> Iterator[Notice]:
+        if absent_fields and any(grader.prompt.shows_input for grader in self._graders.values()):
+            yield Notice(
+                "other_input",
+                f"The labels lack {', '.join(absent_fields)}, which the experiment's judges are "
+                "shown, so this does not calibrate its graders.",
+            )
+
+
+class _LabelTask(Task):
+    strict = True
+
+    def __init__(self, grader: RubricGrader, target: AnswerToGrade) -> None:
+        self._grader = grader
+        self._target = target
+        self.case = target.case
+
+    def state_in(self, state: State) -> TaskState:
+        grade = state.units.get(Grade, self._target.spec, self.case.content, self._target.repeat)
+        return state_of_units([grade])
+
+    async def do(self, context: Context) -> None:
+        await self._grader.grade(context, self._target)
+
+
+def _require_known_metrics(place: Place, settings: CalibrateSettings) -> None:
+    known = [*metric_names(), "cost_usd"]
+    for name in settings.require:
+        if name not in known:
+            raise place.at("require", name).error(f"unknown metric. {suggest(name, known)}")
+
+
+def _load_candidates(experiment: Experiment, settings: CalibrateSettings) -> list[Candidate]:
+    candidates = [Candidate(experiment, name, path) for name, path in settings.candidates.items()]
+    labels = read_labels(experiment, ())
+    for candidate in candidates:
+        candidate.load_for(labels)
+        candidate.require_assertions_of(candidates[0], settings.allow_added)
+    return candidates
+
+
+def _build_graders(
+    candidates: Sequence[Candidate], profiles: dict[str, Endpoint]
+) -> dict[_Entrant, RubricGrader]:
+    copies = copy_numbers(list(profiles.values()))
+    graders: dict[_Entrant, RubricGrader] = {}
+    for candidate in candidates:
+        for (profile, judge), copy in zip(profiles.items(), copies, strict=True):
+            for name, (file, rubric) in candidate.rubrics.items():
+                grader = RubricGrader(Place(file), candidate.name, rubric, [judge], first_copy=copy)
+                graders[_Entrant(candidate.name, profile, name)] = grader
+    return graders
+
+
+def _prompted_fields(experiment: Experiment) -> list[str]:
+    """Read from the settings, since building the arms would need their keys and their code."""
+    fields: list[str] = []
+    for name, arm in experiment.settings.arms.items():
+        place = experiment.place.at("arms", name)
+        system = optional_template(place.at("system"), arm.system)
+        prompt = optional_template(place.at("prompt"), arm.prompt)
+        fields += fields_of(system, prompt)
+    return fields
 
 
 def _with_answer(label: Label) -> Case:
-    fields = {f"{CASE_PREFIX}{k}" if k == "answer" else k: v for k, v in label.case.fields.items()}
-    return replace(label.case, fields=fields | {"answer": label.answer})
+    """A label is frozen as a case, with the labelled answer among its fields."""
+    fields: dict[str, object] = {}
+    for name, value in label.case.fields.items():
+        fields[CASE_PREFIX + name if name == "answer" else name] = value
+    fields["answer"] = label.answer
+    return replace(label.case, fields=fields)
 
 
 def _nothing_selected(labels: Sequence[Label], selection: Selection) -> str:
     tagged = f" with the tag {' or '.join(selection.tags)}" if selection.tags else ""
-    splits = ", ".join(sorted({label.frozen.split for label in labels}))
-    tags = ", ".join(sorted({tag for label in labels for tag in label.frozen.tags})) or "none"
-    return f"no label is in the {selection.split} split{tagged}. Its splits are: {splits}. Its tags are: {tags}."
-
-
-class _UnitTask(Task):
-    strict = True
-
-    def __init__(self, grader: RubricGrader, target: Target) -> None:
-        self._grader, self._target, self.case = grader, target, target.case
-
-    def standing(self, books: History) -> TaskState:
-        unit = books.state.units.get(
-            Grade, self._target.spec, self.case.content, self._target.repeat
-        )
-        return "new" if unit is None else "failed" if unit.retry else "done"
-
-    def owed(self, books: History) -> list[PlannedCall]:
-        return self._grader.owed(books, self._target)
-
-    async def do(self, desk: RunContext) -> None:
-        desk.recorder.append(await self._grader.grade(desk, self._target))
+    splits = sorted({label.frozen.split for label in labels})
+    tags = sorted({tag for label in labels for tag in label.frozen.tags})
+    return (
+        f"no label is in the {selection.split} split{tagged}. "
+        f"Its splits are: {', '.join(splits)}. Its tags are: {', '.join(tags) or 'none'}."
+    )

@@ -1,150 +1,106 @@
 """Builds an experiment's endpoints, each with its price."""
 
-from collections.abc import Iterable
-from datetime import UTC, datetime
-from decimal import Decimal
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import msgspec
-
-from ...journal.design import FrozenEndpoint
-from ...journal.events import Role
-from ...journal.limits import Limit
-from ...journal.money import to_pico
-from ...journal.prices import Price, Rates, Tariff
 from ...projections.folds.revisions import Revisions
 from ..endpoints.endpoint import Endpoint
 from ..endpoints.model import ModelEndpoint
+from ..endpoints.pricing import price_of
 from ..endpoints.secrets import Secrets
 from ..endpoints.simulated import SimulatedEndpoint
-from ..experiment import settings
+from ..errors import Place
 from ..experiment.cases import Case
 from ..experiment.load import Experiment
+from ..experiment.settings import EndpointSettings
 from ..experiment.templates import Template
-from ..providers.presets import PRESETS
 
+# Commands and jobs are imported on first use, since most experiments need no JMESPath.
 if TYPE_CHECKING:
     from ..endpoints.job import JobEndpoint
-
-_SIMULATED_PRICE = settings.PriceSettings(input=Decimal(1), output=Decimal(4))
+    from ..endpoints.self_reporting import BookedAs
 
 
 class Catalog:
-    """Endpoints are built on first use, so a model that nothing calls needs no address, key or price."""
+    """Endpoints are built on first use, so a model that nothing calls needs no key or price."""
 
-    def __init__(self, experiment: Experiment, revisions: Revisions) -> None:
-        self.experiment = experiment
-        self.secrets = Secrets(experiment.file, msgspec.to_builtins(experiment.settings))
+    def __init__(self, experiment: Experiment, secrets: Secrets, revisions: Revisions) -> None:
+        self._experiment = experiment
+        self._models = experiment.settings.models
+        self._secrets = secrets
         self._revisions = revisions
-        self._built: dict[tuple[str, str], Endpoint] = {}
+        self._built_models: dict[str, Endpoint] = {}
+        self.endpoints: list[Endpoint] = []
+        """All that have been built."""
 
-    @property
-    def frozen(self) -> dict[str, FrozenEndpoint]:
-        return {endpoint.digest: endpoint.frozen for endpoint in self._built.values()}
+    def model(self, name: str) -> Endpoint:
+        if name not in self._built_models:
+            self._built_models[name] = self._build_model(name)
+        return self._built_models[name]
+
+    def models(self, names: Sequence[str] | None) -> dict[str, Endpoint]:
+        """Those that are named, or else all of them."""
+        if names is None:
+            names = list(self._models)
+        return {name: self.model(name) for name in names}
+
+    def command(self, arm_name: str) -> Endpoint:
+        arm = self._experiment.settings.arms[arm_name]
+        place = self._experiment.place.at("arms", arm_name)
+        booked_as = self._booked_as(arm.priced_as or arm_name, arm.priced_as)
+        return self._build_command(place, arm, booked_as)
+
+    def job(self, arm_name: str) -> "JobEndpoint":
+        from ..endpoints.job import JobEndpoint
+
+        arm = self._experiment.settings.arms[arm_name]
+        place = self._experiment.place.at("arms", arm_name)
+        booked_as = self._booked_as(arm.priced_as or arm_name, arm.priced_as)
+        endpoint = JobEndpoint(place, arm, booked_as, self._secrets)
+        self.endpoints.append(endpoint)
+        return endpoint
 
     @property
     def simulated_fields(self) -> list[str]:
+        """The fields that simulated models make their replies of."""
         return [name for template in self._simulated_templates() for name in template.fields]
 
-    def check_simulated(self, cases: Iterable[Case]) -> None:
+    def check_simulated(self, cases: Sequence[Case]) -> None:
+        """Raise InputError for a case that a simulated model could not answer."""
         for template in self._simulated_templates():
             for case in cases:
                 template.render(case.fields, case.where)
 
     def _simulated_templates(self) -> list[Template]:
-        simulated = [
-            endpoint for endpoint in self._built.values() if isinstance(endpoint, SimulatedEndpoint)
-        ]
-        return [template for endpoint in simulated for template in endpoint.templates.values()]
+        templates: list[Template] = []
+        for endpoint in self.endpoints:
+            if isinstance(endpoint, SimulatedEndpoint):
+                templates += endpoint.templates.values()
+        return templates
 
-    def model(self, name: str) -> Endpoint:
-        if ("models", name) not in self._built:
-            model = self.experiment.settings.models[name]
-            if model.command:
-                from ..endpoints.command import CommandEndpoint
-
-                priced = self._priced_as(model.priced_as or name)
-                endpoint = CommandEndpoint(self.experiment, ("models", name), model, name, *priced)
-            else:
-                kind = SimulatedEndpoint if model.provider == "simulated" else ModelEndpoint
-                endpoint = kind(self.experiment, name, self._price(model), self.secrets)
-            self._built["models", name] = endpoint
-        return self._built["models", name]
-
-    def command(self, arm: str) -> Endpoint:
-        from ..endpoints.command import CommandEndpoint
-
-        spec = self.experiment.settings.arms[arm]
-        priced = self._priced_as(spec.priced_as)
-        endpoint = CommandEndpoint(
-            self.experiment, ("arms", arm), spec, spec.priced_as or arm, *priced
-        )
-        return self._built.setdefault(("arms", arm), endpoint)
-
-    def job(self, arm: str) -> "JobEndpoint":
-        from ..endpoints.job import JobEndpoint
-
-        priced = self._priced_as(self.experiment.settings.arms[arm].priced_as)
-        self._built["arms", arm] = endpoint = JobEndpoint(
-            self.experiment, arm, *priced, self.secrets
-        )
+    def _build_model(self, name: str) -> Endpoint:
+        model = self._models[name]
+        place = self._experiment.place.at("models", name)
+        if model.command:
+            return self._build_command(place, model, self._booked_as(name, model.priced_as or name))
+        kind = SimulatedEndpoint if model.provider == "simulated" else ModelEndpoint
+        endpoint = kind(place, name, model, price_of(model, self._revisions), self._secrets)
+        self.endpoints.append(endpoint)
         return endpoint
 
-    def callable_models(self, listed: list[str] | None) -> dict[str, Endpoint]:
-        """What users' Python may call: the models listed, or else all of them."""
-        return {
-            name: self.model(name)
-            for name in (self.experiment.settings.models if listed is None else listed)
-        }
+    def _build_command(
+        self, place: Place, settings: EndpointSettings, booked_as: "BookedAs"
+    ) -> Endpoint:
+        from ..endpoints.command import CommandEndpoint
 
-    def require_price(self, endpoint: Endpoint, role: Role, limits: Iterable[Limit]) -> None:
-        governing = (
-            x for x in limits if x.measure == "usd" and (role == "panel" or not x.panel_only)
-        )
-        if endpoint.hold(0)[0] is not None or (limit := next(governing, None)) is None:
-            return
-        if endpoint.frozen.paths is not None:
-            cause, cure = (
-                "its cost has no bound",
-                "max_usd, the most that one call may cost (0 if it is free)",
-            )
-        else:
-            cause = f'no price is known for "{endpoint.frozen.name}"'
-            cure = (
-                " price: {input: ..., output: ...}  in USD per million tokens (0 for a free model)"
-            )
-        raise self.experiment.error(
-            endpoint.place, f"{cause}, so {limit.name} cannot be kept.\nAdd {cure}."
-        )
+        endpoint = CommandEndpoint(place, settings, booked_as, self._experiment.folder)
+        self.endpoints.append(endpoint)
+        return endpoint
 
-    def _priced_as(self, name: str | None) -> tuple[str | None, Price | None]:
-        if name is None:
-            return None, None
-        model = self.experiment.settings.models[name]
-        return model.name, self._price(model)
+    def _booked_as(self, ledger_name: str, priced_as: str | None) -> "BookedAs":
+        from ..endpoints.self_reporting import BookedAs
 
-    def _price(self, model: settings.ModelSettings) -> Price | None:
-        if model.price:
-            return _flat(model.price, "file")
-        provider = model.provider
-        if provider == "simulated":
-            provider = model.simulate and model.simulate.prices_of
-            if provider is None:
-                return _flat(_SIMULATED_PRICE, "simulated")
-        table = provider and PRESETS[provider].price_table
-        if not table or not model.name:
-            return None
-        if frozen := self._revisions.looked_up_price(table, model.name):
-            return frozen
-        from ..providers.price_table import look_up
-
-        return look_up(table, model.name, datetime.now(UTC))
-
-
-def _flat(price: settings.PriceSettings, source: str) -> Price:
-    read = price.input if price.cache_read is None else price.cache_read
-    write = price.input if price.cache_write is None else price.cache_write
-    write_1h = write if price.cache_write_1h is None else price.cache_write_1h
-    return Price(
-        (Tariff(Rates(*map(to_pico, (price.input, price.output, read, write, write_1h)))),), source
-    )
+        if priced_as is None:
+            return BookedAs(ledger_name)
+        model = self._models[priced_as]
+        return BookedAs(ledger_name, model.name, price_of(model, self._revisions))

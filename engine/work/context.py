@@ -1,44 +1,147 @@
-"""What a piece of work is given: the books to read, and during a run, the means to call and to write."""
+"""How work meets the world, so that one description of it serves both the plan and the run.
+
+Arms and graders are written once, as coroutines that are given a `Context`. In a run, a call is
+paid for and a unit is written. In a plan, the very same code gets its saved replies, and a call
+that has none is noted down and raises `NotYetKnown`. Nothing is sent or written, and nothing waits.
+So the plan's calls are the run's, by construction.
+"""
 
 import asyncio
-from collections.abc import Coroutine, Sequence
-from typing import Any, TypeVar
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any, TypeVar, cast
 
 from msgspec import Struct
 
+from ...journal.events import UnitWritten
 from ...projections.folds.state import State
 from ...projections.folds.texts import Texts
 from ..endpoints.endpoint import Call
-from ..paying.admission import Admission, Reservation, gravest
-from ..paying.caller import Caller, CallResult
-from ..paying.recorder import Recorder
+from ..paying.admission import error_to_raise
+from ..paying.call_result import CallResult, saved_result
+from ..paying.paid_path import PaidPath
+from ..paying.planned_call import PlannedCall
+from ..paying.reservations import Reservation
 from ..usercode.executor import Executor
 
 T = TypeVar("T")
+Work = Coroutine[Any, Any, T]
 
 
 class History(Struct, frozen=True):
+    """What the journal holds so far."""
+
     state: State
     texts: Texts
 
 
-class RunContext(Struct, frozen=True):
-    books: History
-    recorder: Recorder
-    gate: Admission
-    caller: Caller
-    executor: Executor
-    ticket: Reservation
-
-    async def call(self, call: Call) -> CallResult:
-        return await self.caller.call(call, self.ticket)
+class NotYetKnown(Exception):
+    """A plan has come to something that only a run can find out."""
 
 
-async def together(steps: Sequence[Coroutine[Any, Any, T]]) -> list[T]:
-    """Run steps at once. All of them end before any exception is raised, so no open call is dropped."""
-    if len(steps) <= 1:
-        return [await step for step in steps]
-    results = await asyncio.gather(*steps, return_exceptions=True)
-    if errors := [result for result in results if isinstance(result, BaseException)]:
-        raise gravest(errors)
-    return [result for result in results if not isinstance(result, BaseException)]
+class Context(ABC):
+    def __init__(self, history: History) -> None:
+        self.state = history.state
+        self.texts = history.texts
+
+    @abstractmethod
+    async def call(
+        self, call: Call, stand_ins: tuple[int, ...] = (), may_ask_again: bool = False
+    ) -> CallResult:
+        """The other arguments are for the plan; see `PlannedCall`."""
+
+    @abstractmethod
+    async def together(self, steps: Sequence[Work[T]]) -> list[T]:
+        """Do steps that do not depend on each other. One that cannot finish stops no other."""
+
+    @abstractmethod
+    def write(self, unit: UnitWritten) -> None: ...
+
+    @abstractmethod
+    def require_run(self, likely_calls: Sequence[PlannedCall] = ()) -> "RunContext":
+        """What follows runs users' code or takes time, so a plan stops here.
+
+        `likely_calls` are a guess at the calls that it will make.
+        """
+
+
+class RunContext(Context):
+    def __init__(
+        self, history: History, path: PaidPath, executor: Executor, reservation: Reservation
+    ) -> None:
+        super().__init__(history)
+        self.path = path
+        self.executor = executor
+        self._reservation = reservation
+
+    async def call(
+        self, call: Call, stand_ins: tuple[int, ...] = (), may_ask_again: bool = False
+    ) -> CallResult:
+        return await self.path.call(call, self._reservation)
+
+    async def together(self, steps: Sequence[Work[T]]) -> list[T]:
+        if len(steps) <= 1:
+            return [await step for step in steps]
+        # All of them end before any exception is raised, so that no open call is dropped.
+        results = await asyncio.gather(*steps, return_exceptions=True)
+        if errors := [result for result in results if isinstance(result, BaseException)]:
+            raise error_to_raise(errors)
+        return cast(list[T], results)
+
+    def write(self, unit: UnitWritten) -> None:
+        self.path.recorder.append(unit)
+
+    def require_run(self, likely_calls: Sequence[PlannedCall] = ()) -> "RunContext":
+        return self
+
+
+class PlanContext(Context):
+    def __init__(self, history: History) -> None:
+        super().__init__(history)
+        self.planned: list[PlannedCall] = []
+
+    async def call(
+        self, call: Call, stand_ins: tuple[int, ...] = (), may_ask_again: bool = False
+    ) -> CallResult:
+        if saved := saved_result(self.texts, call):
+            return saved
+        accepted = call.key in self.state.saved_calls.jobs
+        self.planned.append(
+            PlannedCall(
+                call.endpoint, call.purpose, call.request, stand_ins, may_ask_again, accepted
+            )
+        )
+        raise NotYetKnown
+
+    async def together(self, steps: Sequence[Work[T]]) -> list[T]:
+        results: list[T] = []
+        try:
+            for step in steps:
+                try:
+                    results.append(await step)
+                except NotYetKnown:
+                    continue
+        finally:
+            for step in steps:
+                step.close()  # After a mistake in a case, the later steps were never started.
+        if len(results) < len(steps):
+            raise NotYetKnown
+        return results
+
+    def write(self, unit: UnitWritten) -> None:
+        """A plan writes nothing."""
+
+    def require_run(self, likely_calls: Sequence[PlannedCall] = ()) -> RunContext:
+        self.planned += likely_calls
+        raise NotYetKnown
+
+
+def planned_calls(work: Callable[[Context], Work[None]], history: History) -> list[PlannedCall]:
+    """The calls that some work has yet to buy. Raises InputError for a mistake in its case."""
+    context = PlanContext(history)
+    try:
+        # Nothing in a plan waits, so one step takes the coroutine to its end, with no event loop.
+        work(context).send(None)
+    except (StopIteration, NotYetKnown):
+        return context.planned
+    raise AssertionError("work waited for something in a plan; it must call require_run first")

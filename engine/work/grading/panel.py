@@ -1,98 +1,94 @@
 """The panel: every seat reads every pair blind, in both orders."""
 
+from collections.abc import Sequence
+
 from ....journal.design import FrozenPanel, FrozenSeat
 from ....journal.events import Purpose, UnitWritten
 from ....journal.units import Pair, Reading
 from ....journal.value import digest
 from ....projections.folds.texts import as_text
 from ....projections.grades.agreement import PANEL
-from ...endpoints.endpoint import Subject
+from ...endpoints.endpoint import Endpoint, Subject
 from ...errors import Place
 from ...experiment.settings import PanelSettings
 from ...experiment.templates import Template
-from ...paying.planned_call import PlannedCall
-from ..catalog import Catalog
-from ..context import History, RunContext, together
-from .asking import Asking, Question, copies
-from .graders import Target
+from ..context import Context
+from .asking import Question, ask, copy_numbers
+from .grader import AnswerToGrade, Columns
+from .judge_prompt import JudgePrompt
 
 
 class PanelGrader:
     name = PANEL
 
-    def __init__(self, catalog: Catalog, panel: PanelSettings) -> None:
-        file = catalog.experiment.file
-        self._panel, self._seats = panel, [catalog.model(name) for name in panel.seats]
-        self.asking = Asking(file, ("panel",), panel, "winner")
-        if panel.criteria is None and "criteria" in self.asking.variables:
-            raise file.error(
-                ("panel",),
-                "the prompt uses criteria. Add them, or write case.criteria for a field.",
-            )
-        self._criteria = Template(Place(file, ("panel", "criteria")), panel.criteria or "")
-        self.fields = [*self.asking.fields, *self._criteria.fields]
-        self._copies = copies(self._seats)
+    def __init__(self, place: Place, settings: PanelSettings, seats: Sequence[Endpoint]) -> None:
+        self.prompt = JudgePrompt(place, settings, "winner")
+        if settings.criteria is None and self.prompt.uses("criteria"):
+            message = "the prompt uses criteria. Add them, or write case.criteria for a field."
+            raise place.error(message)
+        self._settings = settings
+        self._seats = seats
+        self._copies = copy_numbers(seats)
+        self._criteria = Template(place.at("criteria"), settings.criteria or "")
+        self.fields = [*self.prompt.fields, *self._criteria.fields]
 
-    @property
-    def frozen(self) -> FrozenPanel:
+    def freeze(self, columns: Columns) -> FrozenPanel:
+        self.prompt.check_against(columns)
         identities = [seat.reply_identity for seat in self._seats]
-        wording = self._panel.criteria, self.asking.wording
+        wording = self._settings.criteria, self.prompt.wording(columns)
+        exclude_same_family = self._settings.exclude_same_family
         return FrozenPanel(
-            digest(identities, wording, length=12),
-            tuple(FrozenSeat(seat.frozen.model, seat.frozen.family) for seat in self._seats),
-            digest(sorted(identities), wording, self._panel.exclude_same_family, length=12),
-            self.asking.parsing,
-            self._panel.exclude_same_family,
+            spec=digest(identities, wording, length=12),
+            seats=tuple(FrozenSeat(seat.frozen.model, seat.frozen.family) for seat in self._seats),
+            fingerprint=digest(sorted(identities), wording, exclude_same_family, length=12),
+            parsing=self.prompt.parsing,
+            exclude_same_family=exclude_same_family,
         )
 
-    def _questions(self, target: Target, baseline: object) -> list[tuple[int, bool, Question]]:
-        case, texts = target.case, (as_text(baseline), target.text)
-        criteria = self._criteria.render(case.fields, case.where)
-        orders = [
-            (
-                swapped,
-                Purpose(
-                    "panel",
-                    case.id,
-                    target.repeat,
-                    target.arm,
-                    self.name,
-                    "swapped" if swapped else "original",
-                ),
-                self.asking.messages(case, criteria, shown),
-                Subject(case.fields, "winner", shown),
-            )
-            for swapped, shown in ((False, texts), (True, (texts[1], texts[0])))
-        ]
-        return [
-            (seat, swapped, Question(endpoint, self._copies[seat], purpose, messages, subject))
-            for seat, endpoint in enumerate(self._seats)
-            for swapped, purpose, messages, subject in orders
-        ]
-
-    def owed(self, books: History, target: Target, baseline: object) -> list[PlannedCall]:
-        questions = self._questions(target, baseline)
-        return [
-            owed
-            for _, _, question in questions
-            for owed in self.asking.owed(books, question, target.stand_ins)
-        ]
-
-    async def compare(self, desk: RunContext, target: Target, baseline: object) -> UnitWritten:
-        questions = self._questions(target, baseline)
-        heard = await together([self.asking.ask(desk, question) for _, _, question in questions])
+    async def compare(
+        self,
+        context: Context,
+        answer: AnswerToGrade,
+        baseline: object,
+        baseline_stand_ins: tuple[int, ...],
+    ) -> None:
+        """Write the seats' readings of an arm's answer beside the baseline's."""
+        stand_ins = answer.stand_ins + baseline_stand_ins
+        questions = self._questions(answer, as_text(baseline), stand_ins)
+        asking = [ask(context, self.prompt, question) for question in questions.values()]
+        results = await context.together(asking)
         readings = tuple(
-            Reading(seat, swapped, each.verdict and each.verdict.winner, each.cause, each.attempts)
-            for (seat, swapped, _), each in zip(questions, heard, strict=True)
+            Reading(seat, swapped, result.winner, result.cause, result.attempts)
+            for (seat, swapped), result in zip(questions, results, strict=True)
         )
         pair = Pair(
-            spec=target.spec,
-            content=target.case.content,
-            case=target.case.id,
-            repeat=target.repeat,
-            arm=target.arm,
+            spec=answer.spec,
+            content=answer.case.content,
+            case=answer.case.id,
+            repeat=answer.repeat,
+            arm=answer.arm,
             grader=self.name,
             readings=readings,
             retry=any(reading.cause == "error" for reading in readings),
         )
-        return UnitWritten(pair, reasons=tuple(each.reason for each in heard))
+        context.write(UnitWritten(pair, reasons=tuple(result.reason for result in results)))
+
+    def _questions(
+        self, answer: AnswerToGrade, baseline: str, stand_ins: tuple[int, ...]
+    ) -> dict[tuple[int, bool], Question]:
+        """By seat, and whether the order is swapped. The baseline is shown first unless it is."""
+        case = answer.case
+        criteria = self._criteria.render(case.fields, case.where)
+        questions: dict[tuple[int, bool], Question] = {}
+        for swapped in (False, True):
+            shown = (answer.text, baseline) if swapped else (baseline, answer.text)
+            order = "swapped" if swapped else "original"
+            purpose = Purpose("panel", case.id, answer.repeat, answer.arm, self.name, order)
+            messages = self.prompt.messages(case, answer.columns, criteria, shown)
+            subject = Subject(case.fields, "winner", shown)
+            for number, seat in enumerate(self._seats):
+                questions[number, swapped] = Question(
+                    seat, self._copies[number], purpose, messages, subject, stand_ins
+                )
+        # Each seat's two readings stand together.
+        return {key: questions[key] for key in sorted(questions)}

@@ -7,97 +7,87 @@ from ....journal.events import Purpose, UnitWritten
 from ....journal.units import Vote
 from ....journal.value import digest
 from ...endpoints.endpoint import Endpoint, Subject
-from ...errors import KeyPath, Place
+from ...errors import Place
 from ...experiment.settings import RubricSettings
 from ...experiment.templates import Template
-from ...files.yaml_file import YamlFile
-from ...paying.planned_call import PlannedCall
-from ..context import History, RunContext, together
-from .asking import Asking, Question, copies
-from .graders import Grader, Target
+from ..context import Context
+from ..optional_templates import fields_of
+from .asking import Question, ask, copy_numbers
+from .grader import AnswerToGrade, Columns, Grader
+from .judge_prompt import JudgePrompt
 
 
 class RubricGrader(Grader):
     def __init__(
         self,
-        file: YamlFile,
-        place: KeyPath,
+        place: Place,
         name: str,
         rubric: RubricSettings,
         judges: Sequence[Endpoint],
         first_copy: int = 0,
     ) -> None:
-        """`first_copy` keeps two profiles apart when they are the same model with the same settings."""
-        self.name, self._judges, self._assertions = name, judges, rubric.spelled_out
-        self.asking = Asking(file, place, rubric, "score")
-        if rubric.prompt and len(self._assertions) > 1 and "assertion" not in self.asking.variables:
-            raise file.error(
-                (*place, "prompt"), "show {{ assertion }}, or every assertion is the same question."
-            )
+        """`first_copy` keeps two profiles apart that are the same model with the same settings."""
+        self.name = name
+        self.prompt = JudgePrompt(place, rubric, "score")
+        self._judges = judges
+        self._copies = [first_copy + copy for copy in copy_numbers(judges)]
+        self._assertions = rubric.spelled_out
+        if rubric.prompt and len(self._assertions) > 1 and not self.prompt.uses("assertion"):
+            message = "show {{ assertion }}, or every assertion is the same question."
+            raise place.at("prompt").error(message)
         self._templates = {
-            key: Template(Place(file, (*place, "assertions", key)), assertion.rubric)
+            key: Template(place.at("assertions", key), assertion.rubric)
             for key, assertion in self._assertions.items()
         }
-        self.fields = [
-            *self.asking.fields,
-            *(f for each in self._templates.values() for f in each.fields),
-        ]
-        self._copies = [first_copy + copy for copy in copies(judges)]
+        self.fields = [*self.prompt.fields, *fields_of(*self._templates.values())]
 
-    @property
-    def frozen(self) -> FrozenGrader:
+    def freeze(self, columns: Columns) -> FrozenGrader:
+        self.prompt.check_against(columns)
+        wording = self.prompt.wording(columns)
         identities = [judge.reply_identity for judge in self._judges]
+
+        def fingerprint(judged_by: Sequence[str]) -> str:
+            return digest(self._assertions, sorted(judged_by), wording, length=12)
+
+        # Weights and thresholds are applied by the projections, so a change needs no new units.
         texts = [(key, assertion.rubric) for key, assertion in self._assertions.items()]
+        assertions = tuple(
+            FrozenAssertion(key, assertion.weight, assertion.threshold)
+            for key, assertion in self._assertions.items()
+        )
         return FrozenGrader(
-            self.name,
-            # Weights and thresholds are applied by the projections, so changing them needs no new units.
-            digest(self.name, texts, identities, self._copies, self.asking.wording, length=12),
-            tuple(
-                FrozenAssertion(key, a.weight, a.threshold) for key, a in self._assertions.items()
-            ),
-            tuple(judge.frozen.model for judge in self._judges),
-            self.asking.parsing,
-            fingerprint=self._fingerprint(identities),
-            judge_fingerprints=tuple(self._fingerprint([identity]) for identity in identities),
+            name=self.name,
+            spec=digest(self.name, texts, identities, self._copies, wording, length=12),
+            assertions=assertions,
+            judges=tuple(judge.frozen.model for judge in self._judges),
+            parsing=self.prompt.parsing,
+            fingerprint=fingerprint(identities),
+            judge_fingerprints=tuple(fingerprint([identity]) for identity in identities),
         )
 
-    def _fingerprint(self, identities: list[str]) -> str:
-        return digest(self._assertions, sorted(identities), self.asking.wording, length=12)
-
-    def _questions(self, target: Target) -> list[Question]:
-        case, text = target.case, target.text
-        questions: list[Question] = []
-        for key, template in self._templates.items():
-            messages = self.asking.messages(case, template.render(case.fields, case.where), [text])
-            purpose = Purpose("judge", case.id, target.repeat, target.arm, self.name, key)
-            subject = Subject(case.fields, "score", (text,))
-            questions += [
-                Question(judge, copy, purpose, messages, subject)
-                for judge, copy in zip(self._judges, self._copies, strict=True)
-            ]
-        return questions
-
-    def owed(self, books: History, target: Target) -> list[PlannedCall]:
-        return [
-            owed
-            for each in self._questions(target)
-            for owed in self.asking.owed(books, each, target.stand_ins)
-        ]
-
-    async def grade(self, desk: RunContext, target: Target) -> UnitWritten:
-        questions = self._questions(target)
-        heard = await together([self.asking.ask(desk, question) for question in questions])
+    async def grade(self, context: Context, answer: AnswerToGrade) -> None:
+        questions = self._questions(answer)
+        asking = [ask(context, self.prompt, question) for question in questions.values()]
+        results = await context.together(asking)
         votes = tuple(
-            Vote(
-                q.purpose.part or "",
-                n % len(self._judges),
-                h.verdict and h.verdict.score,
-                h.cause,
-                h.attempts,
-            )
-            for n, (q, h) in enumerate(zip(questions, heard, strict=True))
+            Vote(assertion, judge, result.score, result.cause, result.attempts)
+            for (assertion, judge), result in zip(questions, results, strict=True)
         )
-        grade = target.grade(
-            self.name, votes=votes, retry=any(vote.cause == "error" for vote in votes)
-        )
-        return UnitWritten(grade, reasons=tuple(each.reason for each in heard))
+        retry = any(vote.cause == "error" for vote in votes)
+        grade = answer.grade(self.name, votes=votes, retry=retry)
+        context.write(UnitWritten(grade, reasons=tuple(result.reason for result in results)))
+
+    def _questions(self, answer: AnswerToGrade) -> dict[tuple[str, int], Question]:
+        """By assertion and the judge's place in the list."""
+        case = answer.case
+        subject = Subject(case.fields, "score", (answer.text,))
+        questions: dict[tuple[str, int], Question] = {}
+        for key, template in self._templates.items():
+            assertion = template.render(case.fields, case.where)
+            messages = self.prompt.messages(case, answer.columns, assertion, subject.answers)
+            purpose = Purpose("judge", case.id, answer.repeat, answer.arm, self.name, key)
+            for number, judge in enumerate(self._judges):
+                questions[key, number] = Question(
+                    judge, self._copies[number], purpose, messages, subject, answer.stand_ins
+                )
+        return questions

@@ -83,9 +83,11 @@ def release_an_unknown_hold(monkeypatch):
 
 
 def check_after_the_call(monkeypatch):
-    exceeded = Admission._exceeded
+    exceeded = Admission.limit_passed_by
     monkeypatch.setattr(
-        Admission, "_exceeded", lambda gate, _: exceeded(gate, {"arm": Amount(usd=1, calls=1)})
+        Admission,
+        "limit_passed_by",
+        lambda admission, _: exceeded(admission, {"arm": Amount(usd=1, calls=1)}),
     )
     # Leave the catch to the provider's bill, since `verify` would see this one first.
     monkeypatch.setattr("evalledger.engine.audit.verifying._Auditor._admission", lambda *_: ())

@@ -1,0 +1,89 @@
+"""What planned calls are likely to cost, and the worst that they could."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from ...journal.usage import Usage
+from ...projections.folds.budget import Amount
+from ...projections.folds.observed_costs import ObservedCosts, kind_of_call
+from ...projections.formatting import counted
+from ..endpoints.endpoint import BYTES_PER_TOKEN, Endpoint
+from ..paying.planned_call import PlannedCall
+
+ASSUMED_OUTPUT_TOKENS = 300
+
+
+class Estimate(Struct, frozen=True, gc=False):
+    likely: Amount
+    worst: Amount
+
+
+class Tally:
+    """The planned calls of one role to one endpoint. Dollars are in picodollars."""
+
+    def __init__(self, endpoint: Endpoint, observed: ObservedCosts, now: int) -> None:
+        self.endpoint = endpoint
+        self._observed = observed
+        self._now = now
+        self.calls = 0
+        self.likely_usd = 0
+        self.worst_usd = 0
+        self.worst_usd_with_retries = 0
+        self.assumed = False
+        """Some of the calls are of a kind that has never been made."""
+        self.guessed = False
+        """Users' Python decides some of the calls."""
+        self._sample_sizes: dict[str, int] = {}
+
+    def add(self, call: PlannedCall) -> Estimate:
+        worst = call.worst_case(self._observed)
+        likely = self._mean_so_far(call)
+        if likely is None:
+            likely = self._assumed_cost(call, worst)
+            self.assumed = True
+        most = max(worst.usd, likely.usd)
+        asks = 2 if call.may_ask_again else 1
+        self.calls += 1
+        self.likely_usd += likely.usd
+        self.worst_usd += most
+        self.worst_usd_with_retries += most * self.endpoint.attempts * asks
+        self.guessed |= call.guessed
+        return Estimate(likely, worst)
+
+    def bases(self) -> Iterator[str]:
+        """What the estimate rests on."""
+        if self._sample_sizes:
+            yield f"measured: mean of {counted(sum(self._sample_sizes.values()), 'call')}"
+        if self.assumed:
+            output = self._assumed_output()
+            yield "assumed: max_usd" if output is None else f"assumed: {output} tokens out"
+        if self.guessed:
+            yield "Python decides the calls"
+
+    def _mean_so_far(self, call: PlannedCall) -> Amount | None:
+        kind = kind_of_call(call.purpose, self.endpoint.digest)
+        sample = self._observed.samples.get(kind)
+        if sample is None:
+            return None
+        self._sample_sizes[kind] = sample.calls
+        return Amount(sample.cost // sample.calls, calls=1, tokens=sample.tokens // sample.calls)
+
+    def _assumed_output(self) -> int | None:
+        """In tokens. None for a command or a job, of which only the hold is known."""
+        if self.endpoint.self_reporting or self.endpoint.max_tokens is None:
+            return None
+        return min(self.endpoint.max_tokens, ASSUMED_OUTPUT_TOKENS)
+
+    def _assumed_cost(self, call: PlannedCall, worst: Amount) -> Amount:
+        output = self._assumed_output()
+        if output is None:
+            return worst
+        # A stand-in is as long as an answer may be, which is longer than a usual one.
+        input_bytes = call.request.input_bytes
+        for stand_in in call.stand_ins:
+            input_bytes -= max(stand_in - ASSUMED_OUTPUT_TOKENS * BYTES_PER_TOKEN, 0)
+        usage = Usage(input=max(input_bytes, 0) // BYTES_PER_TOKEN, output=output)
+        price = self.endpoint.frozen.price
+        usd = price.cost(usage, self._now, {}) if price else 0
+        return Amount(usd, calls=1, tokens=usage.total)

@@ -1,0 +1,54 @@
+"""Where the scheduler gets its tasks."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable
+
+from ...journal.events import RunPaused
+from ...projections.folds.state import State
+from ..work.workload import Task, Workload
+
+
+class TaskSource(ABC):
+    """It is asked for a task only when one can start, so it can choose by the results so far."""
+
+    pause: RunPaused | None = None
+    """Set if the source left some work out, so that the run does not count as complete."""
+
+    @abstractmethod
+    async def next_task(self) -> Task | None:
+        """None ends the run, once the running tasks have ended. This may wait for those."""
+
+    def task_ended(self, task: Task) -> None:  # noqa: B027
+        """A task that it gave has finished, or has gone as far as it could."""
+
+
+class TaskQueue(TaskSource):
+    """Tasks in a given order."""
+
+    def __init__(self, tasks: Iterable[Task], pause: RunPaused | None = None) -> None:
+        self._tasks = deque(tasks)
+        self.pause = pause
+
+    async def next_task(self) -> Task | None:
+        return self._tasks.popleft() if self._tasks else None
+
+
+def unfinished_tasks(workload: Workload, state: State) -> list[Task]:
+    """In the order to do them.
+
+    Cases with an accepted job come first, since settling it frees its hold. Failures come last, so
+    that cases which always fail cannot pause each run before it gets on.
+    """
+    new: list[Task] = []
+    failed: list[Task] = []
+    for case in workload.selected:
+        for task in workload.tasks(case):
+            task_state = task.state_in(state)
+            if task_state == "new":
+                new.append(task)
+            elif task_state == "failed":
+                failed.append(task)
+    entries = state.ledger.entries
+    with_jobs = {entries[job.attempt].purpose.case for job in state.saved_calls.jobs.values()}
+    return sorted([*new, *failed], key=lambda task: task.case.id not in with_jobs)

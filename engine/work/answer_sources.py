@@ -1,0 +1,166 @@
+"""Where an arm's answers come from: a column, a prompt, a remote job or users' Python."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from ...journal.events import Purpose
+from ...journal.units import Cause
+from ...projections.folds.texts import value_of
+from ..endpoints.endpoint import ASSUMED_REPLY_BYTES, Endpoint, Request, Subject
+from ..errors import Place, suggest
+from ..experiment.cases import INPUT_FIELDS, Case
+from ..experiment.settings import ArmSettings
+from ..files.jsontext import dump, field_text
+from ..providers.presets import family_of
+from ..providers.wire import Message
+from .context import Context
+from .optional_templates import fields_of, optional_template
+from .python_step import PythonStep
+
+if TYPE_CHECKING:
+    from ..endpoints.job import JobEndpoint
+
+
+class Draft(Struct, frozen=True):
+    """An answer before it is filed. The fields after `detail` are those of the `Answer` unit."""
+
+    value: Any = None
+    detail: str = ""
+    """What went wrong."""
+    cause: Cause | None = None
+    retry: bool = False
+    attempts: tuple[int, ...] = ()
+    ms: int | None = None
+    is_reply: bool = False
+    from_python: bool = False
+    step: str | None = None
+
+
+class AnswerSource(ABC):
+    identity: object
+    """All that can change an answer. It is in the arm's spec, so it must stay as it is."""
+    family: str | None = None
+    prompt_fields: Sequence[str] = ()
+    """The fields that its prompts use, which judges are shown as the input."""
+    longest_answer = ASSUMED_REPLY_BYTES
+    """In bytes, for planning the calls that will quote an answer."""
+
+    @abstractmethod
+    async def draft(self, context: Context, case: Case, purpose: Purpose, spec: str) -> Draft:
+        """`spec` is what the answer will be filed under."""
+
+
+class ColumnSource(AnswerSource):
+    def __init__(self, place: Place, column: str) -> None:
+        self._place = place
+        self._column = column
+        self.identity = column
+
+    async def draft(self, context: Context, case: Case, purpose: Purpose, spec: str) -> Draft:
+        if self._column not in case.fields:
+            hint = suggest(self._column, case.fields)
+            raise self._place.error(f'{case.where} has no column "{self._column}". {hint}')
+        value = case.fields[self._column]
+        if value is None:
+            return Draft(detail="The column is null.", cause="error")
+        return Draft(value)
+
+
+class _OneCallSource(AnswerSource):
+    """Makes one call for each answer."""
+
+    def __init__(self, settings: ArmSettings, endpoint: Endpoint, wording: object) -> None:
+        self._settings = settings
+        self._endpoint = endpoint
+        self.identity = endpoint.reply_identity, wording
+        self.longest_answer = endpoint.longest_reply
+        self.family = endpoint.frozen.family
+        if not self.family and endpoint.frozen.name:
+            self.family = family_of(endpoint.frozen.name)
+
+    @abstractmethod
+    def _request(self, case: Case) -> Request: ...
+
+    async def draft(self, context: Context, case: Case, purpose: Purpose, spec: str) -> Draft:
+        request = self._request(case)
+        call = self._endpoint.call(
+            purpose, request, Subject(case.fields), (self._settings.version,)
+        )
+        result = await context.call(call)
+        if result.reply is None:
+            return Draft(detail=result.problem, cause="error", retry=True)
+        cause = result.cause
+        if cause == "truncated" and self._settings.grade_truncated:
+            cause = None
+        return Draft(
+            value_of(result.reply),
+            detail=result.problem if cause else "",
+            cause=cause,
+            attempts=result.attempts,
+            ms=result.ms,
+            is_reply=result.verbatim,
+        )
+
+
+class PromptSource(_OneCallSource):
+    """A model or a command."""
+
+    def __init__(self, place: Place, settings: ArmSettings, endpoint: Endpoint) -> None:
+        self._system = optional_template(place.at("system"), settings.system)
+        self._prompt = optional_template(place.at("prompt"), settings.prompt)
+        self.prompt_fields = fields_of(self._system, self._prompt)
+        wording = settings.prompt, settings.system, settings.grade_truncated
+        super().__init__(settings, endpoint, wording)
+
+    def _request(self, case: Case) -> Request:
+        messages: list[Message] = []
+        if self._system:
+            messages.append(Message.of_text("system", self._system.render(case.fields, case.where)))
+        prompt = self._prompt.render(case.fields, case.where) if self._prompt else _input_of(case)
+        messages.append(Message.of_text("user", prompt))
+        return self._endpoint.request(messages)
+
+
+def _input_of(case: Case) -> str:
+    """What a command with no prompt is given."""
+    for name in INPUT_FIELDS:
+        if name in case.fields:
+            return field_text(case.fields[name])
+    return dump(case.fields)
+
+
+class JobSource(_OneCallSource):
+    def __init__(self, settings: ArmSettings, job: "JobEndpoint") -> None:
+        self._job = job
+        self.prompt_fields = job.fields
+        super().__init__(settings, job, job.wording)
+
+    def _request(self, case: Case) -> Request:
+        return self._job.submission(case.fields, case.where)
+
+
+class PythonSource(AnswerSource):
+    def __init__(self, step: PythonStep) -> None:
+        self._step = step
+        self.identity = step.identity
+
+    async def draft(self, context: Context, case: Case, purpose: Purpose, spec: str) -> Draft:
+        run = context.require_run(self._step.likely_calls(context.state, spec, purpose))
+        result = await self._step.run(run, purpose, case)
+        cause = result.cause
+        detail = result.error
+        if cause is None and result.value is None:
+            cause = "error"
+            detail = "The function returned None. Return the answer."
+        return Draft(
+            result.value,
+            detail=detail,
+            cause=cause,
+            retry=cause == "error",
+            attempts=result.attempts,
+            ms=None if cause else result.ms,
+            from_python=True,
+        )

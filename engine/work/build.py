@@ -1,0 +1,94 @@
+"""Turns an experiment's settings into arms and graders, handing each just what it needs."""
+
+import asyncio
+from collections.abc import Sequence
+
+from ..endpoints.secrets import Secrets
+from ..errors import Place
+from ..experiment.load import Experiment
+from ..experiment.settings import ArmSettings, GraderSettings
+from ..experiment.validation import ARM_KINDS, GRADER_KINDS, kind_of
+from ..usercode.loading import UserFunction, load_function
+from .answer_sources import AnswerSource, ColumnSource, JobSource, PromptSource, PythonSource
+from .approval import Approval
+from .arms import Arm
+from .catalog import Catalog
+from .grading.checks import CheckGrader
+from .grading.grader import Grader
+from .grading.panel import PanelGrader
+from .grading.python_grader import PythonGrader
+from .grading.rubric import RubricGrader
+from .python_step import PythonStep
+
+
+class Builder:
+    def __init__(self, experiment: Experiment, catalog: Catalog, secrets: Secrets) -> None:
+        self._experiment = experiment
+        self._settings = experiment.settings
+        self._catalog = catalog
+        self._secrets = secrets
+
+    def arms(self, retry_approvals: bool) -> list[Arm]:
+        arms: list[Arm] = []
+        approval_turn = asyncio.Lock()
+        for name, settings in self._settings.arms.items():
+            place = self._experiment.place.at("arms", name)
+            source = self._answer_source(place, name, settings)
+            approval = None
+            if settings.approve:
+                function = self._load(place.at("approve"), settings.approve, ("case", "answer"))
+                approval = Approval(name, settings, function, approval_turn, retry_approvals)
+            arms.append(Arm(place, name, settings, source, approval))
+        return arms
+
+    def graders(self) -> list[Grader]:
+        return [self._grader(name, settings) for name, settings in self._settings.graders.items()]
+
+    def panel(self) -> PanelGrader | None:
+        panel = self._settings.panel
+        if panel is None:
+            return None
+        seats = [self._catalog.model(name) for name in panel.seats]
+        return PanelGrader(self._experiment.place.at("panel"), panel, seats)
+
+    def _answer_source(self, place: Place, name: str, settings: ArmSettings) -> AnswerSource:
+        match kind_of(settings, ARM_KINDS):
+            case "column":
+                return ColumnSource(place.at("column"), settings.column or "")
+            case "python":
+                return PythonSource(self._python_step(place, settings, ("case",)))
+            case "job":
+                return JobSource(settings, self._catalog.job(name))
+            case "command":
+                return PromptSource(place, settings, self._catalog.command(name))
+            case _:
+                return PromptSource(place, settings, self._catalog.model(settings.model or ""))
+
+    def _grader(self, name: str, settings: GraderSettings) -> Grader:
+        place = self._experiment.place.at("graders", name)
+        kind = kind_of(settings, GRADER_KINDS)
+        if kind == "judges":
+            judges = [self._catalog.model(judge) for judge in settings.judges or ()]
+            return RubricGrader(place, name, settings, judges)
+        if kind == "python":
+            step = self._python_step(place, settings, ("case", "answer"))
+            return PythonGrader(place, name, settings, step)
+        return CheckGrader(place, name, settings, kind)
+
+    def _python_step(
+        self, place: Place, settings: ArmSettings | GraderSettings, parameters: Sequence[str]
+    ) -> PythonStep:
+        function = self._load(place.at("python"), settings.python or "", parameters)
+        takes_llm = function.accepts(len(parameters) + 1)
+        models = self._catalog.models(settings.models) if takes_llm else None
+        return PythonStep(function, models, bool(settings.models), settings.timeout)
+
+    def _load(self, place: Place, reference: str, parameters: Sequence[str]) -> UserFunction:
+        """The function must take `parameters`, and may take `llm` after them."""
+        try:
+            function = load_function(self._experiment.folder, reference)
+        except ValueError as error:
+            raise place.error(self._secrets.scrub(str(error))) from None
+        if not (function.accepts(len(parameters)) or function.accepts(len(parameters) + 1)):
+            raise place.error(f'"{reference}" must take ({", ".join(parameters)}).')
+        return function

@@ -1,0 +1,120 @@
+"""One case from start to end: every arm answers it, then the graders and the panel see that."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from msgspec import Struct
+
+from ...journal.units import Answer, Grade, Pair, Unit
+from ...projections.folds.state import State
+from ..experiment.cases import Case
+from ..paying.admission import Paused
+from .arms import Arm, ArmAnswer
+from .context import Context, Work
+from .grading.grader import AnswerToGrade, Columns, Grader
+from .grading.panel import PanelGrader
+from .workload import Task, TaskState, state_of_units
+
+
+class ArmWork(Struct, frozen=True):
+    """An arm, and the units that follow from each of its answers."""
+
+    arm: Arm
+    skipped: frozenset[str]
+    grade_specs: dict[Grader, str]
+    pair_spec: str | None
+    """None for the baseline, and when there is no panel."""
+
+
+class CaseWork(Struct, frozen=True):
+    """What is done for every case of an experiment."""
+
+    arms: Sequence[ArmWork]
+    baseline: str
+    panel: PanelGrader | None
+    columns: Columns
+    repeats: range
+
+
+class CaseTask(Task):
+    def __init__(self, work: CaseWork, case: Case) -> None:
+        self._work = work
+        self.case = case
+
+    async def do(self, context: Context) -> None:
+        await context.together([self._do_repeat(context, repeat) for repeat in self._work.repeats])
+
+    async def _do_repeat(self, context: Context, repeat: int) -> None:
+        arms = self._eligible_arms()
+        answering = [self._answer(context, each.arm, repeat) for each in arms]
+        answers = await context.together(answering)
+        gradable: dict[str, ArmAnswer] = {}
+        for each, answer in zip(arms, answers, strict=True):
+            if answer and answer.gradable:
+                gradable[each.arm.name] = answer
+        grades = self._grades_left(context, repeat, gradable)
+        pairs = self._pairs_left(context, repeat, gradable)
+        await context.together([*grades, *pairs])
+        if not all(answers):
+            raise Paused
+
+    async def _answer(self, context: Context, arm: Arm, repeat: int) -> ArmAnswer | None:
+        """None if it was paused, in which case the other arms' answers are still graded."""
+        try:
+            return await arm.answer(context, self.case, repeat)
+        except Paused:
+            return None
+
+    def _grades_left(
+        self, context: Context, repeat: int, answers: Mapping[str, ArmAnswer]
+    ) -> Iterator[Work[None]]:
+        for name, grader, spec in self._grades(answers):
+            if not context.state.units.done(spec, self.case.content, repeat):
+                yield grader.grade(context, self._to_grade(spec, repeat, name, answers[name]))
+
+    def _pairs_left(
+        self, context: Context, repeat: int, answers: Mapping[str, ArmAnswer]
+    ) -> Iterator[Work[None]]:
+        for name, panel, spec in self._pairs(answers):
+            if not context.state.units.done(spec, self.case.content, repeat):
+                baseline = answers[self._work.baseline]
+                target = self._to_grade(spec, repeat, name, answers[name])
+                yield panel.compare(context, target, baseline.value, baseline.stand_ins)
+
+    def _to_grade(self, spec: str, repeat: int, arm: str, answer: ArmAnswer) -> AnswerToGrade:
+        columns = self._work.columns
+        return AnswerToGrade(spec, self.case, columns, repeat, arm, answer.value, answer.stand_ins)
+
+    def state_in(self, state: State) -> TaskState:
+        content = self.case.content
+        units: list[Unit | None] = []
+        for repeat in self._work.repeats:
+            gradable: list[str] = []
+            for each in self._eligible_arms():
+                answer = state.units.get(Answer, each.arm.spec, content, repeat)
+                units.append(answer)
+                if answer and not answer.cause:
+                    gradable.append(each.arm.name)
+            for _, _, spec in self._grades(gradable):
+                units.append(state.units.get(Grade, spec, content, repeat))
+            for _, _, spec in self._pairs(gradable):
+                units.append(state.units.get(Pair, spec, content, repeat))
+        return state_of_units(units)
+
+    def _eligible_arms(self) -> list[ArmWork]:
+        return [each for each in self._work.arms if self.case.id not in each.skipped]
+
+    def _grades(self, gradable: Collection[str]) -> Iterator[tuple[str, Grader, str]]:
+        """For the arms whose answers are gradable: each arm, grader and the spec of its grade."""
+        for each in self._work.arms:
+            if each.arm.name in gradable:
+                for grader, spec in each.grade_specs.items():
+                    yield each.arm.name, grader, spec
+
+    def _pairs(self, gradable: Collection[str]) -> Iterator[tuple[str, PanelGrader, str]]:
+        """The same for the panel, which needs the baseline's answer too."""
+        panel = self._work.panel
+        if panel is None or self._work.baseline not in gradable:
+            return
+        for each in self._work.arms:
+            if each.pair_spec and each.arm.name in gradable:
+                yield each.arm.name, panel, each.pair_spec

@@ -1,0 +1,79 @@
+"""What every grader is given, and what it does."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from ....journal.design import FrozenGrader
+from ....journal.units import Grade
+from ....projections.folds.texts import as_text
+from ...experiment.cases import INPUT_FIELDS, Case
+from ...files.numbers import DecimalMark
+from ..context import Context
+
+
+class Columns(Struct, frozen=True):
+    """What is known of the cases only once their file is read.
+
+    Graders say which fields that file must have, so they are built first, and are handed this.
+    """
+
+    names: Collection[str]
+    judges_input: Sequence[str]
+    """The fields that judges are shown, unless they have a `context` template."""
+    decimal_marks: Mapping[str, DecimalMark] = {}
+    """By check, that of the columns which hold its expected numbers."""
+
+
+def judges_input(
+    in_prompts: Sequence[str], as_answers: Collection[str], columns: Collection[str]
+) -> list[str]:
+    """The fields that the arms' prompts use, or else the first with a usual name for an input."""
+    allowed = set(columns) - set(as_answers)
+    # Sorted, so that reordering the arms buys nothing.
+    if shown := sorted(allowed.intersection(in_prompts)):
+        return shown
+    return [name for name in INPUT_FIELDS if name in allowed][:1]
+
+
+class AnswerToGrade(Struct, frozen=True):
+    spec: str
+    """What its grade is filed under."""
+    case: Case
+    columns: Columns
+    repeat: int
+    arm: str | None
+    """None for a label's answer."""
+    value: Any
+    stand_ins: tuple[int, ...] = ()
+    """In a plan, its size if it is only a stand-in."""
+
+    @property
+    def text(self) -> str:
+        return as_text(self.value)
+
+    def grade(self, grader: str, **result: Any) -> Grade:
+        return Grade(
+            spec=self.spec,
+            content=self.case.content,
+            case=self.case.id,
+            repeat=self.repeat,
+            arm=self.arm,
+            grader=grader,
+            **result,
+        )
+
+
+class Grader(ABC):
+    name: str
+    fields: Sequence[str] = ()
+    """Those of a case that its templates use."""
+
+    @abstractmethod
+    def freeze(self, columns: Columns) -> FrozenGrader: ...
+
+    @abstractmethod
+    async def grade(self, context: Context, answer: AnswerToGrade) -> None:
+        """Write the answer's grade. Raises InputError for a mistake in the case."""

@@ -1,0 +1,53 @@
+"""What an experiment is allowed to say, but is more often a mistake. The plan warns of each."""
+
+from collections.abc import Iterator, Sequence
+
+from ...journal.design import Design
+from ...projections.formatting import Notice
+from ..experiment.settings import Settings
+from .grading.grader import Columns, Grader
+from .grading.panel import PanelGrader
+from .grading.rubric import RubricGrader
+
+
+def likely_mistakes(
+    settings: Settings,
+    design: Design,
+    graders: Sequence[Grader],
+    panel: PanelGrader | None,
+    columns: Columns,
+) -> Iterator[Notice]:
+    if settings.decide and len(design.arms) == 1:
+        yield Notice("one_arm", "decide needs a second arm, so the decision will be inconclusive.")
+    yield from _skips_that_choose_nothing(settings, design)
+    for grader in (*graders, panel):
+        if isinstance(grader, RubricGrader | PanelGrader) and _is_shown_nothing(grader, columns):
+            message = f'"{grader.name}" is shown nothing of the case. Give it a context template.'
+            yield Notice("no_input", message)
+    if settings.panel and settings.panel.parse and not settings.panel.prompt:
+        message = "panel.parse is set, but the built-in prompt asks for JSON. Add panel.prompt."
+        yield Notice("panel_parse", message)
+    yield from _arms_with_no_seat(design)
+
+
+def _skips_that_choose_nothing(settings: Settings, design: Design) -> Iterator[Notice]:
+    for arm in design.arms:
+        if settings.arms[arm.name].skip and len(arm.skipped) in (0, len(design.cases)):
+            which = "every" if arm.skipped else "no"
+            yield Notice("skip", f'The skip of "{arm.name}" holds for {which} case.')
+
+
+def _is_shown_nothing(grader: RubricGrader | PanelGrader, columns: Columns) -> bool:
+    return grader.prompt.shows_input and not columns.judges_input and not grader.fields
+
+
+def _arms_with_no_seat(design: Design) -> Iterator[Notice]:
+    if design.panel is None or not design.panel.exclude_same_family:
+        return
+    baseline = design.arm(design.baseline)
+    seat_families = {seat.family for seat in design.panel.seats}
+    for arm in design.arms:
+        excluded = {arm.family, baseline.family} - {None}
+        if arm is not baseline and seat_families <= excluded:
+            message = f'exclude_same_family leaves no seat to vote on "{arm.name}".'
+            yield Notice("no_seat_votes", message)

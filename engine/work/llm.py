@@ -1,0 +1,133 @@
+"""The `llm` that users' Python is given, for one execution of a function.
+
+Each call runs as a task of its own, which the user's code cannot cancel: once it is sent it is paid
+for, so its reply is always journaled.
+
+Time spent queueing for a limit or a rate is not the function's doing. So its timeout stops while a
+call is open, and is then charged the call's own duration.
+"""
+
+import asyncio
+import contextvars
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from ...journal.events import Purpose
+from ..endpoints.endpoint import Call, Endpoint, Subject
+from ..errors import suggest
+from ..experiment.cases import Case
+from ..files.jsontext import map_text, storable_text
+from ..paying.admission import error_to_raise
+from ..paying.call_result import CallResult
+from ..providers.wire import Message, Speaker
+from ..usercode.executor import LlmError
+from .context import RunContext
+
+
+class LlmCalls:
+    def __init__(
+        self,
+        context: RunContext,
+        models: Mapping[str, Endpoint],
+        purpose: Purpose,
+        case: Case,
+        deadline: asyncio.Timeout,
+    ) -> None:
+        self._context = context
+        self._models = models
+        self._purpose = purpose
+        self._subject = Subject(case.fields)
+        self._deadline = deadline
+        # The engine's own, so that the user's decimal precision and the like cannot reach a call.
+        self._variables = contextvars.copy_context()
+        self._times_asked: Counter[tuple[str, str]] = Counter()
+        self._tasks: list[asyncio.Task[CallResult]] = []
+        self._now = asyncio.get_running_loop().time
+        self._began = self._now()
+        self._seconds_queued = 0.0
+        self._seconds_left: float | None = None
+        """Of the timeout, as of when it was last stopped."""
+        self._finished = False
+
+    async def llm(self, model: str, prompt: Any) -> str:
+        if self._finished or self._deadline.expired():
+            raise LlmError("llm was called after its function had ended.")
+        if model not in self._models:
+            raise LlmError(f'There is no model "{model}". {suggest(str(model), self._models)}')
+        call = self._call_for(self._models[model], prompt)
+        task = asyncio.create_task(self._context.call(call), context=self._variables.copy())
+        self._tasks.append(task)
+        began = self._now()
+        self._stop_clock()
+        task.add_done_callback(self._restart_clock)
+        await asyncio.wait([task])  # Unlike awaiting the task, this does not pass a cancel on.
+        result = task.result()
+        # Negative for a replayed call, so that it too counts for as long as it once took.
+        self._seconds_queued += self._now() - began - result.ms / 1000
+        if result.reply is None or result.cause in ("filtered", "refused"):
+            raise LlmError(f'"{model}": {result.problem}')
+        return result.reply.text
+
+    async def finish(self) -> tuple[int, list[CallResult]]:
+        """The function's time in milliseconds, and every call's result.
+
+        A pause is raised here even if the user's code caught it.
+        """
+        self._finished = True
+        elapsed = self._now() - self._began
+        if self._tasks:
+            await asyncio.wait(self._tasks)
+        errors = [task.exception() for task in self._tasks]
+        if any(errors):
+            raise error_to_raise([error for error in errors if error])
+        results = [task.result() for task in self._tasks]
+        # Calls that queued side by side are each taken off, so the longest call is a floor.
+        longest_call = max((result.ms for result in results), default=0)
+        return max(round((elapsed - self._seconds_queued) * 1000), longest_call, 0), results
+
+    def _call_for(self, endpoint: Endpoint, prompt: Any) -> Call:
+        request = endpoint.request(_messages(prompt))
+        # The same prompt asked twice is two samples.
+        asked = endpoint.frozen.identity, request.text
+        self._times_asked[asked] += 1
+        apart = "llm", self._times_asked[asked]
+        return endpoint.call(self._purpose, request, self._subject, apart)
+
+    def _stop_clock(self) -> None:
+        due = self._deadline.when()
+        if due is not None:
+            self._seconds_left = due - self._now()
+            self._deadline.reschedule(None)
+
+    def _restart_clock(self, ended: asyncio.Task[CallResult]) -> None:
+        if self._seconds_left is None or self._finished or ended.cancelled():
+            return
+        is_running = self._deadline.when() is not None
+        if is_running or not all(task.done() for task in self._tasks):
+            return
+        if ended.exception() is None:
+            self._seconds_left -= ended.result().ms / 1000
+        with suppress(RuntimeError):  # The function has ended.
+            self._deadline.reschedule(self._now() + self._seconds_left)
+
+
+class _Turn(msgspec.Struct):
+    """A message as users write it."""
+
+    role: Speaker
+    content: str
+
+
+def _messages(prompt: Any) -> list[Message]:
+    if isinstance(prompt, str):
+        prompt = [{"role": "user", "content": prompt}]
+    try:
+        turns = msgspec.convert(map_text(prompt, storable_text), list[_Turn])
+    except ValueError as error:
+        expected = 'text, or a list of {"role": ..., "content": text}'
+        raise TypeError(f"llm takes {expected}: {error}") from None
+    return [Message.of_text(turn.role, turn.content) for turn in turns]
