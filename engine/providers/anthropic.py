@@ -5,7 +5,7 @@ from typing import Any
 from ...journal.events import Ending
 from ...journal.usage import Usage
 from ..files.jsontext import as_dict, as_list, as_str, dig
-from .wire import Ask, Parsed, WireFormat, count, merged, named
+from .wire import Ask, Parsed, WireFormat, count, joined, merged, tier_of
 
 _ENDINGS: dict[str | None, Ending] = {
     "max_tokens": "truncated",
@@ -14,14 +14,19 @@ _ENDINGS: dict[str | None, Ending] = {
     "refusal": "refused",
     "schema_enforcement_failed": "refused",
 }
+"""By stop reason. Any other reason means that the reply is complete."""
 
 
-def _route(path: str, _: str) -> str:
-    return path.removesuffix("/messages").removesuffix("/v1") + "/v1/messages"
+def _route(base_path: str, _model: str) -> str:
+    """People give the base URL with and without its last parts."""
+    return base_path.removesuffix("/messages").removesuffix("/v1") + "/v1/messages"
 
 
 def _headers(key: str | None) -> dict[str, str]:
-    return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+    headers = {"anthropic-version": "2023-06-01"}
+    if key:
+        headers["x-api-key"] = key
+    return headers
 
 
 def _body(ask: Ask, params: dict[str, Any]) -> dict[str, Any]:
@@ -39,34 +44,47 @@ def _output_cap(body: dict[str, Any]) -> int | None:
 
 
 def _parse(body: dict[str, Any]) -> Parsed:
-    raw, reason = as_dict(body.get("usage")), as_str(body.get("stop_reason"))
-    blocks = [block for block in as_list(body.get("content")) if dig(block, "type") == "text"]
-    return Parsed(
-        text="".join(as_str(block.get("text")) or "" for block in blocks),
-        ending=_ENDINGS.get(reason, "complete") if reason or blocks else None,
-        usage=_usage(raw),
-        tier=named(speed=raw.get("speed"), inference_geo=raw.get("inference_geo")),
+    counts = as_dict(body.get("usage"))
+    stop_reason = as_str(body.get("stop_reason"))
+    text_blocks = [block for block in as_list(body.get("content")) if dig(block, "type") == "text"]
+    parsed = Parsed(
+        text=joined(text_blocks, "text"),
+        usage=_usage(counts),
+        tier=tier_of(speed=counts.get("speed"), inference_geo=counts.get("inference_geo")),
         served_model=as_str(body.get("model")),
         reply_id=as_str(body.get("id")),
-        stop_reason=reason,
+        stop_reason=stop_reason,
     )
+    # A reply that was cut off while thinking has a stop reason but no text.
+    if stop_reason or text_blocks:
+        parsed.ending = _ENDINGS.get(stop_reason, "complete")
+    return parsed
 
 
-def _usage(raw: dict[str, Any]) -> Usage | None:
+def _usage(counts: dict[str, Any]) -> Usage | None:
     """Cache reads and writes are additional to `input_tokens`."""
-    uncached, output = count(raw.get("input_tokens")), count(raw.get("output_tokens"))
+    uncached = count(counts.get("input_tokens"))
+    output = count(counts.get("output_tokens"))
     if uncached is None or output is None:
         return None
-    for_an_hour = count(dig(raw, "cache_creation", "ephemeral_1h_input_tokens")) or 0
+    written = count(counts.get("cache_creation_input_tokens")) or 0
+    written_for_an_hour = count(dig(counts, "cache_creation", "ephemeral_1h_input_tokens")) or 0
     usage = Usage(
         input=uncached,
-        cache_read=count(raw.get("cache_read_input_tokens")) or 0,
-        cache_write=max(count(raw.get("cache_creation_input_tokens")) or 0, for_an_hour),
-        cache_write_1h=for_an_hour,
+        cache_read=count(counts.get("cache_read_input_tokens")) or 0,
+        cache_write=max(written, written_for_an_hour),
+        cache_write_1h=written_for_an_hour,
         output=output,
-        reasoning=count(dig(raw, "output_tokens_details", "thinking_tokens")) or 0,
+        reasoning=count(dig(counts, "output_tokens_details", "thinking_tokens")) or 0,
     )
+    # Some gateways fill in zeros when they do not know. No real prompt is empty.
     return usage if usage.total else None
 
 
-MESSAGES = WireFormat(_route, _headers, _body, _output_cap, _parse)
+MESSAGES = WireFormat(
+    route=_route,
+    headers=_headers,
+    body=_body,
+    output_cap=_output_cap,
+    parse=_parse,
+)

@@ -6,16 +6,17 @@ from urllib.parse import quote
 from ...journal.events import Ending
 from ...journal.usage import Usage
 from ..files.jsontext import as_dict, as_list, as_str, dig
-from .wire import Ask, Parsed, WireFormat, count, merged, named
+from .wire import Ask, Message, Parsed, WireFormat, count, first_object, joined, merged, tier_of
 
-# Every other reason is some kind of block.
 _ENDINGS: dict[str | None, Ending] = {
     None: "complete",
     "STOP": "complete",
     "MAX_TOKENS": "truncated",
     "CONTINUATION": "truncated",
 }
-_TOP_LEVEL = {
+"""By finish reason. Every other reason is some kind of block."""
+
+_TOP_LEVEL_PARAMS = {
     "generationConfig",
     "safetySettings",
     "tools",
@@ -26,8 +27,10 @@ _TOP_LEVEL = {
 }
 
 
-def _route(path: str, model: str) -> str:
-    return f"{path or '/v1beta'}/models/{quote(model.removeprefix('models/'))}:generateContent"
+def _route(base_path: str, model: str) -> str:
+    version = base_path or "/v1beta"
+    name = quote(model.removeprefix("models/"))
+    return f"{version}/models/{name}:generateContent"
 
 
 def _headers(key: str | None) -> dict[str, str]:
@@ -35,29 +38,36 @@ def _headers(key: str | None) -> dict[str, str]:
 
 
 def _body(ask: Ask, params: dict[str, Any]) -> dict[str, Any]:
+    # People write `temperature` as they would for any other provider, so whatever does not belong
+    # at the top of the body is moved into `generationConfig`.
+    top_level_params: dict[str, Any] = {}
+    config_params: dict[str, Any] = {}
+    for key, value in params.items():
+        camel_key = _camel_case(key)
+        if camel_key in _TOP_LEVEL_PARAMS:
+            top_level_params[camel_key] = value
+        else:
+            config_params[key] = value
+
     config: dict[str, Any] = {"maxOutputTokens": ask.max_tokens}
     if ask.schema and ask.structured:
-        config |= {"responseMimeType": "application/json", "responseJsonSchema": ask.schema}
-    contents = [
-        {
-            "role": "user" if m.role == "user" else "model",
-            "parts": [{"text": part.text} for part in m.parts],
-        }
-        for m in ask.turns
-    ]
-    # People write `temperature` as they would for any other provider, so it is moved to where it belongs.
-    config = merged(
-        config, {key: value for key, value in params.items() if _camel(key) not in _TOP_LEVEL}
-    )
-    body: dict[str, Any] = {"contents": contents, "generationConfig": config}
+        config["responseMimeType"] = "application/json"
+        config["responseJsonSchema"] = ask.schema
+    body: dict[str, Any] = {
+        "contents": [_content(turn) for turn in ask.turns],
+        "generationConfig": merged(config, config_params),
+    }
     if ask.system:
         body["systemInstruction"] = {"parts": [{"text": ask.system}]}
-    return merged(
-        body, {_camel(key): value for key, value in params.items() if _camel(key) in _TOP_LEVEL}
-    )
+    return merged(body, top_level_params)
 
 
-def _camel(key: str) -> str:
+def _content(turn: Message) -> dict[str, Any]:
+    role = "user" if turn.role == "user" else "model"
+    return {"role": role, "parts": [{"text": part.text} for part in turn.parts]}
+
+
+def _camel_case(key: str) -> str:
     first, *rest = key.split("_")
     return first + "".join(word.title() for word in rest)
 
@@ -67,39 +77,64 @@ def _output_cap(body: dict[str, Any]) -> int | None:
 
 
 def _parse(body: dict[str, Any]) -> Parsed:
-    raw = as_dict(body.get("usageMetadata"))
-    candidate = as_dict(next(iter(as_list(body.get("candidates"))), None))
-    blocked, reason = (
-        as_str(dig(body, "promptFeedback", "blockReason")),
-        as_str(candidate.get("finishReason")),
-    )
-    parts = [
-        part for part in as_list(dig(candidate, "content", "parts")) if not dig(part, "thought")
-    ]
-    tier = (
-        as_str(raw.get("serviceTier"))
-        or (as_str(raw.get("trafficType")) or "").partition("ON_DEMAND_")[2]
-    )
-    return Parsed(
-        text="".join(as_str(dig(part, "text")) or "" for part in parts),
-        ending=_ENDINGS.get(reason, "filtered") if candidate else "filtered" if blocked else None,
-        usage=_usage(raw) if count(raw.get("promptTokenCount")) else Usage() if blocked else None,
-        tier=named(service_tier=tier.lower() or None),
+    counts = as_dict(body.get("usageMetadata"))
+    candidate = first_object(body.get("candidates"))
+    finish_reason = as_str(candidate.get("finishReason"))
+    block_reason = as_str(dig(body, "promptFeedback", "blockReason"))
+    parts = as_list(dig(candidate, "content", "parts"))
+    answer_parts = [part for part in parts if not dig(part, "thought")]
+    parsed = Parsed(
+        text=joined(answer_parts, "text"),
+        usage=_usage(counts),
+        tier=tier_of(service_tier=_service_tier(counts)),
         served_model=as_str(body.get("modelVersion")),
         reply_id=as_str(body.get("responseId")),
-        stop_reason=reason or blocked,
+        stop_reason=finish_reason or block_reason,
     )
+    if candidate:
+        parsed.ending = _ENDINGS.get(finish_reason, "filtered")
+    elif block_reason:
+        parsed.ending = "filtered"
+    if block_reason and parsed.usage is None:
+        # A blocked prompt that reports no tokens cost nothing, which is not the same as unknown.
+        parsed.usage = Usage()
+    return parsed
 
 
-def _usage(raw: dict[str, Any]) -> Usage:
-    """Counts of zero are omitted, and thoughts are additional to the candidates' tokens."""
-    prompt, cached, tools, visible, thoughts = (
-        count(raw.get(f"{name}TokenCount")) or 0
-        for name in ("prompt", "cachedContent", "toolUsePrompt", "candidates", "thoughts")
-    )
+def _service_tier(counts: dict[str, Any]) -> str | None:
+    tier = as_str(counts.get("serviceTier"))
+    if tier is None:
+        # Vertex AI gives it as a kind of traffic, such as ON_DEMAND_PRIORITY.
+        traffic = as_str(counts.get("trafficType")) or ""
+        _, _, tier = traffic.partition("ON_DEMAND_")
+    return tier.lower() or None
+
+
+def _usage(counts: dict[str, Any]) -> Usage | None:
+    """Counts of zero are omitted.
+
+    Cached tokens are a part of the prompt's count. What tools read is additional to it, and
+    thoughts are additional to the candidates' tokens.
+    """
+    prompt = count(counts.get("promptTokenCount"))
+    if not prompt:
+        return None
+    cached = count(counts.get("cachedContentTokenCount")) or 0
+    from_tools = count(counts.get("toolUsePromptTokenCount")) or 0
+    visible = count(counts.get("candidatesTokenCount")) or 0
+    thoughts = count(counts.get("thoughtsTokenCount")) or 0
     return Usage(
-        max(prompt - cached, 0) + tools, cached, output=visible + thoughts, reasoning=thoughts
+        input=max(prompt - cached, 0) + from_tools,
+        cache_read=cached,
+        output=visible + thoughts,
+        reasoning=thoughts,
     )
 
 
-GENERATE = WireFormat(_route, _headers, _body, _output_cap, _parse)
+GENERATE = WireFormat(
+    route=_route,
+    headers=_headers,
+    body=_body,
+    output_cap=_output_cap,
+    parse=_parse,
+)

@@ -52,9 +52,9 @@ class Preset(Struct, frozen=True):
 
 
 _OPENAI = Preset(
-    "https://api.openai.com/v1",
-    "OPENAI_API_KEY",
-    "openai",
+    base_url="https://api.openai.com/v1",
+    key_env="OPENAI_API_KEY",
+    price_table="openai",
     cap_parameter="max_completion_tokens",
     usual_tiers=("priority", "fast"),
 )
@@ -63,34 +63,54 @@ PRESETS: dict[Provider, Preset] = {
     "openai-responses": replace(_OPENAI, wire="openai-responses"),
     "openai-compatible": Preset(structured=None),
     "anthropic": Preset(
-        "https://api.anthropic.com", "ANTHROPIC_API_KEY", "anthropic", "anthropic", hidden_input=512
+        base_url="https://api.anthropic.com",
+        key_env="ANTHROPIC_API_KEY",
+        price_table="anthropic",
+        wire="anthropic",
+        hidden_input=512,
     ),
     "gemini": Preset(
-        "https://generativelanguage.googleapis.com/v1beta", "GEMINI_API_KEY", "google", "gemini"
+        base_url="https://generativelanguage.googleapis.com/v1beta",
+        key_env="GEMINI_API_KEY",
+        price_table="google",
+        wire="gemini",
     ),
     "azure": Preset(
-        None,
-        "AZURE_OPENAI_API_KEY",
-        "azure",
+        key_env="AZURE_OPENAI_API_KEY",
+        price_table="azure",
         cap_parameter="max_completion_tokens",
         key_header="api-key",
         billed_errors=(400,),
     ),
     "openrouter": Preset(
-        "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter", hidden_input=1024
+        base_url="https://openrouter.ai/api/v1",
+        key_env="OPENROUTER_API_KEY",
+        price_table="openrouter",
+        hidden_input=1024,
     ),
     "deepseek": Preset(
-        "https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek", structured="json_object"
+        base_url="https://api.deepseek.com",
+        key_env="DEEPSEEK_API_KEY",
+        price_table="deepseek",
+        structured="json_object",
     ),
-    "xai": Preset("https://api.x.ai/v1", "XAI_API_KEY", "x-ai", hidden_input=1024),
+    "xai": Preset(
+        base_url="https://api.x.ai/v1",
+        key_env="XAI_API_KEY",
+        price_table="x-ai",
+        hidden_input=1024,
+    ),
     "groq": Preset(
-        "https://api.groq.com/openai/v1", "GROQ_API_KEY", "groq", structured="json_object"
+        base_url="https://api.groq.com/openai/v1",
+        key_env="GROQ_API_KEY",
+        price_table="groq",
+        structured="json_object",
     ),
     "simulated": Preset(structured=None),
 }
 
 _FAMILIES = {
-    "openai": r"gpt|^o\d|codex",
+    "openai": r"gpt|^o\d|codex",  # As in o3-mini.
     "anthropic": r"claude",
     "google": r"gemini|gemma|palm",
     "deepseek": r"deepseek",
@@ -103,5 +123,8 @@ _FAMILIES = {
 
 def family_of(name: str) -> str:
     """The maker, where the name shows it. Any other model is of one family with itself."""
-    bare = name.rpartition("/")[2].lower()
-    return next((family for family, pattern in _FAMILIES.items() if re.search(pattern, bare)), bare)
+    bare_name = name.rpartition("/")[2].lower()  # Gateways put a folder of their own in front.
+    for family, pattern in _FAMILIES.items():
+        if re.search(pattern, bare_name):
+            return family
+    return bare_name

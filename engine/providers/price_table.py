@@ -1,7 +1,20 @@
-"""Looks up a model's whole price schedule in genai-prices, once, to be frozen in the journal."""
+"""Looks up a model's whole price schedule in genai-prices, once, to be frozen in the journal.
+
+The table answers one question at a time: what are the rates at this moment, for this service tier?
+A journal must price its replies without the table, which changes with every release. So we ask
+every question whose answer could differ, and keep each answer as a `Tariff`:
+
+    for each day on which the rates change, from today on
+        for the ordinary hours, and then each daily window that has rates of its own
+            for the standard service, and then each tier that has rates of its own
+                for each size of request at which the rates step up
+
+The order matters. `Price` applies the last tariff that matches, so at each level the general case
+comes before its exceptions.
+"""
 
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from importlib.metadata import version
@@ -9,6 +22,7 @@ from typing import Any
 
 from genai_prices import types
 from genai_prices.data_snapshot import get_snapshot
+from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from ...journal.money import to_pico
@@ -16,92 +30,172 @@ from ...journal.prices import Price, Rates, Tariff
 
 _US_ONLY_INFERENCE = Fraction(11, 10)
 """Anthropic's surcharge, which the table does not carry."""
+_TIER_KEYS = {"service_tier", "speed"}
+"""What a reply can say of how it was served. A tariff that asked for more would never apply."""
+_QUARTER_HOURS_IN_A_DAY = 96
+
+_TablePrices = dict[str, Decimal | types.TieredPrices | None]
+"""Dollars by the table's own names, such as `input_mtok` for a million tokens of input."""
+
+
+class _Period(Struct, frozen=True):
+    """A part of a day in which the rates do not change."""
+
+    moment: datetime
+    """Some time within it, to ask the table about."""
+    hours: tuple[int, int] | None
+    """As in `Tariff`. None for the ordinary hours."""
 
 
 def look_up(provider: str, name: str, now: datetime) -> Price | None:
     """None if the table lacks the model, or lists it without rates."""
     try:
-        _, model = get_snapshot().find_provider_model(name, None, provider, None)
+        _, model = get_snapshot().find_provider_model(
+            name, provider=None, provider_id=provider, provider_api_url=None
+        )
     except LookupError:
         return None
-    tariffs = [
-        tariff for day in _days(model, now.date()) for tariff in _tariffs(model, day, now.date())
-    ]
-    if not tariffs or tariffs[0].tier or tariffs[0].since or not any(astuple(tariffs[0].rates)):
+    tariffs = list(_tariffs(model, now.date()))
+    if not tariffs or not _is_base_tariff(tariffs[0]):
         return None
     if provider == "anthropic":
-        tariffs = [each for tariff in tariffs for each in (tariff, _us_only(tariff))]
+        tariffs = list(_with_us_only_tariffs(tariffs))
     return Price(
-        tuple(tariffs), f"genai-prices {version('genai-prices')}", f"{provider}:{model.id}"
+        tuple(tariffs),
+        source=f"genai-prices {version('genai-prices')}",
+        matched=f"{provider}:{model.id}",
     )
 
 
+def _is_base_tariff(tariff: Tariff) -> bool:
+    """Whether it can price any request from today on.
+
+    Rates that are all zero cannot be trusted, since the table has some paid models as free.
+    """
+    return not tariff.tier and not tariff.since and any(astuple(tariff.rates))
+
+
+def _tariffs(model: types.ModelInfo, today: date) -> Iterator[Tariff]:
+    for day in [today, *_days_of_change(model, after=today)]:
+        since = 0 if day == today else int(_midnight(day).timestamp() * 1000)
+        for period in _periods(model, day):
+            for tier, prices in _prices_by_tier(model, period.moment):
+                for above in [0, *_size_steps(prices)]:
+                    if rates := _rates(prices, above):
+                        yield Tariff(rates, since=since, hours=period.hours, tier=tier, above=above)
+
+
 def _constraints(model: types.ModelInfo) -> list[Any]:
-    schedule = model.prices if isinstance(model.prices, list) else []
-    return [each.constraint for each in (*schedule, *(model.price_variants or ()))]
+    """Every condition of time that the table puts on the model's rates."""
+    conditional = model.prices if isinstance(model.prices, list) else []
+    variants = model.price_variants or []
+    return [each.constraint for each in (*conditional, *variants)]
 
 
-def _days(model: types.ModelInfo, today: date) -> list[date]:
-    starts = {c.start_date for c in _constraints(model) if isinstance(c, types.StartDateConstraint)}
-    return [today, *sorted(day for day in starts if day > today)]
+def _days_of_change(model: types.ModelInfo, after: date) -> list[date]:
+    days: set[date] = set()
+    for constraint in _constraints(model):
+        if isinstance(constraint, types.StartDateConstraint) and constraint.start_date > after:
+            days.add(constraint.start_date)
+    return sorted(days)
 
 
-def _tariffs(model: types.ModelInfo, day: date, today: date) -> Iterator[Tariff]:
-    """The rates from one day on: for each time of day, each service tier and each size of request."""
-    since = 0 if day == today else int(datetime.combine(day, time(), UTC).timestamp() * 1000)
-    windows = [c for c in _constraints(model) if isinstance(c, types.TimeOfDateConstraint)]
-    quarters = (datetime.combine(day, time(q // 4, q % 4 * 15), UTC) for q in range(96))
-    ordinary = next((at for at in quarters if not any(w.active(at) for w in windows)), None)
-    moments = [(ordinary or datetime.combine(day, time(), UTC), None)] + [
-        (datetime.combine(day, w.start_time, UTC), (_ms(w.start_time), _ms(w.end_time)))
-        for w in windows
-    ]
-    named = [{k: str(v) for k, v in variant.when.items()} for variant in model.price_variants or ()]
-    tiers = [
-        tier
-        for n, tier in enumerate(named)
-        if tier not in named[:n] and set(tier) <= {"service_tier", "speed"}
-    ]
-    for at, hours in moments:
-        standard = model.get_prices(at)
-        for tier in [dict[str, str](), *tiers]:
-            prices = model.get_prices(at, tier) if tier else standard
-            if tier and vars(prices) == vars(standard):
-                continue
-            steps = {
-                t.start
-                for p in vars(prices).values()
-                if isinstance(p, types.TieredPrices)
-                for t in p.tiers
-            }
-            for above in [0, *sorted(steps)]:
-                if rates := _rates(vars(prices), above):
-                    yield Tariff(rates, since, hours, tier, above)
+def _periods(model: types.ModelInfo, day: date) -> Iterator[_Period]:
+    windows = [each for each in _constraints(model) if isinstance(each, types.TimeOfDateConstraint)]
+    yield _Period(_moment_outside(windows, day), hours=None)
+    for window in windows:
+        hours = _ms_after_midnight(window.start_time), _ms_after_midnight(window.end_time)
+        yield _Period(datetime.combine(day, window.start_time, UTC), hours)
 
 
-def _rates(prices: dict[str, Any], above: int) -> Rates | None:
-    def rate(name: str, otherwise: int | None = None) -> int | None:
-        price: Decimal | types.TieredPrices | None = prices.get(f"{name}_mtok")
+def _moment_outside(windows: list[types.TimeOfDateConstraint], day: date) -> datetime:
+    """If the windows cover the whole day, any moment will do: one of them always applies."""
+    for quarter in range(_QUARTER_HOURS_IN_A_DAY):
+        moment = _midnight(day) + timedelta(minutes=15 * quarter)
+        if not any(window.active(moment) for window in windows):
+            return moment
+    return _midnight(day)
+
+
+def _prices_by_tier(
+    model: types.ModelInfo, moment: datetime
+) -> Iterator[tuple[dict[str, str], _TablePrices]]:
+    """The standard service, which names no tier, and then each tier whose prices differ from it."""
+    standard = vars(model.get_prices(moment))
+    yield {}, standard
+    for tier in _tiers(model):
+        prices = vars(model.get_prices(moment, tier))
+        if prices != standard:
+            yield tier, prices
+
+
+def _tiers(model: types.ModelInfo) -> list[dict[str, str]]:
+    tiers: list[dict[str, str]] = []
+    for variant in model.price_variants or ():
+        tier = dict(variant.when)
+        # The table lists a tier again for each date on which its rates change.
+        if tier.keys() <= _TIER_KEYS and tier not in tiers:
+            tiers.append(tier)
+    return tiers
+
+
+def _size_steps(prices: _TablePrices) -> list[int]:
+    """The sizes of input above which some rate changes. The table calls these tiers too."""
+    steps: set[int] = set()
+    for price in prices.values():
         if isinstance(price, types.TieredPrices):
-            price = next(
-                (tier.price for tier in reversed(price.tiers) if tier.start <= above), price.base
-            )
-        # Rounding to picodollars also removes float noise such as 0.18000000000000002.
-        return otherwise if price is None else to_pico(price)
+            steps.update(step.start for step in price.tiers)
+    return sorted(steps)
 
-    base, output = rate("input"), rate("output")
-    if base is None or output is None:
+
+def _rates(prices: _TablePrices, above: int) -> Rates | None:
+    """For requests with more than `above` tokens of input. None unless both ways have a rate."""
+    input_rate = _rate(prices.get("input_mtok"), above)
+    output_rate = _rate(prices.get("output_mtok"), above)
+    if input_rate is None or output_rate is None:
         return None
-    write = rate("cache_write", base) or 0
-    # Long-lived writes cost twice the input rate wherever writes carry a premium.
-    long_write = rate("cache_write_1h", 2 * base if write > base else write) or 0
-    return Rates(base, output, rate("cache_read", base) or 0, write, long_write)
+    # Cached tokens that have no rate of their own are ordinary input.
+    read_rate = _rate(prices.get("cache_read_mtok"), above)
+    if read_rate is None:
+        read_rate = input_rate
+    write_rate = _rate(prices.get("cache_write_mtok"), above)
+    if write_rate is None:
+        write_rate = input_rate
+    long_write_rate = _rate(prices.get("cache_write_1h_mtok"), above)
+    if long_write_rate is None:
+        # Long-lived writes cost twice the input rate wherever writes carry a premium.
+        long_write_rate = 2 * input_rate if write_rate > input_rate else write_rate
+    return Rates(
+        input=input_rate,
+        output=output_rate,
+        cache_read=read_rate,
+        cache_write=write_rate,
+        cache_write_1h=long_write_rate,
+    )
 
 
-def _us_only(tariff: Tariff) -> Tariff:
-    rates = Rates(*(round(rate * _US_ONLY_INFERENCE) for rate in astuple(tariff.rates)))
-    return replace(tariff, rates=rates, tier=tariff.tier | {"inference_geo": "us"})
+def _rate(price: Decimal | types.TieredPrices | None, above: int) -> int | None:
+    """Rounding to picodollars also removes float noise such as 0.18000000000000002."""
+    if price is None:
+        return None
+    if not isinstance(price, types.TieredPrices):
+        return to_pico(price)
+    for step in reversed(price.tiers):
+        if step.start <= above:
+            return to_pico(step.price)
+    return to_pico(price.base)
 
 
-def _ms(moment: time) -> int:
-    return (moment.hour * 3600 + moment.minute * 60 + moment.second) * 1000
+def _with_us_only_tariffs(tariffs: list[Tariff]) -> Iterator[Tariff]:
+    for tariff in tariffs:
+        yield tariff
+        rates = Rates(*(round(rate * _US_ONLY_INFERENCE) for rate in astuple(tariff.rates)))
+        yield replace(tariff, rates=rates, tier=tariff.tier | {"inference_geo": "us"})
+
+
+def _midnight(day: date) -> datetime:
+    return datetime.combine(day, time(), UTC)
+
+
+def _ms_after_midnight(clock: time) -> int:
+    return (clock.hour * 3600 + clock.minute * 60 + clock.second) * 1000

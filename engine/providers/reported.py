@@ -11,17 +11,18 @@ from ..files import jsontext
 from ..files.jsontext import field_text
 from .wire import Parsed, amount, count
 
+_NO_PATHS = Paths()
+
 
 def search(path: str | None, document: Any) -> Any:
-    try:
-        return jsontext.parse(jsontext.dump(jmespath.search(path, document))) if path else None
-    except (
-        TypeError,
-        ValueError,
-        ArithmeticError,
-        RecursionError,
-    ):  # Such as comparing text with a number.
+    """What a JMESPath expression finds, as the journal would give it back. None for nothing."""
+    if not path:
         return None
+    try:
+        found = jmespath.search(path, document)
+        return jsontext.parse(jsontext.dump(found))
+    except (TypeError, ValueError, ArithmeticError, RecursionError):
+        return None  # The path does not suit this document: it compares text with a number, say.
 
 
 def status_of(path: str | None, document: Any) -> str:
@@ -29,7 +30,7 @@ def status_of(path: str | None, document: Any) -> str:
 
 
 def parse(paths: Paths, output: str) -> Parsed:
-    document = _document(output) if paths != Paths() else None
+    document = None if paths == _NO_PATHS else _document(output)
     parsed = Parsed(
         usage=_usage(paths.usage, document),
         reported_cost=amount(search(paths.cost, document)),
@@ -38,37 +39,57 @@ def parse(paths: Paths, output: str) -> Parsed:
         stop_reason=field_text(search(paths.stop_reason, document)) or None,
         kept={name: search(path, document) for name, path in paths.keep.items()},
     )
-    if paths.status and (status := status_of(paths.status, document)) not in paths.done:
+    status = status_of(paths.status, document)
+    if paths.status and status not in paths.done:
         why = f" ({parsed.stop_reason})" if parsed.stop_reason else ""
         parsed.failure = Failure("server", f'the job ended as "{status}"{why}')
-    else:
-        # Work that is done counts as a reply even if the answer path is wrong: a corrected path re-reads it.
-        reply = answer_in(paths, output) or Reply("")
-        parsed.text, parsed.ending, parsed.is_json = reply.text, reply.ending, reply.is_json
+        return parsed
+    # Work that is done counts as a reply even if the answer's path is wrong, so that a corrected
+    # path reads it again and does not buy it again.
+    reply = answer_in(paths, output) or Reply("")
+    parsed.text = reply.text
+    parsed.ending = reply.ending
+    parsed.is_json = reply.is_json
     return parsed
 
 
 def answer_in(paths: Paths, output: str) -> Reply | None:
-    answer = search(paths.answer, _document(output)) if paths.answer else output.strip()
+    """With no path to the answer, it is all of the output."""
+    if not paths.answer:
+        return Reply(output.strip())
+    answer = search(paths.answer, _document(output))
     if answer is None:
         return None
-    return Reply(answer) if isinstance(answer, str) else Reply(jsontext.dump(answer), is_json=True)
+    if isinstance(answer, str):
+        return Reply(answer)
+    return Reply(jsontext.dump(answer), is_json=True)
 
 
 def _document(output: str) -> Any:
-    """All of the output as JSON, or else its last line, since many programs log before their result."""
+    """All of the output as JSON, or else its last line: many programs log before their result."""
     whole = jsontext.parse_or_none(output)
-    return (
-        whole if whole is not None else jsontext.parse_or_none(output.strip().rpartition("\n")[2])
-    )
+    if whole is not None:
+        return whole
+    _, _, last_line = output.strip().rpartition("\n")
+    return jsontext.parse_or_none(last_line)
 
 
 def _usage(paths: dict[str, str], document: Any) -> Usage | None:
-    found = {
-        name: amount(search(path, document)) for name, path in paths.items() if name != "credits"
-    }
-    counts = {name: None if value is None else count(float(value)) for name, value in found.items()}
-    required = [counts[name] for name in ("input", "output") if name in counts]
-    if not required or None in required:
+    """None unless the main counts that have a path are all there. Lesser counts default to 0."""
+    if "input" not in paths and "output" not in paths:
         return None
-    return Usage(**{name: value or 0 for name, value in counts.items()})
+    counts: dict[str, int] = {}
+    for name, path in paths.items():
+        if name == "credits":
+            continue
+        tokens = _token_count(search(path, document))
+        if tokens is None and name in ("input", "output"):
+            return None
+        counts[name] = tokens or 0
+    return Usage(**counts)
+
+
+def _token_count(value: Any) -> int | None:
+    """Unlike a provider, a user's program may write a count as text."""
+    number = amount(value)
+    return None if number is None else count(float(number))

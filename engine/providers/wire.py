@@ -8,12 +8,16 @@ from msgspec import Struct
 
 from ...journal.events import Ending, Failure
 from ...journal.usage import Usage
-from ..files.jsontext import as_dict
+from ..files.jsontext import as_dict, as_list, as_str, dig
 
 Structured = Literal["json_schema", "json_object"]
-
-
+"""How a provider can be held to JSON: by a schema, or only by asking for some object."""
 Speaker = Literal["system", "developer", "user", "assistant"]
+
+# A number beyond these bounds is garbage, and exact arithmetic on it could take very long.
+_TOO_MANY_TOKENS = 10**12
+_TOO_LARGE_AN_AMOUNT = 10**15
+_TOO_SMALL_AN_EXPONENT = -100
 
 
 class TextPart(Struct, frozen=True):
@@ -44,9 +48,12 @@ class Message(Struct, frozen=True):
 
 
 class Ask(Struct, frozen=True):
+    """A request to a model, before it is put into a wire format."""
+
     model: str
     messages: list[Message]
     cap_parameter: str
+    """What the Chat format is to call `max_tokens`."""
     max_tokens: int
     schema: dict[str, Any] | None = None
     """Of the JSON that the reply must be."""
@@ -54,11 +61,13 @@ class Ask(Struct, frozen=True):
 
     @property
     def system(self) -> str:
-        return "\n\n".join(m.text for m in self.messages if m.role in ("system", "developer"))
+        """All the instructions as one text, for the formats that keep them apart from `turns`."""
+        texts = [each.text for each in self.messages if each.role in ("system", "developer")]
+        return "\n\n".join(texts)
 
     @property
     def turns(self) -> list[Message]:
-        return [m for m in self.messages if m.role in ("user", "assistant")]
+        return [each for each in self.messages if each.role in ("user", "assistant")]
 
 
 class Parsed(Struct):
@@ -79,6 +88,8 @@ class Parsed(Struct):
 
 
 class WireFormat(Struct, frozen=True):
+    """A request's body is in its call's key, so the order of its keys must never change."""
+
     route: Callable[[str, str], str]
     """From the base URL's path and the model's name, the path to post to."""
     headers: Callable[[str | None], dict[str, str]]
@@ -88,34 +99,54 @@ class WireFormat(Struct, frozen=True):
     output_cap: Callable[[dict[str, Any]], int | None]
     """From a request's body, the most tokens that it lets the model write."""
     parse: Callable[[dict[str, Any]], Parsed]
+    """From a reply's body, which may be of any shape."""
 
 
 def count(value: object) -> int | None:
     """A token count, if this is one."""
     if type(value) is float and value.is_integer():
         value = int(value)
-    return value if type(value) is int and 0 <= value < 10**12 else None
+    # Not `isinstance`, which would take true and false for counts.
+    if type(value) is int and 0 <= value < _TOO_MANY_TOKENS:
+        return value
+    return None
 
 
 def amount(value: object) -> Decimal | None:
     """A cost or a number of credits, if this is one."""
     try:
         number = Decimal(str(value))
-        return number if 0 <= number < 10**15 and number.adjusted() > -100 else None
-    except ArithmeticError:
-        return None
+        if 0 <= number < _TOO_LARGE_AN_AMOUNT and number.adjusted() > _TOO_SMALL_AN_EXPONENT:
+            return number
+    except ArithmeticError:  # It is not a number, or it is NaN, which cannot be compared.
+        pass
+    return None
 
 
-def named(**values: object) -> dict[str, str]:
+def tier_of(**values: object) -> dict[str, str]:
+    """How a reply says that it was served, in the form that a `Tariff` asks for."""
     return {key: value for key, value in values.items() if isinstance(value, str)}
 
 
-def merged(ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any]:
+def first_object(value: object) -> dict[str, Any]:
+    """The object at the head of a list, or an empty one."""
+    items = as_list(value)
+    return as_dict(items[0]) if items else {}
+
+
+def joined(parts: list[Any], key: str) -> str:
+    """The text that the parts of a reply hold under a key."""
+    return "".join(as_str(dig(part, key)) or "" for part in parts)
+
+
+def merged(body: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
     """The user's params laid over a body. A null removes a key."""
-    result = dict(ours)
-    for key, value in theirs.items():
-        both = as_dict(value) and as_dict(ours.get(key))
-        result[key] = merged(ours[key], value) if both else value
+    result = dict(body)
+    for key, value in params.items():
         if value is None:
-            del result[key]
+            result.pop(key, None)
+        elif as_dict(value) and as_dict(body.get(key)):
+            result[key] = merged(body[key], value)
+        else:
+            result[key] = value
     return result
