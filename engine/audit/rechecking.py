@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...journal.design import Design, FrozenGrader
 from ...journal.events import Rechecked
+from ...journal.units import Answer
 from ...projections.grades.agreement import PANEL
 from ...projections.grades.table import GradeTable
 from ..errors import InputError, suggest
@@ -25,48 +27,64 @@ def recheck(
     if not reason.strip():
         raise InputError("--reason: say why, for whoever reads the report.")
     with Appender(folder) as appender:
-        state = appender.state
-        if (design := state.revisions.design) is None:
+        design = appender.state.revisions.design
+        if design is None:
             raise InputError(
                 f"{folder}: no experiment has been run here, so there is no grade to rule on."
             )
-        grid = GradeTable(state, design)
-        case = _one("case", case, grid.ids)
-        arm = _one("arm", arm, [each.name for each in design.arms])
-        specs = {each.name: each.spec for each in design.graders}
-        if design.panel and (grader == PANEL or not specs):
-            raise InputError(
-                "The panel's votes cannot be rechecked: a ruling says whether one answer passes a grader."
-            )
-        grader = _one("grader", grader, list(specs))
-        repeat = int(
-            _one("repeat", None if repeat is None else str(repeat), [str(r) for r in grid.repeats])
-        )
-        answer = grid.answer(design.arm(arm), grid.ids.index(case), repeat)
-        if answer is None or answer.cause or grid.skips(design.arm(arm), grid.ids.index(case)):
-            raise InputError(f'"{arm}" has no answer to "{case}" that could be graded.')
-        reason, by = storable_text(reason), by and storable_text(by)
+        table = GradeTable(appender.state, design)
+        case = _choose("case", case, table.ids)
+        arm = _choose("arm", arm, [each.name for each in design.arms])
+        chosen_grader = _choose_grader(design, grader)
+        repeat = _choose_repeat(design, repeat)
+        answer = _gradable_answer(table, arm, case, repeat)
         ruling = Rechecked(
-            arm,
-            grader,
-            case,
-            repeat,
-            answer.digest,
-            answer.content,
-            specs[grader],
-            passed,
-            reason,
-            by,
+            arm=arm,
+            grader=chosen_grader.name,
+            case=case,
+            repeat=repeat,
+            answer=answer.digest,
+            content=answer.content,
+            grader_spec=chosen_grader.spec,
+            passed=passed,
+            reason=storable_text(reason),
+            by=None if by is None else storable_text(by),
         )
         appender.commit(ruling)
         return ruling
 
 
-def _one(what: str, given: str | None, names: Sequence[str]) -> str:
-    if given is None and len(names) == 1:
-        return names[0]
+def _choose(what: str, given: str | None, names: Sequence[str]) -> str:
     if given is None:
-        raise InputError(f"Say which {what} with --{what}: {', '.join(names) or 'there are none'}.")
+        if len(names) == 1:
+            return names[0]
+        choices = ", ".join(names) or "there are none"
+        raise InputError(f"Say which {what} with --{what}: {choices}.")
     if given not in names:
         raise InputError(f'There is no {what} "{given}". {suggest(given, names)}')
     return given
+
+
+def _choose_grader(design: Design, given: str | None) -> FrozenGrader:
+    graders = {each.name: each for each in design.graders}
+    if design.panel and (given == PANEL or not graders):
+        raise InputError(
+            "The panel's votes cannot be rechecked: "
+            "a ruling says whether one answer passes a grader."
+        )
+    return graders[_choose("grader", given, list(graders))]
+
+
+def _choose_repeat(design: Design, given: int | None) -> int:
+    names = [str(repeat) for repeat in range(design.repeats)]
+    given_name = None if given is None else str(given)
+    return int(_choose("repeat", given_name, names))
+
+
+def _gradable_answer(table: GradeTable, arm_name: str, case: str, repeat: int) -> Answer:
+    arm = table.design.arm(arm_name)
+    case_index = table.ids.index(case)
+    answer = table.answer(arm, case_index, repeat)
+    if answer is None or answer.cause or table.skips(arm, case_index):
+        raise InputError(f'"{arm_name}" has no answer to "{case}" that could be graded.')
+    return answer

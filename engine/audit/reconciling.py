@@ -1,21 +1,25 @@
-"""Holds the ledger against a provider's usage export."""
+"""Holds the ledger against a provider's usage export.
 
-from collections import defaultdict
+A row that has an id is matched with one attempt. If the ledger knows what that attempt cost, the
+two must agree. If it does not, the row says, and `--settle` books that as a `Reconciled` event.
+Rows without an id can only be compared as totals, with the attempts that no other row matched.
+"""
+
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from ...journal.events import Reconciled
-from ...journal.money import Usd, sum_if_known, to_usd
+from ...journal.money import Usd, to_usd
 from ...journal.store import Journal
 from ...journal.usage import Usage
 from ...projections.folds.ledger import Entry
 from ...projections.folds.state import State, replay
 from ...projections.folds.texts import Texts
-from ...projections.formatting import timestamp
 from ..paying.appender import Appender
-from .usage_export import Billed, read_export
+from .export_totals import ComparedTotal, compare_totals
+from .usage_export import ExportRow, read_export
 
 
 class ComparedCharge(Struct, frozen=True):
@@ -28,18 +32,6 @@ class ComparedCharge(Struct, frozen=True):
     ledger_usd: Usd | None
     provider_usd: Usd | None
     note: str = ""
-
-
-class ComparedTotal(Struct, frozen=True):
-    model: str | None
-    day: str | None
-    settled_usd: Usd
-    at_most_usd: Usd
-    """With unknown and open attempts at their holds."""
-    provider_usd: Usd | None
-    ledger_tokens: int
-    provider_tokens: int | None
-    agrees: bool
 
 
 class Reconciliation(Struct, kw_only=True):
@@ -59,138 +51,164 @@ class Reconciliation(Struct, kw_only=True):
 def reconcile(folder: Path, export: Path, settle: bool, columns: dict[str, str]) -> Reconciliation:
     rows = read_export(export, columns)
     if not settle:
+        # Reading takes no lock, so this works during a run.
         with Journal(folder) as journal:
             state = replay(journal.records())
-            return _Books(state, Texts(state, journal.record), export.name).compare(rows)
+            texts = Texts(state, journal.record)
+            return _Reconciler(state, texts, export.name).compare(rows)
     with Appender(folder) as appender:
-        books = _Books(appender.state, appender.texts, export.name)
-        result = books.compare(rows)
-        appender.commit(*books.corrections)
-        result.settled = len(books.corrections)
+        reconciler = _Reconciler(appender.state, appender.texts, export.name)
+        result = reconciler.compare(rows)
+        appender.commit(*reconciler.corrections)
+        result.settled = len(reconciler.corrections)
         return result
 
 
-class _Books:
-    def __init__(self, state: State, texts: Texts, source: str) -> None:
-        self._ledger, self._source = state.ledger, source
+class _Reconciler:
+    """Compares one export with the ledger, and gathers the corrections that it would justify."""
+
+    def __init__(self, state: State, texts: Texts, export_name: str) -> None:
         self.corrections: list[Reconciled] = []
-        self._jobs = {job.attempt: job.job_id for job in state.saved_calls.jobs.values()}
-        self._request_ids: dict[int, str | None] = {}
-        self._by_id: dict[str | None, Entry] = {}
+        self._result = Reconciliation()
+        self._ledger = state.ledger
+        self._export_name = export_name
+        self._job_ids = {job.attempt: job.job_id for job in state.saved_calls.jobs.values()}
+        """By attempt, for the jobs that can still be polled."""
+        self._request_ids: dict[int, str] = {}
+        """By attempt, the id that the provider is likeliest to know it by."""
+        self._entry_by_id: dict[str | None, Entry] = {}
+        """Under every id that an export could give."""
         for entry in state.ledger.entries.values():
-            ended = texts.completion(entry.attempt)
-            ids = [ended.request_id, ended.reply_id] if ended else []
-            ids.append(self._jobs.get(entry.attempt))
-            self._request_ids[entry.attempt] = next(filter(None, ids), None)
-            self._by_id |= dict.fromkeys(
-                filter(None, [*ids, state.ledger.attempt_id(entry.attempt)]), entry
-            )
+            self._index(entry, texts)
 
-    def compare(self, rows: Sequence[Billed]) -> Reconciliation:
-        result, left = Reconciliation(), dict(self._ledger.entries)
+    def _index(self, entry: Entry, texts: Texts) -> None:
+        provider_ids: list[str | None] = []
+        if completion := texts.completion(entry.attempt):
+            provider_ids += [completion.request_id, completion.reply_id]
+        provider_ids.append(self._job_ids.get(entry.attempt))
+        for provider_id in filter(None, provider_ids):
+            self._request_ids.setdefault(entry.attempt, provider_id)
+            self._entry_by_id[provider_id] = entry
+        self._entry_by_id[self._ledger.attempt_id(entry.attempt)] = entry
+
+    def compare(self, rows: Sequence[ExportRow]) -> Reconciliation:
+        result = self._result
+        unmatched = dict(self._ledger.entries)
+        rows_without_id: list[ExportRow] = []
         for row in rows:
-            entry = self._by_id.get(row.attempt) or self._by_id.get(row.id)
-            if entry and left.pop(entry.attempt, None):
-                self._compare_one(entry, row, result)
-            elif row.id or row.attempt:
-                result.only_provider.append(self._line(None, row, "billed twice" if entry else ""))
-        billable = [entry for entry in left.values() if entry.outcome != "void"]
-        if anonymous := [row for row in rows if not (row.id or row.attempt)]:
-            result.totals = self._totals(billable, anonymous)
+            entry = self._entry_by_id.get(row.attempt) or self._entry_by_id.get(row.id)
+            if not row.has_id:
+                rows_without_id.append(row)
+            elif entry is None:
+                result.only_provider.append(_row_alone(row))
+            elif entry.attempt not in unmatched:
+                result.only_provider.append(_row_alone(row, "billed twice"))
+            else:
+                del unmatched[entry.attempt]
+                self._compare_match(entry, row)
+
+        billable = [entry for entry in unmatched.values() if entry.outcome != "void"]
+        if rows_without_id:
+            result.totals = compare_totals(self._ledger, billable, rows_without_id)
         else:
-            result.only_ledger = [self._line(entry, None) for entry in billable]
-        missing = any(line.outcome == "settled" for line in result.only_ledger)
-        result.agrees = not (result.differs or result.only_provider or missing) and all(
-            t.agrees for t in result.totals
-        )
+            result.only_ledger = [self._entry_alone(entry) for entry in billable]
+        result.agrees = _agrees(result)
         return result
 
-    def _compare_one(self, entry: Entry, row: Billed, result: Reconciliation) -> None:
+    def _compare_match(self, entry: Entry, row: ExportRow) -> None:
         if entry.outcome in ("unknown", "open") or entry.unpriced:
-            usage = (
-                None
-                if row.input is None or row.output is None
-                else Usage(row.input, output=row.output)
-            )
-            price = self._ledger.endpoints[entry.endpoint].price
-            cost = price.cost(usage, entry.at, {}) if price and usage else None
-            # Tokens give the exact cost where the export's own figure is only a rounding of it.
-            if row.cost is not None and (cost is None or 2 * abs(row.cost - cost) > row.cost_step):
-                cost = row.cost
-            # A settled job would be submitted again, so one is given up only when it is named by its attempt id.
-            pollable = entry.attempt in self._jobs and not row.attempt
-            result.unknown.append(
-                self._line(entry, row, "an accepted job: run to fetch it" if pollable else "")
-            )
-            if cost is not None and cost >= 0 and not pollable:
-                source = f"{self._source}:{row.line}"
-                self.corrections.append(
-                    Reconciled(entry.attempt, cost, source, None if entry.usage else usage)
-                )
-            return
-        usage, notes = entry.usage or Usage(), list[str]()
-        if row.cost is not None and 2 * abs(row.cost - entry.committed) > row.cost_step:
-            notes.append("cost")
-        # Exports differ on whether input includes cached tokens, and output reasoning.
-        if row.input not in (None, usage.input, usage.all_input):
-            notes.append(f"input tokens: {usage.all_input:,} here, {row.input:,} there")
-        if row.output not in (None, usage.output, usage.output - usage.reasoning):
-            notes.append(f"output tokens: {usage.output:,} here, {row.output:,} there")
-        if notes:
-            result.differs.append(self._line(entry, row, "; ".join(notes)))
+            self._learn_cost(entry, row)
+        elif differences := _differences(entry, row):
+            self._result.differs.append(self._match(entry, row, "; ".join(differences)))
         else:
-            result.matched += 1
+            self._result.matched += 1
 
-    def _line(self, entry: Entry | None, row: Billed | None, note: str = "") -> ComparedCharge:
+    def _learn_cost(self, entry: Entry, row: ExportRow) -> None:
+        # A settled job would be submitted again, so one is given up only when the user has named it
+        # by its attempt id.
+        if entry.attempt in self._job_ids and not row.attempt:
+            self._result.unknown.append(self._match(entry, row, "an accepted job: run to fetch it"))
+            return
+        self._result.unknown.append(self._match(entry, row))
+
+        usage = None
+        if row.input is not None and row.output is not None:
+            usage = Usage(input=row.input, output=row.output)
+        cost = self._best_cost(entry, row, usage)
+        if cost is None or cost < 0:  # A refund is not what the attempt cost.
+            return
+        correction = Reconciled(
+            attempt=entry.attempt,
+            cost=cost,
+            source=f"{self._export_name}:{row.line}",
+            # The reply's own usage, if it gave any, says more than the export's two counts.
+            usage=None if entry.usage else usage,
+        )
+        self.corrections.append(correction)
+
+    def _best_cost(self, entry: Entry, row: ExportRow, usage: Usage | None) -> int | None:
+        """Tokens give the exact cost where the export's own figure is only a rounding of it."""
+        price = self._ledger.endpoints[entry.endpoint].price
+        if price is None or usage is None:
+            return row.cost
+        cost_of_tokens = price.cost(usage, entry.at, {})
+        return row.cost if row.contradicts(cost_of_tokens) else cost_of_tokens
+
+    def _entry_alone(self, entry: Entry) -> ComparedCharge:
         return ComparedCharge(
-            attempt=entry and self._ledger.attempt_id(entry.attempt),
-            request_id=(row and (row.id or row.attempt))
-            or (entry and self._request_ids[entry.attempt]),
-            line=row and row.line,
-            outcome=entry and entry.outcome,
-            ledger_usd=to_usd(entry.committed) if entry and not entry.unpriced else None,
-            provider_usd=row and to_usd(row.cost),
+            attempt=self._ledger.attempt_id(entry.attempt),
+            request_id=self._request_ids.get(entry.attempt),
+            line=None,
+            outcome=entry.outcome,
+            ledger_usd=_ledger_usd(entry),
+            provider_usd=None,
+        )
+
+    def _match(self, entry: Entry, row: ExportRow, note: str = "") -> ComparedCharge:
+        return ComparedCharge(
+            attempt=self._ledger.attempt_id(entry.attempt),
+            request_id=row.id or row.attempt,
+            line=row.line,
+            outcome=entry.outcome,
+            ledger_usd=_ledger_usd(entry),
+            provider_usd=to_usd(row.cost),
             note=note,
         )
 
-    def _totals(self, entries: Sequence[Entry], rows: Sequence[Billed]) -> list[ComparedTotal]:
-        models, by_day = {row.model for row in rows}, all(row.day for row in rows)
-        groups: dict[tuple[str | None, str | None], tuple[list[Entry], list[Billed]]] = defaultdict(
-            lambda: ([], [])
-        )
-        served = {entry.endpoint: entry.served_model for entry in entries if entry.served_model}
-        for entry in entries:
-            endpoint = self._ledger.endpoints[entry.endpoint]
-            names = [entry.served_model, endpoint.name, served.get(entry.endpoint), endpoint.model]
-            known = [name for name in names if name and name in models]
-            model = (
-                known[0] if known else None if None in models else endpoint.name or endpoint.model
-            )
-            groups[model, timestamp(entry.at)[:10] if by_day else None][0].append(entry)
-        for row in rows:
-            groups[row.model, row.day if by_day else None][1].append(row)
-        return [
-            _total(*key, *groups[key])
-            for key in sorted(groups, key=lambda key: (key[0] or "", key[1] or ""))
-        ]
+
+def _row_alone(row: ExportRow, note: str = "") -> ComparedCharge:
+    return ComparedCharge(
+        attempt=None,
+        request_id=row.id or row.attempt,
+        line=row.line,
+        outcome=None,
+        ledger_usd=None,
+        provider_usd=to_usd(row.cost),
+        note=note,
+    )
 
 
-def _total(
-    model: str | None, day: str | None, entries: Sequence[Entry], rows: Sequence[Billed]
-) -> ComparedTotal:
-    settled, at_most = (
-        sum(entry.cost or 0 for entry in entries),
-        sum(entry.committed for entry in entries),
-    )
-    tokens = sum(entry.usage.total for entry in entries if entry.usage)
-    billed = sum_if_known([row.cost for row in rows])
-    billed_tokens = sum_if_known([n for row in rows for n in (row.input, row.output)])
-    if billed is not None:
-        slack = sum(row.cost_step for row in rows) // 2
-        agrees = settled - slack <= billed <= at_most + slack
-    else:
-        unknown_tokens = sum(entry.hold_tokens for entry in entries if entry.usage is None)
-        agrees = billed_tokens is not None and tokens <= billed_tokens <= tokens + unknown_tokens
-    return ComparedTotal(
-        model, day, to_usd(settled), to_usd(at_most), to_usd(billed), tokens, billed_tokens, agrees
-    )
+def _ledger_usd(entry: Entry) -> Usd | None:
+    return None if entry.unpriced else to_usd(entry.committed)
+
+
+def _differences(entry: Entry, row: ExportRow) -> list[str]:
+    differences: list[str] = []
+    if row.contradicts(entry.committed):
+        differences.append("cost")
+    # Exports differ on whether input includes cached tokens, and output reasoning. Either will do.
+    usage = entry.usage or Usage()
+    if row.input not in (None, usage.input, usage.all_input):
+        differences.append(f"input tokens: {usage.all_input:,} here, {row.input:,} there")
+    if row.output not in (None, usage.output, usage.output - usage.reasoning):
+        differences.append(f"output tokens: {usage.output:,} here, {row.output:,} there")
+    return differences
+
+
+def _agrees(result: Reconciliation) -> bool:
+    if result.differs or result.only_provider:
+        return False
+    # An attempt of unknown cost may never have been billed, so the export is free to lack it.
+    if any(charge.outcome == "settled" for charge in result.only_ledger):
+        return False
+    return all(total.agrees for total in result.totals)

@@ -1,8 +1,8 @@
 """A provider's usage export, under the column names that providers use."""
 
 import re
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,9 +11,11 @@ from ...journal.money import to_pico
 from ..errors import InputError
 from ..files import numbers
 from ..files.jsontext import field_text
+from ..files.numbers import DecimalMark
 from ..files.tables import Row, read_table
+from .export_dates import read_day
 
-COLUMNS = {
+_USUAL_NAMES = {
     "id": ("request_id", "x_request_id", "generation_id", "response_id", "requestid", "id"),
     "attempt": ("attempt", "attempt_id", "client_request_id", "x_client_request_id"),
     "model": ("model", "model_name", "model_id", "model_permaslug", "model_version"),
@@ -42,101 +44,106 @@ COLUMNS = {
     "input": ("input_tokens", "prompt_tokens", "tokens_prompt", "input"),
     "output": ("output_tokens", "completion_tokens", "tokens_completion", "output"),
 }
+"""For each thing that we read, the names that its column may have. The first one present wins."""
+
+_CENT_DECIMALS = 2
+_PICO_DECIMALS = 12
 
 
-class Billed(Struct, frozen=True):
+class ExportRow(Struct, frozen=True):
+    """What the provider says that it billed. None stands for a blank cell or a missing column."""
+
     line: int
     id: str | None
+    """The provider's own, for the request or its reply."""
     attempt: str | None
+    """Our attempt id, which each request carries in a header."""
     model: str | None
     day: str | None
+    """As YYYY-MM-DD, in UTC."""
     cost: int | None
     cost_step: int
     """The value of the cost's last printed digit, in picodollars."""
     input: int | None
     output: int | None
 
+    @property
+    def has_id(self) -> bool:
+        return self.id is not None or self.attempt is not None
 
-def read_export(path: Path, chosen: dict[str, str]) -> list[Billed]:
+    def contradicts(self, cost: int) -> bool:
+        """Whether the row has a cost, and that is not a rounding of this one."""
+        return self.cost is not None and 2 * abs(self.cost - cost) > self.cost_step
+
+
+def read_export(path: Path, chosen: dict[str, str]) -> list[ExportRow]:
     """`chosen` names columns that are not found by their usual names."""
-    table = read_table(
-        path, chosen.values(), [name for names in COLUMNS.values() for name in names]
-    )
-    present = table.columns
-    for key, name in chosen.items():
-        if key not in COLUMNS or name not in present:
-            raise InputError(
-                f"--column {key}={name}: give one of {', '.join(COLUMNS)}, and a column of {path}."
-            )
-    columns = {
-        key: next((name for name in names if name in present), None)
-        for key, names in COLUMNS.items()
-    } | chosen
-    if not (columns["cost"] or (columns["input"] and columns["output"])):
-        raise InputError(
-            f"{path}: no column holds a cost or token counts; its columns are {', '.join(present)}. "
-            "Name one with --column cost=NAME."
-        )
-    mark = table.mark(columns["cost"] or "")
-
-    def billed(row: Row) -> Billed:
-        cell = {
-            key: field_text(row.fields.get(name or "")).strip() or None
-            for key, name in columns.items()
-        }
-        cost = numbers.number(cell["cost"], mark) if cell["cost"] else None
-        step = 10 ** max(12 + min(int(cost.as_tuple().exponent), -2), 0) if cost is not None else 0
-        tokens = [_count(cell[key]) for key in ("input", "output")]
-        day = _day(cell["day"]) if cell["day"] else None
-        return Billed(
-            row.line,
-            cell["id"],
-            cell["attempt"],
-            cell["model"],
-            day,
-            None if cost is None else to_pico(cost),
-            step,
-            *tokens,
-        )
-
-    rows: list[Billed] = []
+    usual_names = list(chain.from_iterable(_USUAL_NAMES.values()))
+    table = read_table(path, chosen.values(), usual_names)
+    columns = _find_columns(path, table.columns, chosen)
+    decimal_mark = table.mark(columns["cost"])
+    rows: list[ExportRow] = []
     for row in table.rows:
         try:
-            rows.append(billed(row))
-        except (ValueError, OverflowError, OSError) as error:
+            rows.append(_read_row(row, columns, decimal_mark))
+        except (ValueError, OverflowError, OSError) as error:  # A wild date can raise any of them.
             raise InputError(f"{path}:{row.line}: {error}.") from None
     return rows
 
 
-def _count(text: str | None) -> int | None:
+def _find_columns(path: Path, present: list[str], chosen: dict[str, str]) -> dict[str, str]:
+    """For each thing that we read, the name of its column, or "" if the export has none."""
+    columns: dict[str, str] = {}
+    for key, names in _USUAL_NAMES.items():
+        columns[key] = next((name for name in names if name in present), "")
+    for key, name in chosen.items():
+        if key not in _USUAL_NAMES or name not in present:
+            keys = ", ".join(_USUAL_NAMES)
+            raise InputError(f"--column {key}={name}: give one of {keys}, and a column of {path}.")
+        columns[key] = name
+    has_tokens = columns["input"] and columns["output"]
+    if not columns["cost"] and not has_tokens:
+        raise InputError(
+            f"{path}: no column holds a cost or token counts; "
+            f"its columns are {', '.join(present)}. Name one with --column cost=NAME."
+        )
+    return columns
+
+
+def _read_row(row: Row, columns: dict[str, str], decimal_mark: DecimalMark) -> ExportRow:
+    cells = {key: field_text(row.fields.get(name)).strip() for key, name in columns.items()}
+    cost = None
+    cost_step = 0
+    if cells["cost"]:
+        dollars = numbers.number(cells["cost"], decimal_mark)
+        cost = to_pico(dollars)
+        cost_step = _rounding_step(dollars)
+    return ExportRow(
+        line=row.line,
+        id=cells["id"] or None,
+        attempt=cells["attempt"] or None,
+        model=cells["model"] or None,
+        cost=cost,
+        cost_step=cost_step,
+        input=_token_count(cells["input"]),
+        output=_token_count(cells["output"]),
+        day=read_day(cells["day"]).isoformat() if cells["day"] else None,
+    )
+
+
+def _rounding_step(dollars: Decimal) -> int:
+    """Never more than a cent, since a spreadsheet saves 2.00 as 2."""
+    printed_decimals = -int(dollars.as_tuple().exponent)
+    decimals = min(max(printed_decimals, _CENT_DECIMALS), _PICO_DECIMALS)
+    return 10 ** (_PICO_DECIMALS - decimals)
+
+
+def _token_count(text: str) -> int | None:
     """A count has no decimals, so `1.234` and `1,234` are both a thousand and more."""
-    if text is None:
+    if not text:
         return None
-    value = numbers.number(text, "," if re.search(r"\.\d{3}$", text) else ".")
+    dots_mark_thousands = re.search(r"\.\d{3}$", text)
+    value = numbers.number(text, "," if dots_mark_thousands else ".")
     if value < 0 or value != int(value):
         raise ValueError(f'"{text}" is not a number of tokens')
     return int(value)
-
-
-def _day(text: str) -> str:
-    """In UTC, as the ledger's days are."""
-    if re.fullmatch(r"\d{10}(\d{3}|\.\d+)?", text):
-        return datetime.fromtimestamp(int(text[:10]), UTC).date().isoformat()
-    if re.fullmatch(r"[3-6]\d{4}(\.\d+)?", text):  # A spreadsheet's count of days.
-        return (datetime(1899, 12, 30) + timedelta(days=int(text[:5]))).date().isoformat()
-    for form in ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y"):
-        with suppress(ValueError):
-            return datetime.strptime(text, form).date().isoformat()
-    if found := re.match(r"(\d\d?)([./-])(\d\d?)\2(\d{4})\b", text):
-        first, second = int(found[1]), int(found[3])
-        if found[2] != "." and first != second and max(first, second) <= 12:
-            raise ValueError(
-                f'the date "{text}" is ambiguous: day or month first? Save dates as YYYY-MM-DD'
-            )
-        day, month = (first, second) if found[2] == "." or first > 12 else (second, first)
-        return datetime(int(found[4]), month, day).date().isoformat()
-    try:
-        moment = datetime.fromisoformat(text.replace("/", "-").removesuffix(" UTC"))
-    except ValueError:
-        raise ValueError(f'"{text}" is not a date. Save dates as YYYY-MM-DD') from None
-    return (moment.astimezone(UTC) if moment.tzinfo else moment).date().isoformat()

@@ -1,6 +1,13 @@
-"""Draws a blind sample of an experiment's answers, as rows that become a labels file once filled in."""
+"""Draws a blind sample of an experiment's answers, as rows that are a labels file once filled in.
 
-from ...journal.design import Split
+No row shows its arm or its grades, and their order says nothing of either.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+from ...journal.design import Design, FrozenAssertion, Split
+from ...journal.units import Answer
 from ...journal.value import digest
 from ...projections.folds.texts import Texts, as_text
 from ...projections.grades.table import GradeTable
@@ -13,54 +20,83 @@ from .read import Snapshot
 def draw(
     seen: Snapshot, size: int, seed: int, split: Split, grader: str | None
 ) -> list[dict[str, str]]:
-    """No row shows its arm or its grades, and their order says nothing of either."""
-    if (design := seen.state.revisions.design) is None:
-        raise InputError(
-            f"{seen.journal.folder}: no experiment has been run here, so there are no answers."
-        )
-    rubrics = {each.name: each for each in design.graders if each.assertions}
-    if grader is not None and grader not in rubrics:
+    folder = seen.journal.folder
+    design = seen.state.revisions.design
+    if design is None:
+        raise InputError(f"{folder}: no experiment has been run here, so there are no answers.")
+    blank_cells = dict.fromkeys(_columns_to_fill(design, grader), "")
+    answers = _answers_by_label_id(GradeTable(seen.state, design))
+    if not answers:
+        raise InputError(f"{folder}: there are no answers to label yet.")
+
+    texts = Texts(seen.state, seen.journal.record)
+    rows: list[dict[str, str]] = []
+    for label_id in _shuffled(answers, seed, split)[:size]:
+        row = {"id": label_id, "split": split}
+        row |= _cells(answers[label_id], design, texts, blank_cells)
+        rows.append(row)
+    if not any(row["json_columns"] for row in rows):
+        for row in rows:
+            del row["json_columns"]
+    return rows
+
+
+def _columns_to_fill(design: Design, grader: str | None) -> list[str]:
+    columns = ["expected.passed", "expected.score"]
+    for assertion in _assertions_to_label(design, grader):
+        columns.append(f"expected.assertions.{assertion.id}.passed")
+    return [*columns, "feedback", "tags"]
+
+
+def _assertions_to_label(design: Design, grader: str | None) -> tuple[FrozenAssertion, ...]:
+    """Those of the rubric that was named, or else of the only one."""
+    rubrics = {each.name: each.assertions for each in design.graders if each.assertions}
+    if grader is None:
+        return next(iter(rubrics.values())) if len(rubrics) == 1 else ()
+    if grader not in rubrics:
         raise InputError(
             f'--grader: there is no rubric grader "{grader}". {suggest(grader, rubrics)}'
         )
-    chosen = rubrics.get(grader or next(iter(rubrics), "")) if grader or len(rubrics) == 1 else None
-    to_fill = ["expected.passed", "expected.score"]
-    to_fill += [
-        f"expected.assertions.{assertion.id}.passed"
-        for assertion in (chosen.assertions if chosen else ())
-    ]
-    grid, texts = GradeTable(seen.state, design), Texts(seen.state, seen.journal.record)
-    # Two arms that gave the same answer to a case need only one label.
-    answers = {
-        "L" + digest(answer.content, answer.digest, length=11): answer
-        for arm in design.arms
-        for row in grid.answers(arm)
-        for answer in row
-        if not answer.cause
-    }
-    if not answers:
-        raise InputError(f"{seen.journal.folder}: there are no answers to label yet.")
-    rows: list[dict[str, str]] = []
-    order = sorted(answers, key=lambda name: digest(seed, name))
+    return rubrics[grader]
+
+
+def _answers_by_label_id(table: GradeTable) -> dict[str, Answer]:
+    """Two arms that gave the same answer to a case need only one label, so they share an id."""
+    answers: dict[str, Answer] = {}
+    for arm in table.design.arms:
+        for answers_to_a_case in table.answers(arm):
+            for answer in answers_to_a_case:
+                if not answer.cause:
+                    # The letter keeps a spreadsheet from reading the id as a number.
+                    label_id = "L" + digest(answer.content, answer.digest, length=11)
+                    answers[label_id] = answer
+    return answers
+
+
+def _shuffled(label_ids: Collection[str], seed: int, split: Split) -> list[str]:
+    order = sorted(label_ids, key=lambda label_id: digest(seed, label_id))
     # Each split starts at its own third, so that the draws for several do not overlap.
     start = SPLITS.index(split) * len(order) // len(SPLITS)
-    for name in (order[start:] + order[:start])[:size]:
-        fields, text = texts.fields(answers[name].content), as_text(texts.answer(answers[name]))
-        shown = {
-            f"{CASE_PREFIX}{f}" if f in OWN_COLUMNS else f: fields.get(f, "")
-            for f in design.judged_fields
-        }
-        not_text = [column for column, value in shown.items() if not isinstance(value, str)]
-        cells = {column: field_text(value) for column, value in shown.items()}
-        blank = dict.fromkeys([*to_fill, "feedback", "tags"], "")
-        ties = {
-            "answer_digest": answer_digest(text),
-            "json_columns": dump(not_text) if not_text else "",
-        }
-        rows.append({"id": name, "split": split, **cells, "answer": text, **blank, **ties})
-    if not any(row["json_columns"] for row in rows):
-        return [
-            {column: cell for column, cell in row.items() if column != "json_columns"}
-            for row in rows
-        ]
-    return rows
+    return order[start:] + order[:start]
+
+
+def _cells(
+    answer: Answer, design: Design, texts: Texts, blank_cells: dict[str, str]
+) -> dict[str, str]:
+    fields = texts.fields(answer.content)
+    shown: dict[str, Any] = {}
+    for name in design.judged_fields:
+        column = f"{CASE_PREFIX}{name}" if name in OWN_COLUMNS else name
+        shown[column] = fields.get(name, "")
+    case_cells = {column: field_text(value) for column, value in shown.items()}
+    json_columns = [column for column, value in shown.items() if not isinstance(value, str)]
+    text = as_text(texts.answer(answer))
+    return {
+        **case_cells,
+        "answer": text,
+        **blank_cells,
+        # With these two, whoever reads the labels can tell that a spreadsheet has changed the
+        # answer, and can turn a cell back into the data that it stands for.
+        "answer_digest": answer_digest(text),
+        "json_columns": dump(json_columns) if json_columns else "",
+    }

@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...journal.errors import JournalError
+from ...projections.folds.ledger import Ledger
 from ...projections.folds.runs import RunState
 from ...projections.views.spend import Totals, combine, total
 from .locations import journals_under
@@ -24,28 +25,46 @@ class Listing(Struct, frozen=True):
     """Of real spend only."""
     simulated_total: Totals
     unreadable: list[str]
+    """For each journal that could not be read, why not."""
 
 
 def list_experiments(folder: Path) -> Listing:
-    found: list[Listed] = []
-    parts: dict[bool, list[Totals]] = {False: [], True: []}
+    experiments: list[Listed] = []
+    real_totals: list[Totals] = []
+    simulated_totals: list[Totals] = []
     unreadable: list[str] = []
     for journal in journals_under(folder):
         try:
             with snapshot(journal) as seen:
-                state, ledger = seen.state, seen.state.ledger
+                state = seen.state
+                running = seen.running
         except JournalError as error:
             unreadable.append(str(error))
             continue
-        for simulated, totals in parts.items():
-            own = [
-                entry
-                for entry in ledger.entries.values()
-                if ledger.endpoints[entry.endpoint].simulated == simulated
-            ]
-            totals.append(total(ledger, own))
-        spend = combine([totals[-1] for totals in parts.values()])
-        found.append(
-            Listed(state.revisions.name, str(journal), state.runs.state(seen.running), spend)
+        # One journal can hold both, when only some of its models are simulated.
+        real = _total(state.ledger, simulated=False)
+        simulated = _total(state.ledger, simulated=True)
+        real_totals.append(real)
+        simulated_totals.append(simulated)
+        listed = Listed(
+            name=state.revisions.name,
+            journal=str(journal),
+            state=state.runs.state(running),
+            spend=combine([real, simulated]),
         )
-    return Listing(found, combine(parts[False]), combine(parts[True]), unreadable)
+        experiments.append(listed)
+    return Listing(
+        experiments=experiments,
+        total=combine(real_totals),
+        simulated_total=combine(simulated_totals),
+        unreadable=unreadable,
+    )
+
+
+def _total(ledger: Ledger, *, simulated: bool) -> Totals:
+    entries = [
+        entry
+        for entry in ledger.entries.values()
+        if ledger.endpoints[entry.endpoint].simulated == simulated
+    ]
+    return total(ledger, entries)

@@ -1,4 +1,4 @@
-"""Reading an experiment's journal. Nothing here needs the experiment file, and all of it works mid-run."""
+"""Reading an experiment's journal. Nothing here needs the experiment file, and it works mid-run."""
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,20 +18,24 @@ if TYPE_CHECKING:
 
 
 class Snapshot(Struct, frozen=True):
+    """An open journal, and its state as of one event."""
+
     journal: Journal
     state: State
     running: bool
 
 
-def _until(records: Iterator[Record], at: int | None) -> Iterator[Record]:
-    return records if at is None else _first(records, at)
+def _records_until(records: Iterator[Record], at: int | None) -> Iterator[Record]:
+    # Not a generator itself, so that reading a whole journal pays for no extra step.
+    return records if at is None else _stop_at(records, at)
 
 
-def _first(records: Iterator[Record], at: int) -> Iterator[Record]:
+def _stop_at(records: Iterator[Record], at: int) -> Iterator[Record]:
     last = 0
     for record in records:
         yield record
-        if (last := record.position) == at:
+        last = record.position
+        if last == at:
             return
     raise InputError(f"--at: there is no event {at}; the journal has events 1 to {last}.")
 
@@ -41,10 +45,12 @@ def snapshot(
     target: StrPath, journal: StrPath | None = None, at: int | None = None
 ) -> Generator[Snapshot]:
     with Journal(find_journal(target, journal)) as opened:
-        # Asked before and after, so that a run that starts or ends meanwhile is not taken for a crash.
-        running = opened.running
-        state = replay(_until(opened.records(), at))
-        yield Snapshot(opened, state, at is None and (running or opened.running))
+        # Asked before and after, so that a run that starts or ends meanwhile is not taken for a
+        # crash. A run that is alive now says nothing of an earlier event.
+        was_running = opened.running
+        state = replay(_records_until(opened.records(), at))
+        running = at is None and (was_running or opened.running)
+        yield Snapshot(opened, state, running)
 
 
 def read_spend(
@@ -60,8 +66,11 @@ def read_spend(
             raise InputError(
                 f'--by: spend cannot be grouped by "{name}". {suggest(name, DIMENSIONS)}'
             )
+    distinct_dimensions = list(dict.fromkeys(by))
     with Journal(find_journal(target, journal)) as opened:
-        return spend(_until(opened.records(rehash=False), at), list(dict.fromkeys(by)))
+        # The blocks' checksums catch any damage, so this need not wait to hash every event.
+        records = opened.records(rehash=False)
+        return spend(_records_until(records, at), distinct_dimensions)
 
 
 def read_report(
@@ -77,12 +86,12 @@ def read_report(
 
 
 def report_of(seen: Snapshot, against: StrPath | None = None) -> "Report":
-    from ...projections.views.report import report
+    from ...projections.views.report import report  # Slow to load, and `spend` does without it.
 
     if against is None:
         return report(seen.state, seen.journal.record, seen.running)
     with snapshot(against) as other:
-        if not (seen.state.revisions.design and other.state.revisions.design):
+        if seen.state.revisions.design is None or other.state.revisions.design is None:
             raise InputError(
                 "--against: both journals must hold an experiment, not only a calibration."
             )
