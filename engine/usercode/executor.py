@@ -1,4 +1,11 @@
-"""Runs a user's function, sync or async, in this process."""
+"""Runs a user's function, sync or async, in this process.
+
+It never runs on the engine's event loop, where code that blocks or exits would stop time-outs,
+Ctrl-C and every open call. A sync function gets a thread of its own, and async functions share a
+second loop. Their `llm` hands each call back to the engine's loop, which owns the journal.
+
+Whatever a function raises, even `SystemExit`, leaves only its own case ungraded.
+"""
 
 import asyncio
 import copy
@@ -18,6 +25,7 @@ from ..files.names import fold
 from .loading import UserFunction
 
 Llm = Callable[[str, Any], Coroutine[Any, Any, str]]
+"""From a model's name and a prompt, to the reply."""
 
 
 class LlmError(Exception):
@@ -60,53 +68,74 @@ class LocalExecutor:
     async def run(
         self, function: UserFunction, arguments: Sequence[Any], llm: Llm | None
     ) -> Returned:
-        fields, *rest = copy.deepcopy(list(arguments))
-        given, target = [Fields(fields), *rest], function.function
+        # A copy, so that a function that changes its case cannot change it for the others.
+        fields, *others = copy.deepcopy(list(arguments))
+        own_arguments = [Fields(fields), *others]
         try:
-            if any(inspect.iscoroutinefunction(each) for each in (target, type(target).__call__)):
-                value = await _on_users_loop(target(*given, *([_awaitable(llm)] if llm else [])))
-            else:
-                value = await _in_thread(target, [*given, *([_blocking(llm)] if llm else [])])
-                if inspect.isawaitable(value):
-                    value = await _on_users_loop(value)
-            plain = map_text(
-                msgspec.to_builtins(value, str_keys=True, enc_hook=_plain), storable_text
-            )
-            # As the journal will give it back, and so known to be storable.
-            return Returned(msgspec.json.decode(msgspec.json.encode(plain, enc_hook=_plain)))
-        except (
-            BaseException
-        ) as error:  # Even sys.exit() in a user's code leaves only its own case ungraded.
+            value = await _call(function.function, own_arguments, llm)
+            return Returned(_as_journaled(value))
+        except BaseException as error:
             task = asyncio.current_task()
             if task and task.cancelling():
-                raise
+                raise  # The engine is stopping this case, so the error is not the function's.
             return Returned(error=_traceback(error))
 
 
+async def _call(function: Callable[..., Any], arguments: list[Any], llm: Llm | None) -> Any:
+    if _is_async(function):
+        if llm:
+            arguments = [*arguments, _awaitable(llm)]
+        return await _on_users_loop(function(*arguments))
+    if llm:
+        arguments = [*arguments, _blocking(llm)]
+    value = await _in_thread(function, arguments)
+    if inspect.isawaitable(value):  # An async function, inside a decorator that is not.
+        return await _on_users_loop(value)
+    return value
+
+
+def _is_async(function: Callable[..., Any]) -> bool:
+    """It may also be an object whose `__call__` is async."""
+    if inspect.iscoroutinefunction(function):
+        return True
+    return inspect.iscoroutinefunction(type(function).__call__)
+
+
 def _blocking(llm: Llm) -> Callable[[str, Any], str]:
-    loop = asyncio.get_running_loop()
+    engine_loop = asyncio.get_running_loop()
 
     def call(model: str, prompt: Any) -> str:
-        return asyncio.run_coroutine_threadsafe(llm(model, prompt), loop).result()
+        reply = asyncio.run_coroutine_threadsafe(llm(model, prompt), engine_loop)
+        return reply.result()
 
     return call
 
 
 def _awaitable(llm: Llm) -> Llm:
-    loop = asyncio.get_running_loop()
+    engine_loop = asyncio.get_running_loop()
 
     async def call(model: str, prompt: Any) -> str:
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(llm(model, prompt), loop))
+        reply = asyncio.run_coroutine_threadsafe(llm(model, prompt), engine_loop)
+        return await asyncio.wrap_future(reply)
 
     return call
 
 
+class _ValueOrError(msgspec.Struct, frozen=True):
+    """Errors cross threads as values, since a future gives some, like `SystemExit`, a meaning."""
+
+    value: Any = None
+    error: BaseException | None = None
+
+    def value_or_raise(self) -> Any:
+        if self.error is not None:
+            raise self.error
+        return self.value
+
+
 @functools.cache
 def _users_loop() -> asyncio.AbstractEventLoop:
-    """Apart from the engine's, so that code which blocks or exits cannot stop time-outs, Ctrl-C or open calls.
-
-    All functions share it, as they may share a client that is tied to its loop.
-    """
+    """All functions share it, as they may share a client that is tied to its loop."""
     loop = asyncio.new_event_loop()
 
     def serve() -> None:
@@ -118,56 +147,64 @@ def _users_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-async def _on_users_loop(work: Awaitable[Any]) -> Any:
-    async def outcome() -> tuple[Any, BaseException | None]:
+async def _on_users_loop(awaitable: Awaitable[Any]) -> Any:
+    async def work() -> _ValueOrError:
         try:
+            # A task inherits the engine's decimal settings, and must not be able to change them.
             with decimal.localcontext():
-                return await work, None
+                return _ValueOrError(value=await awaitable)
         except BaseException as error:
-            return None, error
+            return _ValueOrError(error=error)
 
-    value, error = await asyncio.wrap_future(
-        asyncio.run_coroutine_threadsafe(outcome(), _users_loop())
-    )
-    if error is not None:
-        raise error
-    return value
+    finished = asyncio.run_coroutine_threadsafe(work(), _users_loop())
+    result = await asyncio.wrap_future(finished)
+    return result.value_or_raise()
 
 
 async def _in_thread(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     """A daemon thread, since a function that hangs must not keep the process from leaving."""
-    loop = asyncio.get_running_loop()
-    outcome: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
+    engine_loop = asyncio.get_running_loop()
+    finished: asyncio.Future[_ValueOrError] = engine_loop.create_future()
+
+    def finish(result: _ValueOrError) -> None:
+        if not finished.done():  # Nobody waits for a function that timed out.
+            finished.set_result(result)
 
     def work() -> None:
         try:
-            result = function(*arguments), None
+            result = _ValueOrError(value=function(*arguments))
         except BaseException as error:
-            result = None, error
+            result = _ValueOrError(error=error)
         with suppress(RuntimeError):  # The run has ended.
-            loop.call_soon_threadsafe(lambda: outcome.done() or outcome.set_result(result))
+            engine_loop.call_soon_threadsafe(finish, result)
 
     threading.Thread(target=work, daemon=True).start()
-    value, error = await outcome
-    if error is not None:
-        raise error
-    return value
+    result = await finished
+    return result.value_or_raise()
 
 
-def _plain(value: Any) -> Any:
+def _as_journaled(value: Any) -> Any:
+    """The value as the journal will give it back, and so known to be storable."""
+    plain = msgspec.to_builtins(value, str_keys=True, enc_hook=_to_builtin)
+    storable = map_text(plain, storable_text)
+    return msgspec.json.decode(msgspec.json.encode(storable, enc_hook=_to_builtin))
+
+
+def _to_builtin(value: Any) -> Any:
     """Pydantic models, NumPy values and subclasses of the built-in types."""
     for method in ("model_dump", "tolist"):
         if hasattr(value, method):
             return getattr(value, method)()
-    for kind in (str, int, float):
-        if isinstance(value, kind):
-            return kind(value)
+    for builtin in (str, int, float):
+        if isinstance(value, builtin):
+            return builtin(value)
     raise TypeError(
         f"The function returned a {type(value).__name__}. Return text, or data that JSON can hold."
     )
 
 
 def _traceback(error: BaseException) -> str:
+    """Without the frames of this file, which would mean nothing to the user."""
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if frame.filename != __file__]
     return storable_text("".join(report.format()))

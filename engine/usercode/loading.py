@@ -1,35 +1,44 @@
-"""Imports a user's function from beside the experiment file."""
+"""Imports a user's function from beside the experiment file.
 
-import ast
+Python imports a module once in a process. But a notebook loads an experiment again after an edit,
+or loads another whose modules have the same names. The code that runs must be the code whose source
+is frozen, so we remember what each of the user's modules was imported from, and forget them all
+when that no longer holds.
+"""
+
 import importlib
 import inspect
-import os
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from msgspec import Struct
 
 from ..errors import suggest
+from .sources import SourceFile, source_files
 
-_imported: dict[str, tuple[Path, bytes]] = {}
-"""Users' modules in this process, each with the file and the source that it was imported from."""
+_imported: dict[str, SourceFile] = {}
+"""Users' modules in this process, by name, each with what it was imported from."""
 _added_to_path: list[str] = []
 
 
 class UserFunction(Struct, frozen=True):
     reference: str
+    """As the user wrote it, such as `app.rag:answer`."""
     folder: Path
     sources: dict[str, bytes]
-    """Its module, and the modules beside the experiment file that that one imports, by relative path."""
+    """By relative path: its module, and the modules in the folder that that one imports."""
     function: Callable[..., Any]
 
     def accepts(self, arguments: int) -> bool:
+        """Whether it can be called with this many."""
+        placeholders = [None] * arguments
         try:
-            inspect.signature(self.function).bind(*[None] * arguments)
+            inspect.signature(self.function).bind(*placeholders)
         except (TypeError, ValueError):
             return False
         return True
@@ -37,63 +46,59 @@ class UserFunction(Struct, frozen=True):
 
 def load_function(folder: Path, reference: str) -> UserFunction:
     """Raises ValueError, with a message for the user."""
-    module_name, _, attribute = reference.strip().rpartition(":")
-    module_name = module_name.removesuffix(".py").removeprefix("./").replace("/", ".")
+    module_or_file, _, attribute = reference.strip().rpartition(":")
+    module_name = module_or_file.removesuffix(".py").removeprefix("./").replace("/", ".")
     if not module_name or not attribute:
         raise ValueError('give a module and a function, such as "app.rag:answer".')
+
     folder = folder.resolve()
-    files = _closure(folder, module_name)
-    _switch_to(folder, files)
-    importlib.invalidate_caches()
-    # Bytecode is checked only by size and second, so a quick edit could otherwise run the old code.
-    wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    try:
-        module = importlib.import_module(module_name)
-    except (Exception, SystemExit) as error:
-        frames = [
-            f
-            for f in traceback.extract_tb(error.__traceback__)
-            if f.filename.startswith(str(folder))
-        ]
-        at = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
-        cause = f"{type(error).__name__}: {error}"
-        raise ValueError(f'"{module_name}" cannot be imported from {folder}{at}: {cause}') from None
-    finally:
-        sys.dont_write_bytecode = wrote_bytecode
-    files = _closure(folder, module_name)  # Importing it may have added to the path.
-    if module_name in files and not _is_from(module_name, files[module_name][0]):
+    if _imports_are_stale(folder, source_files(folder, module_name)):
+        _forget_imports()
+    _put_on_path(folder)
+    module = _import(module_name, folder)
+
+    files = source_files(folder, module_name)  # Importing it may have added to the path.
+    in_use = {name: file for name, file in files.items() if _was_imported_from(name, file.path)}
+    if module_name in files and module_name not in in_use:
         raise ValueError(
             f'the module name "{module_name}" is taken by a library. Rename your file.'
         )
-    _imported.update({name: source for name, source in files.items() if _is_from(name, source[0])})
-    found: Any = module
-    for part in attribute.split("."):
-        if not hasattr(found, part):
-            names = [name for name in dir(found) if not name.startswith("_")]
-            raise ValueError(f'"{module_name}" has no "{attribute}". {suggest(part, names)}')
-        found = getattr(found, part)
-    if not callable(found):
+    _imported.update(in_use)
+
+    function = _attribute(module, module_name, attribute)
+    if not callable(function):
         raise ValueError(f'"{reference}" is not a function.')
-    sources = {path.relative_to(folder).as_posix(): source for path, source in files.values()}
+    sources = {file.path.relative_to(folder).as_posix(): file.content for file in files.values()}
     if not sources and module.__file__:
-        sources = {"": Path(module.__file__).read_bytes()}  # An installed package.
-    return UserFunction(reference, folder, sources, found)
+        # It is in an installed package, and so has no path in the folder.
+        sources = {"": Path(module.__file__).read_bytes()}
+    return UserFunction(reference, folder, sources, function)
 
 
-def _is_from(name: str, path: Path) -> bool:
-    return Path(getattr(sys.modules.get(name), "__file__", None) or "").resolve() == path.resolve()
+def _imports_are_stale(folder: Path, files: dict[str, SourceFile]) -> bool:
+    for name, imported in _imported.items():
+        if not imported.path.is_relative_to(folder):
+            return True
+        if name in files and files[name] != imported:
+            return True
+    return False
 
 
-def _switch_to(folder: Path, files: dict[str, tuple[Path, bytes]]) -> None:
-    """A notebook loads an experiment again after an edit, or another one with the same module names."""
-    if any(
-        not was[0].is_relative_to(folder) or files.get(name, was) != was
-        for name, was in _imported.items()
-    ):
-        packages = {name.partition(".")[0] for name in _imported}
-        for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
+def _forget_imports() -> None:
+    """Whole packages go, since a module that stayed could hold on to one that went."""
+    packages = {_top_package(name) for name in _imported}
+    for name in list(sys.modules):
+        if _top_package(name) in packages:
             del sys.modules[name]
-        _imported.clear()
+    _imported.clear()
+
+
+def _top_package(module_name: str) -> str:
+    return module_name.partition(".")[0]
+
+
+def _put_on_path(folder: Path) -> None:
+    """In place of the folder of the experiment before."""
     for entry in _added_to_path:
         with suppress(ValueError):
             sys.path.remove(entry)
@@ -101,52 +106,43 @@ def _switch_to(folder: Path, files: dict[str, tuple[Path, bytes]]) -> None:
     _added_to_path[:] = [str(folder)]
 
 
-def _roots(folder: Path) -> list[Path]:
-    """The folder, and those in it that are on the import path, such as `src`. Not those of installed packages."""
-    entries = [path for entry in sys.path if (path := Path(entry).resolve()).is_relative_to(folder)]
-    installed = Path(os.__file__).resolve().parent
-    return [
-        folder,
-        *(p for p in entries if not p.is_relative_to(installed) and "site-packages" not in p.parts),
-    ]
+def _import(module_name: str, folder: Path) -> ModuleType:
+    importlib.invalidate_caches()
+    # Bytecode is checked only by size and second, so a quick edit could otherwise run the old code.
+    setting_before = sys.dont_write_bytecode
+    sys.dont_write_bytecode = True
+    try:
+        return importlib.import_module(module_name)
+    except (Exception, SystemExit) as error:
+        place = _place_in_folder(error, folder)
+        cause = f"{type(error).__name__}: {error}"
+        raise ValueError(
+            f'"{module_name}" cannot be imported from {folder}{place}: {cause}'
+        ) from None
+    finally:
+        sys.dont_write_bytecode = setting_before
 
 
-def _closure(folder: Path, start: str) -> dict[str, tuple[Path, bytes]]:
-    files: dict[str, tuple[Path, bytes]] = {}
-    pending, roots = [start], _roots(folder)
-    while pending:
-        name = pending.pop()
-        bases = [root.joinpath(*name.split(".")) for root in roots]
-        paths = (
-            path
-            for base in bases
-            for path in (base / "__init__.py", base.with_name(f"{base.name}.py"))
-        )
-        path = next(filter(Path.is_file, paths), None)
-        if "." in name:
-            pending.append(name.rpartition(".")[0])
-        if path and name not in files:
-            files[name] = path, path.read_bytes()
-            package = name if path.name == "__init__.py" else name.rpartition(".")[0]
-            pending += filter(None, _imports(files[name][1], package))
-    return files
+def _place_in_folder(error: BaseException, folder: Path) -> str:
+    """The last line of the user's own that the error passed through, as " at app.py:3"."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if frame.filename.startswith(str(folder)):
+            return f" at {Path(frame.filename).name}:{frame.lineno}"
+    return ""
 
 
-def _imports(source: bytes, package: str) -> Iterator[str]:
-    with suppress(SyntaxError, ValueError):  # Importing it will say what is wrong.
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                parents = (
-                    package.split(".")[: len(package.split(".")) - node.level + 1]
-                    if node.level
-                    else []
-                )
-                module = ".".join(filter(None, [*parents, node.module]))
-                yield module
-                yield from (
-                    f"{module}.{alias.name}".lstrip(".")
-                    for alias in node.names
-                    if alias.name != "*"
-                )
+def _was_imported_from(module_name: str, path: Path) -> bool:
+    module = sys.modules.get(module_name)
+    module_file = getattr(module, "__file__", None) or ""
+    return Path(module_file).resolve() == path.resolve()
+
+
+def _attribute(module: ModuleType, module_name: str, attribute: str) -> Any:
+    """It may have several parts, as in `app:agent.run`."""
+    found: Any = module
+    for part in attribute.split("."):
+        if not hasattr(found, part):
+            names = [name for name in dir(found) if not name.startswith("_")]
+            raise ValueError(f'"{module_name}" has no "{attribute}". {suggest(part, names)}')
+        found = getattr(found, part)
+    return found
