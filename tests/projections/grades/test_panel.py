@@ -1,5 +1,6 @@
 import pytest
 
+from evalledger.journal.events import UnitWritten
 from evalledger.journal.units import Reading
 from evalledger.projections.grades.panel import (
     PanelResult,
@@ -111,6 +112,15 @@ def test_an_unread_pair_takes_its_cause_from_the_baselines_answer_first():
     graded.answer("new", 2)
     causes = ["refused", "error", "pending", "pending"]
     assert results_of(graded) == [(None, cause) for cause in causes]
+
+
+@pytest.mark.parametrize("answered", ["old", "new"])
+def test_readings_do_not_count_while_either_answer_is_missing(answered):
+    graded = Graded(panel=panel(None))
+    pair = Graded(panel=panel(None)).pair(0, WIN)
+    graded.append(UnitWritten(pair))
+    graded.answer(answered, 0)
+    assert results_of(graded) == [(None, "pending")]
 
 
 def test_the_seats_that_voted_decide_and_with_none_the_pair_is_ungraded():

@@ -91,6 +91,7 @@ def test_a_ruling_replaces_the_result_and_needs_no_grade():
     assert first_cell(graded) == Cell(passed=True, score=1.0, rechecked=True)
     grade = graded.grade("old", 0, passed=True, score=0.8)
     graded.ruling("old", 0, passed=False)
+    assert first_cell(graded).passed is False
     assert first_cell(graded) == Cell(passed=False, score=0.0, grade=grade, rechecked=True)
     assert graded.table().lapsed_rulings() == []
 

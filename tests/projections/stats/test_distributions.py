@@ -17,7 +17,7 @@ SHAPES = [(1, 1), (0.5, 0.5), (2, 5), (7.5, 0.5), (40, 3), (300, 700)]
 
 
 def test_a_mean_loses_nothing_to_the_order_of_its_values():
-    assert mean([1e16, 3.0, -1e16]) == 1.0
+    assert mean([1e16, 1.5, -1e16]) == 0.5
 
 
 def test_nothing_has_no_mean_and_no_share():
