@@ -60,6 +60,9 @@ def compare(
         difference = pairing.sums.mean
         interval = difference_interval(pairing.sums, alpha)
     test, p_value = pairing.test()
+    p_adjusted = None
+    if p_value is not None:
+        p_adjusted = min(p_value * arms_compared, 1.0)
     return Comparison(
         arm=arm,
         baseline=baseline,
@@ -72,7 +75,7 @@ def compare(
         confidence=1 - alpha,
         test=test,
         p_value=p_value,
-        p_adjusted=None if p_value is None else min(p_value * arms_compared, 1.0),
+        p_adjusted=p_adjusted,
         better=pairing.better,
         worse=pairing.worse,
     )

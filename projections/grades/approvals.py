@@ -34,8 +34,12 @@ def approvals(table: GradeTable, texts: Texts) -> list[Approvals]:
     if not table.state.saved_calls.approvals:
         # Most experiments have no such step, and need not go through their answers.
         return []
-    summaries = [_arm_approvals(table, texts, arm) for arm in table.design.arms]
-    return [summary for summary in summaries if summary.steps]
+    found: list[Approvals] = []
+    for arm in table.design.arms:
+        summary = _arm_approvals(table, texts, arm)
+        if summary.steps:
+            found.append(summary)
+    return found
 
 
 def _arm_approvals(table: GradeTable, texts: Texts, arm: FrozenArm) -> Approvals:

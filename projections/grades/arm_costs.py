@@ -58,15 +58,19 @@ class ArmCosts:
                 # The cost of an answer over the share that pass, so that an ungraded answer is
                 # not taken for a failure.
                 per_pass = total * score.graded // (len(costs) * score.passed)
-        times = sorted(_times(self._answers))
+        median_ms = None
+        p95_ms = None
+        if times := sorted(_times(self._answers)):
+            median_ms = median(times)
+            p95_ms = _p95(times)
         return ArmSummary(
             arm=self._arm.name,
             answers=sum([not answer.cause for answer in self._answers]),
             cost_usd=to_usd(total),
             cost_per_case_usd=to_usd(per_answer),
             cost_per_pass_usd=to_usd(per_pass),
-            median_ms=median(times) if times else None,
-            p95_ms=_p95(times) if times else None,
+            median_ms=median_ms,
+            p95_ms=p95_ms,
             simulated=self._simulated(),
         )
 

@@ -135,8 +135,13 @@ class PanelComparison:
         self._baseline = table.baseline
         self._seats = range(len(panel.seats))
         families = {arm.family, self._baseline.family} - {None}
-        self.same_family = [seat.family in families for seat in panel.seats]
-        self.counted = [not (same and panel.exclude_same_family) for same in self.same_family]
+        self.same_family: list[bool] = []
+        self.counted: list[bool] = []
+        for seat in panel.seats:
+            same_family = seat.family in families
+            left_out = same_family and panel.exclude_same_family
+            self.same_family.append(same_family)
+            self.counted.append(not left_out)
         self.pairs = list(self._pair_results())
         """By case and then repeat, for every case that neither arm skips."""
 

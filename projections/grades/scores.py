@@ -74,6 +74,13 @@ def score(table: GradeTable, arm: FrozenArm, grader: FrozenGrader) -> Score:
         bounds = passed / eligible, (passed + ungraded) / eligible
 
     rates = _case_rates(rows, table.design.clusters)
+    pass_rate = None
+    interval = None
+    if rates.n:
+        pass_rate = rates.mean
+        interval = rate_interval(rates)
+
+    outcomes = tally([cell.grade.outcome for cell in cells if cell.grade])
     missing_votes = _missing_votes(cells)
     return Score(
         arm=arm.name,
@@ -83,11 +90,11 @@ def score(table: GradeTable, arm: FrozenArm, grader: FrozenGrader) -> Score:
         skipped=skipped,
         ungraded=ungraded_by_cause,
         passed=passed,
-        pass_rate=rates.mean if rates.n else None,
-        interval=rate_interval(rates) if rates.n else None,
+        pass_rate=pass_rate,
+        interval=interval,
         bounds=bounds,
         mean_score=_mean_score(rows),
-        outcomes=tally([cell.grade.outcome for cell in cells if cell.grade]),
+        outcomes=outcomes,
         rechecked=sum([cell.rechecked for cell in cells]),
         short_of_votes=len(missing_votes),
         missing_votes=tally(chain.from_iterable(missing_votes)),

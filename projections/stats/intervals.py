@@ -77,13 +77,20 @@ class Sums(Struct, frozen=True, kw_only=True):
                 size_squared=cases,
             )
         totals = cluster_totals(values, clusters).values()
+        squares: list[float] = []
+        products: list[float] = []
+        size_squared = 0
+        for cluster in totals:
+            squares.append(cluster.total * cluster.total)
+            products.append(cluster.total * cluster.size)
+            size_squared += cluster.size * cluster.size
         return cls(
             clusters=len(totals),
             n=cases,
             total=total,
-            total_squared=math.fsum(cluster.total * cluster.total for cluster in totals),
-            total_times_size=math.fsum(cluster.total * cluster.size for cluster in totals),
-            size_squared=sum(cluster.size * cluster.size for cluster in totals),
+            total_squared=math.fsum(squares),
+            total_times_size=math.fsum(products),
+            size_squared=size_squared,
         )
 
     @property

@@ -43,7 +43,9 @@ class Reliability(Struct, frozen=True, kw_only=True):
 
 
 def reliability(items: Iterable[Item]) -> Reliability:
-    rated = Counter(tuple(item) for item in items if item)
+    rated = Counter(map(tuple, items))
+    # An item that nobody rated is not counted even as excluded.
+    del rated[()]
     pairable = Counter({votes: times for votes, times in rated.items() if len(votes) > 1})
     group = _largest_group(pairable)
 
