@@ -139,10 +139,10 @@ def more_cases(sums: Sums, alpha: float, margin: float) -> int | None:
     """
 
     def settled_by(cases: int) -> bool:
-        return by_interval(sums.scaled(cases / sums.n), alpha, margin) != "inconclusive"
+        return by_interval(sums.scaled(cases / sums.cases), alpha, margin) != "inconclusive"
 
     # Double the cases until there are enough, and then bisect.
-    cases = int(sums.n)
+    cases = int(sums.cases)
     too_few = cases
     enough = cases * 2
     while not settled_by(enough):

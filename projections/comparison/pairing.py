@@ -56,7 +56,7 @@ class Pairing:
 
     @classmethod
     def of_panel(cls, comparison: PanelComparison) -> "Pairing":
-        pairing = cls(comparison.grid.design.clusters)
+        pairing = cls(comparison.table.design.clusters)
         points_by_case: defaultdict[int, list[int]] = defaultdict(list)
         for pair in comparison.pairs:
             pairing.planned += 1
@@ -94,7 +94,7 @@ class Pairing:
         """The test's name and its p value. McNemar's needs independent pass/fail cases."""
         if not self.differences:
             return None, None
-        independent = self.sums.clusters == self.sums.n
+        independent = self.sums.clusters == self.sums.cases
         if self.pass_fail and independent:
             return "mcnemar_exact", mcnemar_exact(self.better, self.worse)
         return "paired_t", paired_t(self.sums)

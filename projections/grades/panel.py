@@ -129,7 +129,7 @@ class PanelComparison:
     """The panel on one arm against the baseline."""
 
     def __init__(self, table: GradeTable, panel: FrozenPanel, arm: FrozenArm) -> None:
-        self.grid = table
+        self.table = table
         self.panel = panel
         self.arm = arm
         self._baseline = table.baseline
@@ -154,14 +154,14 @@ class PanelComparison:
         ]
 
     def _pair_results(self) -> Iterator[PairResult]:
-        for case in self.grid.cases:
-            if self.grid.skips(self.arm, case) or self.grid.skips(self._baseline, case):
+        for case in self.table.cases:
+            if self.table.skips(self.arm, case) or self.table.skips(self._baseline, case):
                 continue
-            for repeat in self.grid.repeats:
+            for repeat in self.table.repeats:
                 yield self._pair_result(case, repeat)
 
     def _pair_result(self, case: int, repeat: int) -> PairResult:
-        table = self.grid
+        table = self.table
         ours = table.answer(self.arm, case, repeat)
         theirs = table.answer(self._baseline, case, repeat)
         spec = joint_spec(self._baseline.spec, self.arm.spec, self.panel.spec)
@@ -189,7 +189,7 @@ class PanelComparison:
         ]
 
     def result(self) -> PanelResult:
-        planned = len(self.grid.cases) * len(self.grid.repeats)
+        planned = len(self.table.cases) * len(self.table.repeats)
         sides = Counter(pair.side for pair in self.pairs)
         ungraded = sides[None]
         short_of_votes: list[list[Cause]] = []

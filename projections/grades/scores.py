@@ -76,7 +76,7 @@ def score(table: GradeTable, arm: FrozenArm, grader: FrozenGrader) -> Score:
     rates = _case_rates(rows, table.design.clusters)
     pass_rate = None
     interval = None
-    if rates.n:
+    if rates.cases:
         pass_rate = rates.mean
         interval = rate_interval(rates)
 

@@ -53,8 +53,7 @@ class Sums(Struct, frozen=True, kw_only=True):
     """All that the intervals need to know of the values. Once `scaled`, counts are fractional."""
 
     clusters: float
-    n: float
-    """The number of cases."""
+    cases: float
     total: float
     """Of all the values."""
     total_squared: float
@@ -70,7 +69,7 @@ class Sums(Struct, frozen=True, kw_only=True):
         if not clusters:
             return cls(
                 clusters=cases,
-                n=cases,
+                cases=cases,
                 total=total,
                 total_squared=math.fsum([value * value for value in values]),
                 total_times_size=total,
@@ -86,7 +85,7 @@ class Sums(Struct, frozen=True, kw_only=True):
             size_squared += cluster.size * cluster.size
         return cls(
             clusters=len(totals),
-            n=cases,
+            cases=cases,
             total=total,
             total_squared=math.fsum(squares),
             total_times_size=math.fsum(products),
@@ -95,7 +94,7 @@ class Sums(Struct, frozen=True, kw_only=True):
 
     @property
     def mean(self) -> float:
-        return self.total / self.n
+        return self.total / self.cases
 
     @property
     def scatter(self) -> float:
@@ -110,13 +109,13 @@ class Sums(Struct, frozen=True, kw_only=True):
     def standard_error(self) -> float | None:
         if self.clusters < 2:
             return None
-        return math.sqrt(self.scatter * self.clusters / (self.clusters - 1)) / self.n
+        return math.sqrt(self.scatter * self.clusters / (self.clusters - 1)) / self.cases
 
     def scaled(self, factor: float) -> "Sums":
         """As if there were `factor` times as much data of the same kind."""
         return Sums(
             clusters=factor * self.clusters,
-            n=factor * self.n,
+            cases=factor * self.cases,
             total=factor * self.total,
             total_squared=factor * self.total_squared,
             total_times_size=factor * self.total_times_size,
@@ -155,17 +154,17 @@ def _effective_cases(sums: Sums) -> float:
 
     That is at least one for each cluster, and at most the cases that there are.
     """
-    if sums.clusters >= sums.n:
-        return sums.n
+    if sums.clusters >= sums.cases:
+        return sums.cases
     rate = sums.mean
     error = sums.standard_error
     if not error or not 0 < rate < 1:
         # Nothing shows how alike a cluster's cases are, so assume that they are all the same.
         return sums.clusters
     # Few clusters give a rough variance, which the ratio of critical values pays for.
-    roughness = t_critical(ALPHA, sums.n - 1) / t_critical(ALPHA, sums.clusters - 1)
+    roughness = t_critical(ALPHA, sums.cases - 1) / t_critical(ALPHA, sums.clusters - 1)
     worth = rate * (1 - rate) * (roughness / error) ** 2
-    return min(max(worth, sums.clusters), sums.n)
+    return min(max(worth, sums.clusters), sums.cases)
 
 
 def difference_interval(sums: Sums, alpha: float = ALPHA) -> Interval:
@@ -174,7 +173,7 @@ def difference_interval(sums: Sums, alpha: float = ALPHA) -> Interval:
         return -1.0, 1.0
     padded = _padded(sums)
     degrees = round(sums.clusters) - 1
-    half_width = t_critical(alpha, degrees) * math.sqrt(padded.scatter) / padded.n
+    half_width = t_critical(alpha, degrees) * math.sqrt(padded.scatter) / padded.cases
     # Padding pulls the centre towards zero, but the interval must still hold the plain mean.
     low = min(padded.mean - half_width, sums.mean)
     high = max(padded.mean + half_width, sums.mean)
@@ -187,12 +186,12 @@ def _padded(sums: Sums) -> Sums:
     This is Bonett and Price's adjustment. It gives a few identical results a wide interval, and not
     an empty one. The two clusters cancel in `total` and in `total_times_size`.
     """
-    size = sums.n / sums.clusters
+    size = sums.cases / sums.clusters
     squares = 2 * size * size
     return replace(
         sums,
         clusters=sums.clusters + 2,
-        n=sums.n + 2 * size,
+        cases=sums.cases + 2 * size,
         total_squared=sums.total_squared + squares,
         size_squared=sums.size_squared + squares,
     )

@@ -52,7 +52,7 @@ def test_sides_with_other_numbers_of_repeats_pair_as_many_as_both_have():
 
 def test_only_the_clusters_of_paired_cases_count():
     pairing = paired("? y y n", "y n n n", clusters="abbc")
-    assert (pairing.sums.clusters, pairing.sums.n, pairing.sums.total_squared) == (2, 3, 4)
+    assert (pairing.sums.clusters, pairing.sums.cases, pairing.sums.total_squared) == (2, 3, 4)
     assert pairing.cluster_of(2) == "b"
     assert paired("y y", "n n").cluster_of(1) == 1
 

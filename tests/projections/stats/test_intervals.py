@@ -51,7 +51,7 @@ def test_a_clusters_cases_need_not_be_neighbours():
 def test_the_sums_are_over_clusters():
     sums = sums_of([1, 1, 1], [0.5, 0])
     assert sums == Sums(
-        clusters=2, n=5, total=3.5, total_squared=9.25, total_times_size=10, size_squared=13
+        clusters=2, cases=5, total=3.5, total_squared=9.25, total_times_size=10, size_squared=13
     )
     assert sums.mean == 0.7
     # The totals lie 0.9 above 2.1, and 0.9 below 1.4.
