@@ -5,6 +5,7 @@ which mixes up a name and a digest fails.
 """
 
 from decimal import Decimal
+from typing import get_args
 
 from evalledger.journal import events
 from evalledger.journal.design import (
@@ -23,7 +24,7 @@ from evalledger.journal.design import (
     Selection,
 )
 from evalledger.journal.limits import Limit
-from evalledger.journal.units import Answer, Grade, Pair, Reading, Vote
+from evalledger.journal.units import Answer, Cause, Grade, Pair, Reading, Vote
 from evalledger.projections.folds.state import State
 from evalledger.projections.folds.texts import Texts
 
@@ -271,10 +272,10 @@ class Records(list):
         return self.add(events.UnitWritten(unit, reasons=_reasons(unit)))
 
     def pair(self, case, *winners, arm="new", repeat=0):
-        """For each seat, its winner with the baseline shown first, and then with the arm first."""
+        """For each seat, its winner or cause with the baseline shown first, and then the arm."""
         readings = []
         for seat, (plain, swapped) in enumerate(winners):
-            readings += [Reading(seat, False, plain), Reading(seat, True, swapped)]
+            readings += [_reading(seat, False, plain), _reading(seat, True, swapped)]
         place = _filed(spec_of("old", arm, "panel"), case, repeat)
         reasons = tuple(f"why {number}" for number in range(len(readings)))
         return self.add(
@@ -310,6 +311,12 @@ def _picodollars(in_cents):
 
 def _filed(spec, case, repeat):
     return {"spec": spec, "content": content_of(case), "case": case, "repeat": repeat}
+
+
+def _reading(seat, swapped, said):
+    if said in get_args(Cause):
+        return Reading(seat, swapped, cause=said)
+    return Reading(seat, swapped, winner=said)
 
 
 def _reasons(grade):

@@ -1,3 +1,5 @@
+from msgspec.structs import replace
+
 from evalledger.projections.calibration.judge_history import (
     JudgeCalibration,
     JudgeHistory,
@@ -139,3 +141,35 @@ def test_a_change_of_served_model_makes_a_calibration_stale():
     assert calibrated(records) == [("same", None)]
     records.pay(model="large", served_model="june")
     assert calibrated(records) == [("same", "the provider has served it as may and june")]
+
+
+def test_another_graders_calibration_is_not_borrowed_and_a_new_judge_has_none():
+    records = Records()
+    calibrate(records, "of-other", wording="v1")
+    records.freeze(experiment(graders=(rubric("other"), rubric("tone", judges=["small"]))))
+    records.start_run()
+    run_experiment(records, "v2")
+    assert calibrated(records) == []
+
+
+def test_only_the_labels_of_the_matching_rubric_count():
+    graders = {"": rubric("first-on-large"), "b.yaml": rubric("first-on-large", wording="v2")}
+    frozen = replace(candidate("first"), graders={"large": graders})
+    labels = [label("x", True), label("y", True, rubric="b.yaml")]
+    records = Records.running(calibration(labels, frozen), split="validation")
+    records.grade_label("x", 1.0)
+    records.grade_label("y", 0.0)
+    run_experiment(records)
+    [found] = histories(records)[0].calibration
+    assert (found.labels, found.agreement) == (1, 1)
+
+
+def test_a_judge_lists_only_what_was_served_under_its_present_settings():
+    design = experiment(graders=(rubric("tone"),))
+    records = Records.running(design)
+    records.pay(model="large", served_model="before")
+    records.freeze(design, {digest_of("moved"): endpoint("large", identity="elsewhere")})
+    records.start_run()
+    for served in "edcba":
+        records.pay(model="moved", served_model=served)
+    assert histories(records)[0].served_models == list("abcde")

@@ -10,6 +10,7 @@ from evalledger.projections.calibration.label_metrics import (
     Judgment,
     Trial,
     confusion,
+    decided,
     judge,
     metrics,
     samples,
@@ -198,3 +199,8 @@ def test_with_no_trials_every_metric_is_named_and_only_the_counts_are_defined():
     found = metrics([], rubric_bytes=0)
     assert list(found) == list(metrics(TRIALS, 0))
     assert (found["agreement"], found["grading_ms"], found["labels"]) == (None, None, 0)
+
+
+def test_only_pass_judgments_with_a_verdict_are_decided():
+    judgments = [passing(True, False), passing(True, None), scoring(0.0, matched=True)]
+    assert decided(judgments) == judgments[:1]

@@ -3,7 +3,7 @@ import pytest
 from evalledger.journal.design import Bound, Selection
 from evalledger.projections.calibration.ranking import selections
 from evalledger.projections.views.report import report
-from support.records import Records, calibration, candidate, cents, label
+from support.records import Records, calibration, candidate, cents, experiment, label
 
 SAID = {"+": 1.0, "-": 0.0, "!": "error", "?": "unreadable"}
 FAILED = "failed calls could change the ranking, and the same command tries them again"
@@ -169,3 +169,19 @@ def test_each_split_is_shown_whole_if_it_was_run_whole_and_else_with_its_last_ta
     assert selections(records.state, design, None) == [train, Selection("test")]
     asked = Selection("test", ("a",))
     assert selections(records.state, design, asked) == [train, asked]
+
+
+def test_an_experiments_runs_and_other_splits_say_nothing_of_the_test_split():
+    records = Records.running(experiment())
+    records.freeze(calibration([label("x", True)]))
+    records.start_run("validation")
+    records.grade_label("x", 1.0)
+    choice = choice_of(records)
+    assert (choice.chosen, choice.test_seen_by) == ("first", 0)
+
+
+def test_one_vote_among_failures_is_enough_to_have_seen_the_test_split():
+    frozen = candidate("first", assertions=["right", "kind"])
+    records = Records.running(calibration([label("x", True, split="test")], frozen), split="test")
+    records.grade_label("x", {"right": "error", "kind": 1.0})
+    assert choice_of(records).test_seen_by == 1

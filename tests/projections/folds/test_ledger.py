@@ -118,3 +118,7 @@ def test_an_attempt_is_found_by_its_id_and_by_nothing_like_it(records):
     assert ledger.find("j0-4") == records.entry(attempt)
     for other in ("j1-4", "j0-3", "j0-", "j0-four", "4", "j0--4"):
         assert ledger.find(other) is None
+
+
+def test_an_attempt_with_no_cost_yet_has_not_overrun(records):
+    assert not records.entry(records.start(10)).overran

@@ -131,3 +131,13 @@ def test_a_label_has_the_grades_that_exist_for_each_repeat():
         ("second on small", True, 0.75, None),
     ]
     assert second.grades[1].votes == [VoteDetail("right", "small", "pass", 0.75, "why right")]
+
+
+def test_a_seat_that_gave_no_winner_shows_why():
+    records = Records.running(experiment(panel=panel("large")))
+    records.answer("old", "a")
+    records.answer("new", "a")
+    records.pair("a", ("unreadable", "A"))
+    pair = answers_of(records)[1].panel
+    assert (pair.result, pair.ungraded) == (None, "unreadable")
+    assert [vote.verdict for vote in pair.votes] == ["unreadable", "win"]

@@ -90,3 +90,11 @@ def test_a_unit_is_ungraded_if_it_or_any_of_its_votes_has_no_result():
     records.grade("old", "a", votes=(vote("x", 1.0), vote("y", "error")))
     update = progress.update(1)
     assert (update.units, update.ungraded) == (3, 2)
+
+
+def test_an_open_attempt_with_no_price_holds_nothing():
+    records = Watched.running()
+    records.start(None)
+    progress = records.watch(arm=2)
+    records.start(None)
+    assert (progress.update(1).held_usd, progress.update(1).in_flight) == (0, 2)

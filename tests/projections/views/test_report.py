@@ -1,6 +1,7 @@
 import pytest
 
-from evalledger.journal.design import DecisionRule
+from evalledger.journal.design import DecisionRule, Expectation
+from evalledger.journal.events import ApprovalStarted
 from evalledger.projections.views.report import report
 from support.records import (
     Records,
@@ -112,3 +113,40 @@ def test_a_programs_calls_add_to_an_experiments_spend_and_leave_its_results_alon
     after = report_of(records)
     assert (after.scores, after.arms, after.judges) == (before.scores, before.arms, before.judges)
     assert (after.revision, after.spend.settled_usd) == (1, cents(7))
+
+
+def test_an_experiments_warnings_of_every_kind_reach_the_report_in_order():
+    records = Records.running(experiment("a", graders=(rubric("tone"),)))
+    graders = (rubric("tone", judges=["small", "large"]),)
+    records.freeze(experiment("a", graders=graders))
+    records.start_run()
+    records.pay(served_model="may")
+    records.pay(served_model="june")
+    records.add(ApprovalStarted("step", "old", "a", 0))
+    records.answer("old", "a", step="step")
+    records.grade("old", "a", grader="tone", votes=(vote("right", 1.0), vote("right", "error", 1)))
+    records.recheck("old", "a", passed=False, grader="tone", grader_spec="before an edit")
+    assert codes(report_of(records)) == [
+        "partial",
+        "served_model_changed",
+        "ungraded",
+        "judge_changed",
+        "missing_votes",
+        "approval_interrupted",
+        "recheck_lapsed",
+    ]
+
+
+def test_a_calibrations_warnings_reach_the_report():
+    design = calibration([label("x", assertions={"gone": Expectation(True)})])
+    records = Records.running(design, split="validation")
+    records.grade_label("x", "error")
+    records.finish()
+    assert codes(report_of(records)) == ["unknown_assertion", "ungraded"]
+
+
+def test_only_a_journal_that_holds_an_experiment_is_compared_with():
+    records = Records.running(experiment("a"))
+    assert report_of(records, other=program_journal().state).against is None
+    found = report_of(records, other=Records.running(experiment("b")).state)
+    assert (found.against.shared_cases, codes(found)[-1]) == (0, "nothing_shared")
