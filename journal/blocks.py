@@ -1,8 +1,15 @@
-"""The LMDB database: blocks of lines, each a Zstandard frame keyed by the position of its last line.
+"""The block format: how a journal's lines are kept in LMDB.
 
-A commit's lines share a block. One key for each event would round every 2 KB reply up to a whole
-page, and would make the structure check, which visits every key, the slowest part of a query.
-Compression then takes out what neighbouring events repeat, such as a judge's prompt.
+    key      the position of the block's last line, as 8 big-endian bytes
+    value    one Zstandard frame, with a checksum, of the lines joined by newlines
+
+Keys sort as positions do, so the block that holds a position is the first whose key is not below
+it. A commit is one transaction, and its lines share a block, or several if they are long. No block
+is ever changed, and each can be read from its own bytes alone, which is what salvage rests on.
+
+One key for each event would round every 2 KB reply up to a whole page, and would make the structure
+check, which visits every key, the slowest part of a query. Compression then takes out what
+neighbouring events repeat, such as a judge's prompt.
 """
 
 import os
@@ -21,13 +28,17 @@ from . import lock
 from .errors import damaged
 
 DATA_FILE = "data.mdb"
-FIRST_MAP_BYTES = 16 << 20
+_READER_TABLE_FILE = "lock.mdb"
+_KEY_BYTES = 8
 BLOCK_BYTES = 64 << 10
+"""A block ends with the line that brings it to this size, before compression."""
+FIRST_MAP_BYTES = 16 << 20
+"""LMDB's map bounds the size of its file. It is doubled whenever it fills."""
 _REMAP_AFTER_BYTES = 16 << 20
 
 
 class Blocks:
-    """LMDB allows one handle in a process, so readers and the writer of a folder share this object."""
+    """LMDB allows one handle in a process, so a folder's readers and writer share this object."""
 
     _shared: ClassVar[dict[Path, "Blocks"]] = {}
     _sharing: ClassVar[threading.Lock] = threading.Lock()
@@ -37,7 +48,7 @@ class Blocks:
         self._users = 0
         self._bytes_read = 0
         # The map can be resized only while this process has no transaction.
-        self._turn = threading.Lock()
+        self._env_lock = threading.Lock()
         self._env = _open(folder, writable)
         self._writable = writable
 
@@ -48,13 +59,18 @@ class Blocks:
             blocks = cls._shared.get(folder)
             if blocks is None:
                 _check_structure(folder, writable)
-                blocks = cls._shared[folder] = cls(folder, writable)
+                blocks = cls(folder, writable)
+                cls._shared[folder] = blocks
             elif writable and not blocks._writable:
-                with blocks._turn:
-                    blocks._env.close()
-                    blocks._env, blocks._writable = _open(folder, writable), True
+                blocks._reopen_to_write()
             blocks._users += 1
             return blocks
+
+    def _reopen_to_write(self) -> None:
+        with self._env_lock:
+            self._env.close()
+            self._env = _open(self._folder, writable=True)
+            self._writable = True
 
     def close(self) -> None:
         with self._sharing:
@@ -68,18 +84,19 @@ class Blocks:
             return int.from_bytes(cursor.key()) if cursor.last() else 0
 
     def block_at(self, position: int) -> tuple[int, list[bytes]]:
-        """The position of the first line of the block that holds `position`, and the block's lines."""
+        """The block that holds `position`: the position of its first line, and its lines."""
         with self._reading() as cursor:
-            if not cursor.set_range(position.to_bytes(8)):
+            if not cursor.set_range(position.to_bytes(_KEY_BYTES)):
                 return position, []
-            last, value = int.from_bytes(cursor.key()), bytes(cursor.value())
-        self._bytes_read += len(value)
-        lines = unpack(value)
+            last = int.from_bytes(cursor.key())
+            frame = bytes(cursor.value())
+        self._bytes_read += len(frame)
+        lines = unpack(frame)
         return last - len(lines) + 1, lines
 
     def append(self, last: int, lines: Sequence[bytes]) -> None:
         """Store, durably and all or nothing, the lines that follow position `last`."""
-        with self._turn:
+        with self._env_lock:
             while True:
                 try:
                     return _put(self._env, last, lines)
@@ -88,24 +105,30 @@ class Blocks:
 
     def clear_dead_readers(self) -> None:
         """A killed reader's snapshot would keep every later page from being reused."""
-        with self._turn:
+        with self._env_lock:
             self._env.reader_check()
 
     @contextmanager
     def _reading(self) -> Generator[lmdb.Cursor]:
-        with self._turn:
+        with self._env_lock:
             if self._bytes_read > _REMAP_AFTER_BYTES:
-                # Mapping afresh lets go of the pages already read, which count as this process's memory.
+                # Pages already read count as this process's memory, until they are unmapped.
                 self._bytes_read = 0
-                self._env.set_mapsize(0)
-            while True:
-                try:
-                    transaction = self._env.begin()
-                    break
-                except lmdb.MapResizedError:
-                    self._env.set_mapsize(0)
-            with transaction:
+                self._remap()
+            with self._begin_reading() as transaction:
                 yield transaction.cursor()
+
+    def _begin_reading(self) -> lmdb.Transaction:
+        while True:
+            try:
+                return self._env.begin()
+            except lmdb.MapResizedError:
+                # A writer in another process has grown the file past our map.
+                self._remap()
+
+    def _remap(self) -> None:
+        # To LMDB, a size of 0 means the size that the file states.
+        self._env.set_mapsize(0)
 
 
 class _PerThread(threading.local):
@@ -119,14 +142,16 @@ _this_thread = _PerThread()
 
 def unpack(data: bytes | memoryview) -> list[bytes]:
     """The lines of the block that `data` starts with, or none if it is damaged."""
-    stream, parts = _this_thread.decompressor.decompressobj(), list[bytes]()
+    stream = _this_thread.decompressor.decompressobj()
+    parts: list[bytes] = []
     with suppress(zstandard.ZstdError):
+        # In pieces, since salvage passes the whole rest of the file.
         for start in range(0, len(data), BLOCK_BYTES):
             parts.append(stream.decompress(data[start : start + BLOCK_BYTES]))
             if stream.eof:
-                return [
-                    line.removesuffix(b"\n") for line in BytesIO(b"".join(parts))
-                ]  # Twice as quick as split.
+                # Reading lines is twice as quick as `split`.
+                lines = BytesIO(b"".join(parts))
+                return [line.removesuffix(b"\n") for line in lines]
     return []
 
 
@@ -134,6 +159,7 @@ def create(folder: Path, lines: Sequence[bytes]) -> None:
     """Make the data file under another name first, so that it never exists without its events."""
     draft = folder / "draft.mdb"
     draft.unlink(missing_ok=True)
+    # Room to spare for the pages' overhead, since this map is never grown.
     size = FIRST_MAP_BYTES + 3 * sum(map(len, lines))
     try:
         with lmdb.open(str(draft), subdir=False, lock=False, mode=0o600, map_size=size) as env:
@@ -142,14 +168,20 @@ def create(folder: Path, lines: Sequence[bytes]) -> None:
     finally:
         draft.unlink(missing_ok=True)
     if os.name == "posix":
-        for directory in (folder, folder.parent):
-            descriptor = os.open(directory, os.O_RDONLY)
-            os.fsync(descriptor)
-            os.close(descriptor)
+        # A new name survives a power cut only once the directory that holds it is synced.
+        _sync_directory(folder)
+        _sync_directory(folder.parent)
+
+
+def _sync_directory(directory: Path) -> None:
+    descriptor = os.open(directory, os.O_RDONLY)
+    os.fsync(descriptor)
+    os.close(descriptor)
 
 
 def _open(folder: Path, writable: bool) -> lmdb.Environment:
-    table = folder / "lock.mdb"
+    # A reader registers in LMDB's table if it may write there, and otherwise reads without.
+    table = folder / _READER_TABLE_FILE
     can_register = writable or os.access(table if table.exists() else folder, os.W_OK)
     # Never `writemap`: with it, a full disk is a SIGBUS rather than an error.
     return lmdb.open(
@@ -171,9 +203,11 @@ def _put(env: lmdb.Environment, last: int, lines: Sequence[bytes]) -> None:
             size += len(line)
             if size >= BLOCK_BYTES or end == len(lines):
                 block = compress(b"\n".join(lines[start:end]))
-                if not transaction.put((last + end).to_bytes(8), block, append=True):
+                key = (last + end).to_bytes(_KEY_BYTES)
+                if not transaction.put(key, block, append=True):
                     raise lmdb.Error(f"event {last + end} is already there")
-                start, size = end, 0
+                start = end
+                size = 0
 
 
 def _check_structure(folder: Path, writable: bool) -> None:
@@ -189,7 +223,9 @@ def _check_structure(folder: Path, writable: bool) -> None:
         problems = cast(list[str], lmdb.verify.verify(str(data), subdir=False))  # pyright: ignore[reportUnknownMemberType]
     except lmdb.verify.VerifyError as error:
         problems = [str(error)]
-    if problems and data.stat().st_mtime_ns != before.st_mtime_ns:
-        _check_structure(folder, writable)
-    elif problems:
+    if not problems:
+        return
+    if data.stat().st_mtime_ns == before.st_mtime_ns:
         raise damaged(folder, f"{DATA_FILE} is cut short or overwritten ({problems[0]})")
+    # A writer started during the check, so the problems may be no more than a commit half seen.
+    _check_structure(folder, writable)

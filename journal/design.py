@@ -47,7 +47,7 @@ class FrozenEndpoint(Value, frozen=True):
     """A digest of where requests go and of the settings they carry."""
     price: Price | None = None
     max_usd: int | None = None
-    """The hold of a command or job."""
+    """The hold of a command or job, in picodollars."""
     paths: Paths | None = None
     family: str | None = None
 
@@ -172,11 +172,12 @@ class Selection(Value, frozen=True):
 
     split: Split
     tags: tuple[str, ...] = ()
+    """If there are any, a label needs one of them."""
 
     def includes(self, label: FrozenLabel) -> bool:
-        return label.split == self.split and (
-            not self.tags or not set(self.tags).isdisjoint(label.tags)
-        )
+        if label.split != self.split:
+            return False
+        return not self.tags or any(tag in label.tags for tag in self.tags)
 
 
 def joint_spec(*specs: str) -> str:

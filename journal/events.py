@@ -1,4 +1,8 @@
-"""Every event. Money is in picodollars, and an attempt is known by the position of its start."""
+"""Every event. Money is in picodollars, and an attempt is known by the position of its start.
+
+These classes are the stored format. A field may be added, with a default. Its name, its type and
+its default then never change, since released journals must keep opening.
+"""
 
 import re
 from decimal import Decimal
@@ -16,11 +20,16 @@ Role = Literal["arm", "judge", "panel", "program"]
 """Who makes a call. A program's calls belong to no experiment."""
 EXPERIMENT_ROLES: tuple[Role, ...] = ("arm", "judge", "panel")
 Outcome = Literal["settled", "void", "unknown"]
+"""An attempt is settled at a known cost, void if it cannot have been billed, or else unknown."""
 Ending = Literal["complete", "truncated", "refused", "filtered"]
+"""Why a reply stopped where it did."""
 FailureKind = Literal["throttled", "server", "request", "account", "config"]
+"""What to do about a failure: slow down, retry, give up on the call, or (the last two) pause."""
 
 
 def event_type(class_name: str) -> str:
+    """Such as "run_started" for `RunStarted`."""
+    # Matches before each capital but the first.
     return re.sub(r"(?<!^)(?=[A-Z])", "_", class_name).lower()
 
 
@@ -29,10 +38,13 @@ class EventBase(Value, frozen=True, tag_field="type", tag=event_type):
 
 
 class JournalCreated(EventBase, frozen=True):
+    """Always the first event."""
+
     format: int
     id: str
     """Random. It prefixes attempt ids, which keeps them apart from case ids and other journals'."""
     name: str
+    """The experiment's."""
 
 
 class CasesFrozen(EventBase, frozen=True):
@@ -43,23 +55,30 @@ class CasesFrozen(EventBase, frozen=True):
 
 class RevisionFrozen(EventBase, frozen=True):
     revision: int
+    """Counted from 1."""
     digest: str
+    """Of its content, so that a run with nothing changed needs no new revision."""
     design: Design | Calibration | None
     """None when the journal pays for calls that belong to no experiment."""
     endpoints: dict[str, FrozenEndpoint]
+    """By digest, which is how an attempt names its endpoint."""
     settings: dict[str, Any]
     """The experiment file, with its prompt and rubric files read in and its secrets left out."""
 
 
 class LimitsChanged(EventBase, frozen=True):
     limits: tuple[Limit, ...]
+    """All that apply from here on."""
     warn_only: bool = False
+    """Passing a limit gives a `LimitPassed`, and does not pause the run."""
 
 
 class RunStarted(EventBase, frozen=True):
     run: int
+    """Counted from 1."""
     revision: int
     selection: Selection | None = None
+    """The labels that it covers, if it is a calibration."""
 
 
 class Purpose(Value, frozen=True):
@@ -76,16 +95,23 @@ class Purpose(Value, frozen=True):
 
 
 class AttemptStarted(EventBase, frozen=True):
+    """On disk before the request leaves, so that nothing is billed without a record."""
+
     call: str
+    """The call's key, which all its attempts share."""
     purpose: Purpose
     endpoint: str
+    """A key of a revision's `endpoints`."""
     hold: int | None
-    """None for an unpriced model."""
+    """What it counts for until its cost is known. None for an unpriced model."""
     hold_tokens: int
+    """The same, for a limit on tokens."""
     request: str
 
 
 class JobAccepted(EventBase, frozen=True):
+    """A remote service took the job, so a later run can collect it if this one does not."""
+
     attempt: int
     job_id: str
 
@@ -128,6 +154,7 @@ class AttemptCompleted(EventBase, frozen=True):
     attempt: int
     outcome: Outcome
     ms: int
+    """How long it took."""
     exchange: Exchange
     cost: int | None = None
     """The charge of a settled attempt. None for an unpriced model."""
@@ -135,25 +162,35 @@ class AttemptCompleted(EventBase, frozen=True):
     """The cost at the frozen prices, where the provider reported its own."""
     usage: Usage | None = None
     tier: dict[str, str] = {}
+    """What the reply named that may choose a tariff, such as {"service_tier": "priority"}."""
     credits: Decimal | None = None
+    """A charge in a service's own unit, which is in no dollar figure."""
     reply: Reply | None = None
     failure: Failure | None = None
     request_id: str | None = None
     reply_id: str | None = None
     """The id in the reply's body, which some usage exports give in place of the request's."""
     served_model: str | None = None
+    """The model that the reply says it came from."""
     stop_reason: str | None = None
+    """In the provider's own word."""
     kept: dict[str, Any] = {}
+    """What the `keep` paths of a command or job found."""
     paths: Paths | None = None
     """Those that a job was read by, if they were corrected after it was submitted."""
 
 
 class AttemptAbandoned(EventBase, frozen=True):
+    """No completion will come, so the attempt's cost is unknown and its hold stays."""
+
     attempt: int
 
 
 class ApprovalStarted(EventBase, frozen=True):
+    """On disk before an `approve` step runs, since the step may act on the world."""
+
     step: str
+    """The step's key, which its `ApprovalFinished` and its answer repeat."""
     arm: str
     case: str
     repeat: int
@@ -164,6 +201,7 @@ class ApprovalFinished(EventBase, frozen=True):
     content: str
     """Of the case as it then was."""
     state: Any = None
+    """What the step returned."""
     approved: tuple[Any, ...] = ()
     refused: tuple[Any, ...] = ()
     error: str | None = None
@@ -181,12 +219,16 @@ class UnitWritten(EventBase, frozen=True):
 
 
 class LimitPassed(EventBase, frozen=True):
+    """A limit that only warns has been passed."""
+
     limit: Limit
 
 
 class RunPaused(EventBase, frozen=True):
     code: str
+    """For programs: the name of a limit, or a word such as "pilot", "offline" or "account"."""
     reason: str
+    """For people."""
 
 
 class RunFinished(EventBase, frozen=True):
@@ -199,18 +241,22 @@ class Reconciled(EventBase, frozen=True):
     attempt: int
     cost: int
     source: str
+    """Where in the provider's export the figure is."""
     usage: Usage | None = None
+    """The export's, if the attempt had none."""
 
 
 class Rechecked(EventBase, frozen=True):
-    """A person's ruling on a grade. It stands for as long as the answer, the case and the grader are the same."""
+    """A person's ruling on a grade. It stands while `answer`, `content` and `grader_spec` do."""
 
     arm: str
     grader: str
     case: str
     repeat: int
     answer: str
+    """The answer's digest."""
     content: str
+    """Of the case."""
     grader_spec: str
     passed: bool
     reason: str

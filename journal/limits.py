@@ -5,7 +5,9 @@ from typing import Literal
 from .value import Value
 
 Scope = Literal["", "per_run", "panel", "panel.per_run"]
+"""What a limit counts. The empty scope is every call, over the journal's whole life."""
 Measure = Literal["usd", "calls", "tokens", "seconds", "unknown"]
+"""The last of these is a count of the attempts that are open, or of unknown cost."""
 
 
 class Limit(Value, frozen=True):

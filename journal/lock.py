@@ -1,4 +1,7 @@
-"""One running writer for each journal. The lock is the operating system's, so it dies with its process."""
+"""One running writer for each journal.
+
+The lock is the operating system's, so it dies with its process, and is never left stale.
+"""
 
 import os
 import time
@@ -12,11 +15,13 @@ from portalocker import LockFlags
 from .errors import JournalError
 
 LOCK_FILE = "run.lock"
+_TRIES = 25
+_SECONDS_BETWEEN_TRIES = 0.02
 _held: WeakSet[IO[bytes]] = WeakSet()
 
 
 def _close_in_child() -> None:
-    """A worker that users' Python forks would otherwise keep the lock after its parent has gone."""
+    """A worker that users' Python forks would otherwise keep the lock after its parent ends."""
     for file in _held:
         file.close()
 
@@ -27,13 +32,14 @@ if hasattr(os, "register_at_fork"):
 
 def acquire(folder: Path) -> IO[bytes]:
     """Lock the journal for writing until the returned file is closed."""
-    file = os.fdopen(os.open(folder / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600), "r+b")
-    # A reader holds the lock for an instant to see whether a run is going, so try for a little while.
-    for _ in range(25):
+    descriptor = os.open(folder / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
+    file = os.fdopen(descriptor, "r+b")
+    # A reader holds the lock for an instant to see whether a run is going, so try a few times.
+    for _ in range(_TRIES):
         if _try_lock(file, LockFlags.EXCLUSIVE):
             _held.add(file)
             return file
-        time.sleep(0.02)
+        time.sleep(_SECONDS_BETWEEN_TRIES)
     file.close()
     raise JournalError(
         f"{folder}: the journal is locked by another run. Wait for it or stop it; "

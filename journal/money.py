@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import overload
 
 PICO = 10**12
+_SIGNIFICANT_DIGITS = 3
 
 
 class Usd(Decimal):
@@ -20,6 +21,7 @@ class Usd(Decimal):
 
 
 def to_pico(dollars: Decimal) -> int:
+    """To the nearest picodollar, with halves going to the even one."""
     return round(Fraction(dollars) * PICO)
 
 
@@ -30,20 +32,31 @@ def to_usd(pico: int | None) -> Usd | None: ...
 def to_usd(pico: int | None) -> Usd | None:
     if pico is None:
         return None
+    sign = "-" if pico < 0 else ""
     whole, fraction = divmod(abs(pico), PICO)
-    digits = f"{fraction:012d}".rstrip("0").ljust(2, "0")
-    return Usd(f"{'-' if pico < 0 else ''}{whole}.{digits}")
+    return Usd(f"{sign}{whole}.{_trimmed(f'{fraction:012d}')}")
 
 
 def sum_if_known(amounts: Sequence[int | None]) -> int | None:
-    return None if None in amounts else sum(filter(None, amounts))
+    """None if any of the amounts is."""
+    if None in amounts:
+        return None
+    return sum(filter(None, amounts))
 
 
 def dollars(amount: int | Decimal | None) -> str:
-    """Picodollars or dollars for people to read: cents from $1 up, three significant digits below."""
+    """Picodollars or dollars, for people: cents from $1 up, and three significant digits below."""
     if amount is None:
         return "unpriced"
     exact = to_usd(amount) if isinstance(amount, int) else amount
-    places = 2 if not exact or abs(exact) >= 1 else 2 - exact.adjusted()
+    places = 2
+    if 0 < abs(exact) < 1:
+        # `adjusted` is the power of ten of the first digit: -2 for 0.05.
+        places = _SIGNIFICANT_DIGITS - 1 - exact.adjusted()
     whole, _, fraction = f"{exact:,.{places}f}".partition(".")
-    return f"${whole}.{fraction.rstrip('0').ljust(2, '0')}"
+    return f"${whole}.{_trimmed(fraction)}"
+
+
+def _trimmed(decimals: str) -> str:
+    """Without trailing zeros, except those of the cents."""
+    return decimals.rstrip("0").ljust(2, "0")

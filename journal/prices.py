@@ -1,4 +1,9 @@
-"""A model's frozen price schedule, and the arithmetic on it."""
+"""A model's frozen price schedule, and the arithmetic on it.
+
+A price is a list of tariffs, from the general to the particular. One tariff prices the whole of a
+request: the last whose date, hours, tier and size all match. A hold is taken before the time and
+the tier are known, so the worst case assumes the dearest of them.
+"""
 
 from collections.abc import Mapping
 
@@ -18,6 +23,10 @@ class Rates(Value, frozen=True):
     cache_write: int
     cache_write_1h: int
 
+    @property
+    def dearest_input(self) -> int:
+        return max(self.input, self.cache_read, self.cache_write, self.cache_write_1h)
+
 
 class Tariff(Value, frozen=True):
     """Rates, and the conditions under which they price a whole request."""
@@ -26,7 +35,7 @@ class Tariff(Value, frozen=True):
     since: int = 0
     """Unix time in milliseconds."""
     hours: tuple[int, int] | None = None
-    """A daily window, in milliseconds after midnight UTC. It may wrap past midnight."""
+    """A daily window, in milliseconds after midnight UTC, without its end. It may wrap."""
     tier: dict[str, str] = {}
     """What the reply must name, such as {"service_tier": "priority"}."""
     above: int = 0
@@ -36,10 +45,19 @@ class Tariff(Value, frozen=True):
         return not self.above or input_tokens > self.above
 
     def in_force(self, at: int) -> bool:
+        if at < self.since:
+            return False
         if self.hours is None:
-            return at >= self.since
+            return True
+        # Measured from the window's start, so that a window past midnight is no special case.
         start, end = self.hours
-        return at >= self.since and (at - start) % DAY_MS < (end - start) % DAY_MS
+        time_since_start = (at - start) % DAY_MS
+        window_length = (end - start) % DAY_MS
+        return time_since_start < window_length
+
+    def matches(self, input_tokens: int, at: int, tier: Mapping[str, str]) -> bool:
+        in_tier = self.tier.items() <= tier.items()
+        return in_tier and self.in_force(at) and self.covers(input_tokens)
 
 
 class Price(Value, frozen=True):
@@ -51,13 +69,10 @@ class Price(Value, frozen=True):
     """The table's own name for the model."""
 
     def cost(self, usage: Usage, at: int, tier: Mapping[str, str]) -> int:
+        """In picodollars. `tier` is what the reply named."""
         rates = self.tariffs[0].rates
         for tariff in self.tariffs[1:]:
-            if (
-                tariff.in_force(at)
-                and tariff.covers(usage.all_input)
-                and tariff.tier.items() <= tier.items()
-            ):
+            if tariff.matches(usage.all_input, at, tier):
                 rates = tariff.rates
         return _per_million(
             usage.input * rates.input
@@ -69,14 +84,14 @@ class Price(Value, frozen=True):
 
     def worst_case(self, input_tokens: int, output_tokens: int) -> int:
         """The cost at the dearest rates that a request of this size could meet, at any time."""
-        return _per_million(
-            max(
-                input_tokens * max(r.input, r.cache_read, r.cache_write, r.cache_write_1h)
-                + output_tokens * r.output
-                for r in (tariff.rates for tariff in self.tariffs if tariff.covers(input_tokens))
-            )
-        )
+        costs = [
+            input_tokens * tariff.rates.dearest_input + output_tokens * tariff.rates.output
+            for tariff in self.tariffs
+            if tariff.covers(input_tokens)
+        ]
+        return _per_million(max(costs))
 
 
 def _per_million(amount: int) -> int:
+    """To the nearest picodollar, with halves going up."""
     return (amount + MILLION // 2) // MILLION

@@ -1,4 +1,17 @@
-"""A journal folder, opened to read or to write."""
+"""A journal folder, opened to read or to write.
+
+    data.mdb    the lines of the chain, in blocks
+    lock.mdb    LMDB's table of readers
+    run.lock    locked by the one writer, for as long as it lives
+    length      how many events the last writer left
+
+Any number of readers work beside the writer, and see only whole commits.
+
+Damage must give an error and never a smaller total, so there is a check for each kind of it. The
+file's structure is checked before LMDB reads it. A block's checksum shows a flipped bit. The chain
+shows an event that was changed, dropped or moved. And `length` shows a data file that was removed
+or put back to an older copy, since a chain cannot show that its own end was cut off.
+"""
 
 import itertools
 import os
@@ -17,11 +30,10 @@ from .errors import JournalError, damaged
 from .events import Record
 
 LENGTH_FILE = "length"
-"""How many events the last writer left. A chain cannot show that its own end was cut off."""
 _BLOCKS_KEPT = 32
-"""The events of cases that ran at the same time are interleaved, so reading one case after another revisits blocks."""
-
+"""Cases that ran together have their events interleaved, so reading by case revisits blocks."""
 SPARE_BYTES = 4 << 20
+"""A writer does not start with less free disk than this."""
 _COMMITS_BETWEEN_READER_CHECKS = 64
 
 
@@ -36,6 +48,7 @@ class Journal:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
         self._recent_blocks: deque[tuple[int, list[bytes]]] = deque(maxlen=_BLOCKS_KEPT)
+        # If opening fails part of the way, the stack closes whatever is open by then.
         with ExitStack() as stack:
             self._blocks = self._open(stack)
             self._cleanup = stack.pop_all()
@@ -46,10 +59,12 @@ class Journal:
         with self._explained("opened"):
             if not (self.folder / DATA_FILE).exists():
                 raise damaged(self.folder, f"{DATA_FILE} is missing")
+            # Read first, so that a writer that ends meanwhile cannot leave it ahead of the data.
             written = self._recorded_length()
             opened = Blocks.open(self.folder, writable)
             stack.callback(opened.close)
-            if (found := opened.last_position()) < written:
+            found = opened.last_position()
+            if found < written:
                 raise damaged(self.folder, f"it ends at event {found}, but {written} were written")
         return opened
 
@@ -69,25 +84,28 @@ class Journal:
     def records(self, after: Record | None = None, rehash: bool = True) -> Iterator[Record]:
         """The records that are there now, each checked against the chain.
 
-        Without `rehash`, which is a quarter quicker, blocks' checksums and order still show any accidental damage.
+        Leaving out `rehash` is a quarter quicker, and the blocks' checksums and order still show
+        any accidental damage.
         """
         return itertools.chain.from_iterable(self._checked_blocks(after, rehash))
 
     def _checked_blocks(self, after: Record | None, rehash: bool) -> Iterator[list[Record]]:
+        first = after.position + 1 if after else 1
         try:
-            yield from chain.check(
-                self.blocks(after.position + 1 if after else 1), self.folder, after, rehash
-            )
+            yield from chain.check(self.blocks(first), self.folder, after, rehash)
         except chain.BrokenChainError as error:
             raise damaged(self.folder, str(error)) from None
 
     def blocks(self, position: int = 1) -> Iterator[list[bytes]]:
-        """The stored lines from a position on, unchecked. Each block is read in its own transaction."""
+        """The stored lines from a position on, unchecked.
+
+        Each block is read in its own transaction, so that a slow reader holds no pages back.
+        """
         with self._explained("read"):
             last = self._blocks.last_position()
             while position <= last:
                 first, lines = self._blocks.block_at(position)
-                if not first <= position < first + len(lines) or first < 1:
+                if not 1 <= first <= position < first + len(lines):
                     raise damaged(self.folder, f"event {position} is missing or unreadable")
                 yield lines[position - first :]
                 position = first + len(lines)
@@ -110,6 +128,7 @@ class Journal:
 
     @contextmanager
     def _explained(self, verb: str) -> Generator[None]:
+        """Turns the system's errors into one that says the journal cannot be `verb`."""
         try:
             yield
         except (OSError, lmdb.Error) as error:
@@ -128,20 +147,23 @@ class Writer(Journal):
         with self._explained("written"):
             if self._first_lines:
                 self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if (free := shutil.disk_usage(self.folder).free) < SPARE_BYTES:
+            free = shutil.disk_usage(self.folder).free
+            if free < SPARE_BYTES:
                 raise OSError(f"the disk is full ({free:,} bytes free)")
             stack.enter_context(lock.acquire(self.folder))
             if self._first_lines:
-                if exists(self.folder):
-                    raise JournalError(
-                        f"{self.folder}: another process has just made a journal here."
-                    )
-                blocks.create(self.folder, self._first_lines)
+                self._create()
             opened = super()._open(stack, writable)
             self.length = opened.last_position()
         self._note_length()
         stack.callback(self._note_length)
         return opened
+
+    def _create(self) -> None:
+        # Only with the lock held is it certain that no other process got here first.
+        if exists(self.folder):
+            raise JournalError(f"{self.folder}: another process has just made a journal here.")
+        blocks.create(self.folder, self._first_lines)
 
     def append(self, lines: Sequence[bytes]) -> None:
         """Commit sealed lines. They are on disk when this returns."""
@@ -153,7 +175,7 @@ class Writer(Journal):
         self.length += len(lines)
 
     def _note_length(self) -> None:
-        # A note that is missing or behind only weakens a check, so failing to write it is no error.
+        # A note that is missing or behind only weakens a check, so a failure here is no error.
         with suppress(OSError):
             draft = self.folder / f"{LENGTH_FILE}.draft"
             draft.touch(0o600)

@@ -1,4 +1,4 @@
-"""Units: the results that calls are bought for. Their long texts travel beside them in the event."""
+"""Units: the results that calls are bought for. Their long texts are beside them in the event."""
 
 from typing import Literal
 
@@ -12,10 +12,12 @@ Winner = Literal["A", "B", "tie", "both_bad"]
 
 class UnitBase(Value, frozen=True, kw_only=True, tag_field="kind"):
     spec: str
+    """A digest of what made it. With `content` and `repeat`, this is what it is filed under."""
     content: str
     """The content of its case or label."""
     case: str
     repeat: int
+    """Counted from 0."""
     arm: str | None = None
     grader: str | None = None
     cause: Cause | None = None
@@ -29,7 +31,9 @@ class UnitBase(Value, frozen=True, kw_only=True, tag_field="kind"):
 
 class Answer(UnitBase, frozen=True, kw_only=True, tag="answer"):
     digest: str = ""
+    """Of its text."""
     length: int = 0
+    """Of its text, in characters."""
     ms: int | None = None
     is_reply: bool = False
     """The answer is the reply of its one attempt, and is not stored a second time."""
@@ -42,6 +46,7 @@ class Vote(Value, frozen=True):
 
     assertion: str
     judge: int
+    """An index into the grader's `judges`."""
     score: float | None = None
     cause: Cause | None = None
     attempts: tuple[int, ...] = ()
@@ -60,6 +65,7 @@ class Reading(Value, frozen=True):
     """One seat on one order of a pair. The baseline is answer A unless `swapped`."""
 
     seat: int
+    """An index into the panel's `seats`."""
     swapped: bool = False
     winner: Winner | None = None
     cause: Cause | None = None
