@@ -24,18 +24,20 @@ class _Group(click.Group):
         gc.set_threshold(50_000, 20, 100)
         try:
             return super().invoke(ctx)
-        except (InputError, JournalError) as error:
+        except InputError as error:
             output.note(str(error))
-            ctx.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.BAD_JOURNAL)
+            ctx.exit(Exit.BAD_INPUT)
+        except JournalError as error:
+            output.note(str(error))
+            ctx.exit(Exit.BAD_JOURNAL)
         except (KeyboardInterrupt, click.Abort):
             ctx.exit(Exit.INTERRUPTED)
         except (click.ClickException, click.exceptions.Exit):
             raise
         except Exception:
             # Python's own exit code for this is 1, which would read as a failed decision.
-            output.note(
-                f"{traceback.format_exc()}This is a bug in evalledger. The journal is safe to resume."
-            )
+            advice = "This is a bug in evalledger. The journal is safe to resume."
+            output.note(traceback.format_exc() + advice)
             ctx.exit(Exit.BUG)
 
 

@@ -15,7 +15,9 @@ class Exit(IntEnum):
     INCONCLUSIVE = 4
     BAD_JOURNAL = 5
     BUG = 70
+    """`EX_SOFTWARE` of sysexits.h."""
     INTERRUPTED = 130
+    """What a shell gives for a process that SIGINT ended."""
 
 
 def exit_of(report: "Report", split: str | None = None) -> Exit:
@@ -23,12 +25,16 @@ def exit_of(report: "Report", split: str | None = None) -> Exit:
     if report.state != "complete":
         return Exit.PAUSED
     if split or not report.arms:
-        graded = any(row.graded for row in report.calibration if split in (None, row.split))
-        return Exit.DONE if graded else Exit.INCONCLUSIVE
+        return _exit_of_calibration(report, split)
     if report.decision == "fail":
         return Exit.FAIL
-    return (
-        Exit.INCONCLUSIVE
-        if report.decision == "inconclusive" or not report.graded_anything
-        else Exit.DONE
-    )
+    if report.decision == "inconclusive" or not report.graded_anything:
+        return Exit.INCONCLUSIVE
+    return Exit.DONE
+
+
+def _exit_of_calibration(report: "Report", split: str | None) -> Exit:
+    for row in report.calibration:
+        if row.graded and (split is None or row.split == split):
+            return Exit.DONE
+    return Exit.INCONCLUSIVE

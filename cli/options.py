@@ -12,6 +12,8 @@ SPLIT = click.Choice(["train", "validation", "test"], case_sensitive=False)
 
 
 def stacked(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """One decorator that does what these would, written one above another."""
+
     def apply(command: F) -> F:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -21,7 +23,7 @@ def stacked(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 def _remember(ctx: click.Context, parameter: click.Parameter, value: object) -> None:
-    """The logging flags may come before the command's name or after it."""
+    """Keep a logging flag in `meta`, since it may come before the command's name or after it."""
     if value:
         ctx.meta[parameter.name or ""] = value
 

@@ -1,4 +1,8 @@
-"""Writing results and notes. Users' text cannot act on the terminal, and a closed pipe is no error."""
+"""Writing results and notes.
+
+Two rules hold for all that is written. Users' text cannot act on the terminal. And a closed pipe is
+no error: `evalledger log | head` ends quietly, and a run goes on when nobody reads its progress.
+"""
 
 import os
 import re
@@ -11,14 +15,28 @@ from ..engine.errors import InputError
 from ..projections.formatting import to_json
 
 STDOUT = Path("-")
+
+# Control characters other than tab and newline, and those that change the direction of text.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def inert(text: str) -> str:
-    """Control characters and text-direction overrides, spelled out."""
-    return _ACTIVE.sub(
-        lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n")
-    )
+    """The text with its control characters and text-direction overrides spelled out."""
+    return _ACTIVE.sub(_as_python_escape, text.replace("\r\n", "\n"))
+
+
+def _as_python_escape(found: re.Match[str]) -> str:
+    return found[0].encode("unicode_escape").decode()
+
+
+def _as_json_escape(found: re.Match[str]) -> str:
+    return f"\\u{ord(found[0]):04x}"
+
+
+def json_line(value: object, indent: int = 0) -> bytes:
+    """JSON that cannot act on a terminal, and yet decodes to exactly the value."""
+    text = _ACTIVE.sub(_as_json_escape, to_json(value, indent))
+    return f"{text}\n".encode()
 
 
 def stream_of(err: bool) -> TextIO:
@@ -26,15 +44,19 @@ def stream_of(err: bool) -> TextIO:
 
 
 def write(data: str | bytes, err: bool = False, flush: bool = True) -> bool:
-    """False once nobody is reading. Bytes are for machines, and text follows the terminal's encoding."""
+    """Returns False if nobody is reading.
+
+    Bytes are for machines, and go as they are. Text follows the terminal's encoding.
+    """
     stream = stream_of(err)
+    if isinstance(data, str):
+        data = data.encode(stream.encoding, "replace")
     try:
-        stream.buffer.write(
-            data if isinstance(data, bytes) else data.encode(stream.encoding, "replace")
-        )
+        stream.buffer.write(data)
         if flush:
             stream.buffer.flush()
     except OSError as error:
+        # Python flushes the stream again as it exits, and would report the same failure.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         if isinstance(error, BrokenPipeError) or err:
             return False
@@ -42,14 +64,22 @@ def write(data: str | bytes, err: bool = False, flush: bool = True) -> bool:
     return True
 
 
+def write_all(chunks: Iterable[str | bytes]) -> bool:
+    """Write to standard output, with one flush. Stops, and returns False, if nobody is reading."""
+    for chunk in chunks:
+        if not write(chunk, flush=False):
+            return False
+    return write(b"", flush=True)
+
+
+def say(text: str) -> None:
+    """A result, on standard output."""
+    write(inert(text) + "\n")
+
+
 def note(text: str) -> None:
+    """Something beside the results, on standard error."""
     write(inert(text) + "\n", err=True)
-
-
-def json_line(value: object, indent: int = 0) -> bytes:
-    return (
-        _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", to_json(value, indent)) + "\n"
-    ).encode()
 
 
 def print_json(value: object) -> None:
@@ -57,22 +87,32 @@ def print_json(value: object) -> None:
 
 
 def save(path: Path, chunks: Iterable[bytes]) -> None:
-    """A file that is already there is replaced only by a complete new one. `-` is standard output."""
+    """Write a file, or standard output for `-`. A file is replaced only by a complete new one."""
     if path == STDOUT:
-        if all(write(chunk, flush=False) for chunk in chunks):
-            write(b"")
+        write_all(chunks)
         return
-    direct = path.exists() and not path.is_file()
-    draft = path if direct else path.with_name(f".{path.name}.{os.getpid()}")
+    # A device or a named pipe is there to be written to, and must not be replaced.
+    is_special = path.exists() and not path.is_file()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                file.writelines(chunks)
-            if not direct:
-                draft.replace(path.resolve())
-        finally:
-            if not direct:
-                draft.unlink(missing_ok=True)
+        if is_special:
+            _write_file(path, chunks)
+        else:
+            _replace_file(path, chunks)
     except OSError as error:
         raise InputError(f"{path}: the file cannot be written: {error.strerror}.") from None
+
+
+def _write_file(path: Path, chunks: Iterable[bytes]) -> None:
+    with path.open("wb") as file:
+        file.writelines(chunks)
+
+
+def _replace_file(path: Path, chunks: Iterable[bytes]) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        _write_file(draft, chunks)
+        # Resolved, so that a symbolic link stays one.
+        draft.replace(path.resolve())
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,1 +1,4 @@
-"""The commands. Each imports what it needs when it runs, which keeps `--help` and queries quick."""
+"""The commands. They open journals and start runs, and hand values to the renderers.
+
+Each imports what it needs when it runs, which keeps `--help` and queries quick.
+"""

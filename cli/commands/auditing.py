@@ -1,8 +1,8 @@
 """verify, reconcile, export, import, label and recheck."""
 
+import codecs
 import re
 import sys
-from itertools import chain
 from pathlib import Path
 
 import click
@@ -16,6 +16,11 @@ from ...journal.store import Journal
 from .. import output
 from ..exits import Exit
 from ..options import PATH, SPLIT, json_option, target_options
+from .results import print_result
+
+# A whole hash, or enough of its start to be told from any other.
+_HEAD = re.compile("[0-9a-f]{12,64}")
+_LARGEST_EXPORT_BYTES = 64 << 30
 
 _output_option = click.option(
     "-o", "--output", "path", type=PATH, default="-", metavar="F", help="Write to a file."
@@ -31,15 +36,17 @@ def verify(target: Path, journal: Path | None, as_json: bool, head: str | None) 
     """Check the chain, every price and every admission."""
     from ...engine.audit import verifying
     from ..render.audit import verification_blocks
-    from ..render.terminal import show
 
-    if head is not None and not re.fullmatch("[0-9a-f]{12,64}", head := head.strip().lower()):
-        raise InputError(
-            "--head: give a hash that `evalledger verify` printed, or its first 12 digits or more."
-        )
+    if head is not None:
+        head = head.strip().lower()
+        if not _HEAD.fullmatch(head):
+            raise InputError(
+                "--head: give a hash that `evalledger verify` printed, "
+                "or its first 12 digits or more."
+            )
     with Journal(find_journal(target, journal)) as opened:
         found = verifying.verify(opened, head)
-    output.print_json(found) if as_json else show(verification_blocks(found))
+    print_result(found, verification_blocks, as_json)
     sys.exit(Exit.DONE if found.ok else Exit.BAD_JOURNAL)
 
 
@@ -59,11 +66,13 @@ def reconcile(
     """Hold the ledger against a provider's usage export."""
     from ...engine.audit import reconciling
     from ..render.audit import reconciliation_blocks
-    from ..render.terminal import show
 
-    chosen = {key: name for key, _, name in (column.partition("=") for column in columns)}
-    found = reconciling.reconcile(find_journal(target, journal), file, settle, chosen)
-    output.print_json(found) if as_json else show(reconciliation_blocks(found))
+    column_names: dict[str, str] = {}
+    for column in columns:
+        key, _, name = column.partition("=")
+        column_names[key] = name
+    found = reconciling.reconcile(find_journal(target, journal), file, settle, column_names)
+    print_result(found, reconciliation_blocks, as_json)
 
 
 @click.command()
@@ -88,7 +97,8 @@ def export(target: Path, journal: Path | None, as_json: bool, path: Path, salvag
         )
     output.save(path, lines)
     output.note(
-        f"Saved events 1 to {len(lines):,}. Any spend after them is missing: check the provider's bill."
+        f"Saved events 1 to {len(lines):,}. "
+        "Any spend after them is missing: check the provider's bill."
     )
 
 
@@ -103,13 +113,13 @@ def import_(file: Path, folder: Path, as_json: bool) -> None:
 
     if store.exists(folder):
         raise InputError(f"{folder}: there is a journal here already. Import into a new folder.")
-    head = import_lines(file, read_text(file, most_bytes=1 << 36).encode().split(b"\n"), folder)
+    # Read as text, since a shell or an editor may have saved the export in another encoding.
+    content = read_text(file, most_bytes=_LARGEST_EXPORT_BYTES).encode()
+    head = import_lines(file, content.split(b"\n"), folder)
     if as_json:
         output.print_json({"journal": str(folder), "events": head.position, "head": head.hash})
     else:
-        output.write(
-            output.inert(f"Imported {head.position:,} events into {folder}.\nhead {head.hash}\n")
-        )
+        output.say(f"Imported {head.position:,} events into {folder}.\nhead {head.hash}")
 
 
 @click.command()
@@ -147,12 +157,17 @@ def label(
         raise InputError(f"{path}: the file exists, and may hold labels. Choose another name.")
     with snapshot(target, journal) as seen:
         rows = draw(seen, size, seed, split, grader)
-    table = csv_lines(list(rows[0]), (row.values() for row in rows))
-    # Excel needs the mark to read a file as UTF-8.
-    marked = table if path == output.STDOUT else chain([b"\xef\xbb\xbf"], table)
-    output.save(path, [output.json_line(rows, indent=2)] if as_json else marked)
+    if as_json:
+        chunks = [output.json_line(rows, indent=2)]
+    else:
+        chunks = list(csv_lines(list(rows[0]), (row.values() for row in rows)))
+        if path != output.STDOUT:
+            # Excel needs the byte order mark to read a file as UTF-8.
+            chunks.insert(0, codecs.BOM_UTF8)
+    output.save(path, chunks)
     output.note(
-        f"Drew {len(rows):,} answers. Fill in the expected columns, and name the file in calibrate.labels."
+        f"Drew {len(rows):,} answers. "
+        "Fill in the expected columns, and name the file in calibrate.labels."
     )
 
 
@@ -182,11 +197,13 @@ def recheck(
 
     if passed is None:
         raise click.UsageError("Give the ruling: --pass or --fail.")
-    ruling = rechecking.recheck(
-        find_journal(target, journal), case, arm, grader, repeat, passed, reason, by
-    )
-    said = f'Recorded: "{ruling.arm}" {"passes" if passed else "fails"} "{ruling.grader}" on "{ruling.case}".\n'
-    output.print_json(ruling) if as_json else output.write(output.inert(said))
+    folder = find_journal(target, journal)
+    ruling = rechecking.recheck(folder, case, arm, grader, repeat, passed, reason, by)
+    if as_json:
+        output.print_json(ruling)
+    else:
+        verb = "passes" if passed else "fails"
+        output.say(f'Recorded: "{ruling.arm}" {verb} "{ruling.grader}" on "{ruling.case}".')
 
 
 COMMANDS = (verify, reconcile, export, import_, label, recheck)

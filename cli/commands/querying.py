@@ -1,21 +1,22 @@
 """list, status, spend, report, log and show."""
 
 import sys
-import time
-from collections import deque
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ...engine.errors import InputError, suggest
-from ...journal.store import Journal
 from .. import output
 from ..exits import Exit
 from ..options import PATH, at_option, json_option, target_options
+from .results import print_result
 
-_FOLLOW_SECONDS = 0.2
+if TYPE_CHECKING:
+    from ...projections.folds.state import State
+
+_MOST_IDS_COMPARED = 5000
+"""Finding the nearest id takes time for each one."""
 
 
 @click.command("list")
@@ -29,15 +30,14 @@ _FOLLOW_SECONDS = 0.2
 def list_(folder: Path, as_json: bool) -> None:
     """List the experiments here, and their total cost."""
     from ...engine.queries.listing import list_experiments
-    from ..render.money import listing_blocks
-    from ..render.terminal import show
+    from ..render.listing import listing_blocks
 
     listing = list_experiments(folder)
-    output.print_json(listing) if as_json else show(listing_blocks(listing))
+    print_result(listing, listing_blocks, as_json)
     if listing.unreadable:
-        output.note(
-            "\n".join([*listing.unreadable, "The total leaves out what could not be read."])
-        )
+        for problem in listing.unreadable:
+            output.note(problem)
+        output.note("The total leaves out what could not be read.")
         sys.exit(Exit.BAD_JOURNAL)
 
 
@@ -48,11 +48,10 @@ def status(target: Path, journal: Path | None, as_json: bool) -> None:
     from ...engine.queries.read import snapshot
     from ...projections.views.status import status as status_of
     from ..render.status import status_blocks
-    from ..render.terminal import show
 
     with snapshot(target, journal) as seen:
         found = status_of(seen.state, seen.running)
-    output.print_json(found) if as_json else show(status_blocks(found))
+    print_result(found, status_blocks, as_json)
 
 
 @click.command()
@@ -79,19 +78,17 @@ def spend(
 
     if as_csv and as_json:
         raise click.UsageError("Give --csv or --json, not both.")
-    names = ",".join(by).lower().replace(",", " ").split() or DEFAULT_GROUPING
-    found = read_spend(target, by=names, at=at, journal=journal)
-    if as_json:
-        output.print_json(found)
-    elif as_csv:
+    # Names may be parted by commas or spaces, or each have a --by of its own.
+    names = " ".join(by).replace(",", " ").lower().split()
+    found = read_spend(target, by=names or DEFAULT_GROUPING, at=at, journal=journal)
+    if as_csv:
         from ..render.spreadsheet import spend_csv
 
-        output.save(output.STDOUT, spend_csv(found))
+        output.write_all(spend_csv(found))
     else:
-        from ..render.money import spend_blocks
-        from ..render.terminal import show
+        from ..render.spend import spend_blocks
 
-        show(spend_blocks(found))
+        print_result(found, spend_blocks, as_json)
 
 
 @click.command()
@@ -114,19 +111,19 @@ def report(
 ) -> None:
     """Show the results. A file name of - is standard output."""
     from ...engine.queries.read import report_of, snapshot
-    from ..render.files import render_file
     from ..render.report import report_blocks
-    from ..render.terminal import show
+    from .report_files import report_file
 
     with snapshot(target, journal, at) as seen:
         found = report_of(seen, against)
-        for kind, path in files.items():
-            if path is not None:
-                output.save(path, render_file(kind, found, seen))
-                if path != output.STDOUT:
-                    output.note(f"Wrote {path}")
+        for file_format, path in files.items():
+            if path is None:
+                continue
+            output.save(path, report_file(file_format, found, seen))
+            if path != output.STDOUT:
+                output.note(f"Wrote {path}")
     if output.STDOUT not in files.values():
-        output.print_json(found) if as_json else show(report_blocks(found))
+        print_result(found, report_blocks, as_json)
 
 
 @click.command()
@@ -160,35 +157,15 @@ def log(
 ) -> None:
     """Print events, one a line."""
     from ...engine.queries.locations import find_journal
-    from ...projections.views.log import EVENT_TYPES, EventLog
-    from ..render.events import event_line
+    from ...projections.views.log import EVENT_TYPES
+    from .log_output import EventFilter, print_log
 
     for name in filters["type"]:
         if name not in EVENT_TYPES:
             raise InputError(f'--type: there is no event "{name}". {suggest(name, EVENT_TYPES)}')
-    history = EventLog()
-
-    def matching(opened: Journal) -> Iterator[dict[str, Any]]:
-        for event in map(history.describe, opened.records(history.head)):
-            if event["position"] >= since and all(
-                event.get(k) in wanted for k, wanted in filters.items() if wanted
-            ):
-                yield event
-
-    with Journal(find_journal(target, journal)) as opened:
-        while True:
-            # Asked first, so that the events that end a run are still printed.
-            more_to_come = follow and opened.running
-            events = matching(opened) if last is None else deque(matching(opened), maxlen=last)
-            lines = (output.json_line(event) if as_json else event_line(event) for event in events)
-            if not (
-                all(output.write(line, flush=False) for line in lines)
-                and output.write(b"")
-                and more_to_come
-            ):
-                return
-            last = None
-            time.sleep(_FOLLOW_SECONDS)
+    given = {field: values for field, values in filters.items() if values}
+    folder = find_journal(target, journal)
+    print_log(folder, EventFilter(since, given), last=last, follow=follow, as_json=as_json)
 
 
 @click.command()
@@ -198,21 +175,22 @@ def show(target: Path, journal: Path | None, as_json: bool, name: str) -> None:
     """Show one case, label or attempt in full."""
     from ...engine.queries.read import snapshot
     from ...projections.views.show import Details
-    from ..render import terminal
     from ..render.details import detail_blocks
 
     with snapshot(target, journal) as seen:
         found = Details(seen.state, seen.journal.record).find(name)
-        if found is None:
-            ids = dict.fromkeys(case.id for case in seen.state.revisions.cases.values())
-            if name in ids:
-                raise InputError(
-                    f'"{name}" is only in an earlier revision. See `evalledger log --case`.'
-                )
-            raise InputError(
-                f'There is no case or attempt "{name}". {suggest(name, list(ids)[:5000])}'
-            )
-    output.print_json(found) if as_json else terminal.show(detail_blocks(found))
+    if found is None:
+        raise _not_found(name, seen.state)
+    print_result(found, detail_blocks, as_json)
+
+
+def _not_found(name: str, state: "State") -> InputError:
+    # An id that was edited is there once for each revision of its case.
+    ids = list(dict.fromkeys(case.id for case in state.revisions.cases.values()))
+    if name in ids:
+        return InputError(f'"{name}" is only in an earlier revision. See `evalledger log --case`.')
+    suggestion = suggest(name, ids[:_MOST_IDS_COMPARED])
+    return InputError(f'There is no case or attempt "{name}". {suggestion}')
 
 
 COMMANDS = (list_, status, spend, report, log, show)

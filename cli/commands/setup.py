@@ -21,7 +21,8 @@ def completion(shell: str) -> None:
     completer = get_completion_class(shell)
     assert completer is not None
     root = click.get_current_context().find_root().command
-    output.write(completer(root, {}, "evalledger", "_EVALLEDGER_COMPLETE").source() + "\n")
+    script = completer(root, {}, "evalledger", "_EVALLEDGER_COMPLETE").source()
+    output.write(script + "\n")
 
 
 COMMANDS = (schema, completion)

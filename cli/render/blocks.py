@@ -1,4 +1,7 @@
-"""A page as lines and tables of plain text, which the terminal, Markdown and HTML each lay out."""
+"""Paragraphs and tables of plain text, which the terminal, Markdown and HTML each lay out.
+
+Their text may be a user's, and is not escaped. Each layout makes it harmless in its own way.
+"""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -8,7 +11,7 @@ from msgspec import Struct
 Tone = Literal["plain", "title", "quiet", "good", "bad", "warn"]
 
 
-class Line(Struct, frozen=True):
+class Paragraph(Struct, frozen=True):
     text: str = ""
     tone: Tone = "plain"
     lead: str = ""
@@ -16,12 +19,12 @@ class Line(Struct, frozen=True):
     indent: int = 0
 
 
-class Table(Struct, frozen=True):
+class TextTable(Struct, frozen=True):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     numeric: Sequence[int] = ()
-    """Columns to align to the right."""
+    """The indexes of the columns that hold numbers, which are aligned right and never broken."""
 
 
-Block = Line | Table
-GAP = Line()
+Block = Paragraph | TextTable
+GAP = Paragraph()

@@ -8,109 +8,131 @@ from ...projections.calibration.ranking import Choice
 from ...projections.formatting import counted
 from ...projections.views.report import Report
 from . import words
-from .blocks import GAP, Block, Line, Table
+from .blocks import GAP, Block, Paragraph, TextTable
 
 _DISAGREEMENTS_SHOWN = 5
 
 
-def calibration_blocks(report: Report, in_full: bool) -> list[Block]:
-    if report.choice is None:
+def calibration_blocks(report: Report, with_disagreements: bool) -> list[Block]:
+    choice = report.choice
+    if choice is None:
         return []
-    blocks: list[Block] = [*choice_lines(report)]
-    for table in calibration_tables(report.calibration, report.choice):
+    blocks: list[Block] = [*choice_paragraphs(report)]
+    for table in calibration_tables(report.calibration, choice):
         blocks += [GAP, table]
-    blocks += [GAP, *ensemble_lines(report.choice)]
-    leader = report.choice.ranking[0].candidate if report.choice.ranking else report.choice.baseline
-    found = [
-        (row, each)
-        for row in report.calibration
-        if row.candidate == leader
-        for each in row.disagreements
-    ]
-    if in_full and found:
-        shown = f", the first {_DISAGREEMENTS_SHOWN} (all are in --json and --html)" * (
-            len(found) > _DISAGREEMENTS_SHOWN
-        )
-        blocks.append(Line(f'{counted(len(found), "disagreement")} of "{leader}"{shown}', "title"))
-        for row, each in found[:_DISAGREEMENTS_SHOWN]:
-            blocks.append(
-                Line(f"{each.label}, {each.key}, on {row.profile}: {mismatch(each)}", indent=2)
-            )
-            blocks += [
-                Line(text, "quiet", lead, 4)
-                for lead, text in (("label", each.feedback), ("judge", each.reason))
-                if text
-            ]
-        blocks.append(GAP)
+    blocks += [GAP, *ensemble_paragraphs(choice)]
+    if with_disagreements:
+        leader = choice.ranking[0].candidate if choice.ranking else choice.baseline
+        blocks += _disagreement_paragraphs(report.calibration, leader)
     return blocks
 
 
-def mismatch(each: Disagreement) -> str:
-    def said(value: bool | float | None) -> str:
-        if isinstance(value, bool):
-            return "pass" if value else "fail"
-        return "no verdict" if value is None else f"{value:g}"
-
-    return f"expected {said(each.expected)}, got {said(each.actual)}"
-
-
-def choice_lines(report: Report) -> Iterator[Line]:
-    if (choice := report.choice) is None or not choice.ranking:
+def _disagreement_paragraphs(evidence: Sequence[Evidence], candidate: str) -> Iterator[Paragraph]:
+    found: list[tuple[str, Disagreement]] = []
+    for row in evidence:
+        if row.candidate == candidate:
+            found += [(row.profile, disagreement) for disagreement in row.disagreements]
+    if not found:
         return
+
+    heading = f'{counted(len(found), "disagreement")} of "{candidate}"'
+    if len(found) > _DISAGREEMENTS_SHOWN:
+        heading += f", the first {_DISAGREEMENTS_SHOWN} (all are in --json and --html)"
+    yield Paragraph(heading, "title")
+    for profile, disagreement in found[:_DISAGREEMENTS_SHOWN]:
+        where = f"{disagreement.label}, {disagreement.key}, on {profile}"
+        yield Paragraph(f"{where}: {mismatch(disagreement)}", indent=2)
+        if disagreement.feedback:
+            yield Paragraph(disagreement.feedback, "quiet", lead="label", indent=4)
+        if disagreement.reason:
+            yield Paragraph(disagreement.reason, "quiet", lead="judge", indent=4)
+    yield GAP
+
+
+def mismatch(disagreement: Disagreement) -> str:
+    return f"expected {_verdict(disagreement.expected)}, got {_verdict(disagreement.actual)}"
+
+
+def _verdict(value: bool | float | None) -> str:
+    if value is None:
+        return "no verdict"
+    if isinstance(value, bool):
+        return words.pass_or_fail(value)
+    return f"{value:g}"
+
+
+def choice_paragraphs(report: Report) -> list[Paragraph]:
+    choice = report.choice
+    if choice is None or not choice.ranking:
+        return []
+    if not choice.chosen:
+        return [Paragraph(f"{choice.reason}.", "warn", lead="NO CHOICE")]
+
+    labels = "the validation labels"
+    tags = next(row.tags for row in report.calibration if row.split == "validation")
+    if tags:
+        labels += f" tagged {' or '.join(tags)}"
     best = choice.ranking[0]
-    if choice.chosen:
-        tags = next(row.tags for row in report.calibration if row.split == "validation")
-        tagged = f" tagged {' or '.join(tags)}" if tags else ""
-        agrees = f"{words.percent(best.agreement)} with the validation labels{tagged} on its worst profile"
-        yield Line(f'"{choice.chosen}" agrees {agrees}, {best.worst_profile}.', "good", "CHOSEN")
-    else:
-        yield Line(f"{choice.reason}.", "warn", "NO CHOICE")
+    text = (
+        f'"{choice.chosen}" agrees {words.percent(best.agreement)} with {labels} '
+        f"on its worst profile, {best.worst_profile}."
+    )
+    return [Paragraph(text, "good", lead="CHOSEN")]
 
 
-def calibration_tables(rows: Sequence[Evidence], choice: Choice) -> Iterator[Table]:
-    for split in dict.fromkeys(row.split for row in rows):
-        own = [row for row in rows if row.split == split]
-        tags = f" ({', '.join(own[0].tags)})" if own[0].tags else ""
-        header = [split + tags, "profile", "graded", "agreement", "kappa", "caught", "cost"]
-        yield Table(header, [_evidence_row(row) for row in own], numeric=(4, 5, 6))
+def calibration_tables(evidence: Sequence[Evidence], choice: Choice) -> Iterator[TextTable]:
+    """One for each split, and then the ranking."""
+    for split in dict.fromkeys(row.split for row in evidence):
+        yield _split_table([row for row in evidence if row.split == split])
     if len(choice.ranking) > 1:
-        yield Table(
-            ["rank", "worst profile", f"against {choice.baseline}", "require"],
-            [
-                [
-                    f"{place}. {ranked.candidate}",
-                    words.percent(ranked.agreement),
-                    f"{words.points(ranked.difference)} ({words.points_range(ranked.interval)})"
-                    * bool(ranked.interval),
-                    "; ".join(ranked.unmet) or "met",
-                ]
-                for place, ranked in enumerate(choice.ranking, 1)
-            ],
-        )
+        yield _ranking_table(choice)
+
+
+def _split_table(evidence: Sequence[Evidence]) -> TextTable:
+    first = evidence[0]
+    heading = f"{first.split} ({', '.join(first.tags)})" if first.tags else first.split
+    header = [heading, "profile", "graded", "agreement", "kappa", "caught", "cost"]
+    return TextTable(header, [_evidence_row(row) for row in evidence], numeric=(4, 5, 6))
 
 
 def _evidence_row(row: Evidence) -> list[str]:
-    metrics = row.metrics
+    agreement = words.percent(row.metrics["agreement"])
+    interval = words.percent_range(row.intervals.get("agreement"))
     return [
         row.candidate,
         row.profile,
-        words.coverage(row.graded, row.planned, 0, row.ungraded),
-        f"{words.percent(metrics['agreement'])} ({words.percent_range(row.intervals.get('agreement'))})",
-        words.decimal(metrics["cohen_kappa"]),
+        words.coverage(row.graded, row.planned, skipped=0, ungraded=row.ungraded),
+        f"{agreement} ({interval})",
+        words.decimal(row.metrics["cohen_kappa"]),
         f"{row.confusion.true_negative:,}/{row.confusion.judged_fails:,}",
         dollars(row.cost_usd),
     ]
 
 
-def ensemble_lines(choice: Choice) -> Iterator[Line]:
-    for each in choice.ensembles:
-        yield Line(
-            f'"{each.candidate}" ({each.split}): the majority agrees {words.percent(each.majority_agreement)} with the '
-            f"labels, {'better' if each.majority_is_better else 'no better'} than {each.best_profile} alone "
-            f"({words.percent(each.best_agreement)}). The profiles agree {words.percent(each.profiles_agree)} "
-            "with each other.",
-            "title",
-            "vote",
+def _ranking_table(choice: Choice) -> TextTable:
+    rows: list[list[str]] = []
+    for place, ranked in enumerate(choice.ranking, 1):
+        difference = ""
+        if ranked.interval:
+            interval = words.points_range(ranked.interval)
+            difference = f"{words.points(ranked.difference)} ({interval})"
+        requirements = "; ".join(ranked.unmet) or "met"
+        name = f"{place}. {ranked.candidate}"
+        rows.append([name, words.percent(ranked.agreement), difference, requirements])
+    return TextTable(["rank", "worst profile", f"against {choice.baseline}", "require"], rows)
+
+
+def ensemble_paragraphs(choice: Choice) -> Iterator[Paragraph]:
+    for ensemble in choice.ensembles:
+        better = "better" if ensemble.majority_is_better else "no better"
+        text = (
+            f'"{ensemble.candidate}" ({ensemble.split}): '
+            f"the majority agrees {words.percent(ensemble.majority_agreement)} with the labels, "
+            f"{better} than {ensemble.best_profile} alone "
+            f"({words.percent(ensemble.best_agreement)}). "
+            f"The profiles agree {words.percent(ensemble.profiles_agree)} with each other."
         )
+        yield Paragraph(text, "title", lead="vote")
     if choice.test_seen_by:
-        yield Line(f"seen by {counted(choice.test_seen_by, 'candidate')}", "title", "test split")
+        seen_by = f"seen by {counted(choice.test_seen_by, 'candidate')}"
+        yield Paragraph(seen_by, "title", lead="test split")

@@ -1,8 +1,9 @@
-"""Where the marks of the page's charts go, in SVG coordinates."""
+"""Where everything in the page's charts goes, in SVG coordinates, in which y grows downwards."""
 
 import math
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -11,124 +12,192 @@ from ...projections.views.report import Report
 from ...projections.views.timeline import Timeline
 from . import words
 
-WIDTH, HEIGHT = 520, 250
-LEFT, RIGHT, TOP, BOTTOM = 62, WIDTH - 18, 18, HEIGHT - 42
+WIDTH = 520
+HEIGHT = 250
+# The edges of the plot, which leave room around it for the ticks' labels.
+LEFT = 62
+RIGHT = WIDTH - 18
+TOP = 18
+BOTTOM = HEIGHT - 42
+
+_MOST_STEPS = 5
+_ROOM_FOR_NAMES = 1.1
+"""The cost axis goes this far past the dearest arm."""
+_HIGHEST_LIMIT_DRAWN = 4
+"""In multiples of the spend. A higher limit would flatten the curve, so it is only stated."""
 
 
 class Axis:
-    """From zero to a round number at or above `most`."""
+    """From zero, at coordinate `start`, to a round number at or above `most`, at `end`."""
 
     def __init__(self, most: float, start: float, end: float, whole: bool = False) -> None:
         most = most or 1
-        power = 10.0 ** math.floor(math.log10(most / 4))
-        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * 5 >= most)
-        step = max(step, 1) if whole else step
-        self.ticks = [round(step * n, 14) for n in range(math.ceil(most / step - 1e-9) + 1)]
-        self._start, self._end = start, end
+        step = _round_step(most)
+        if whole:
+            step = max(step, 1)
+        # The 1e-9 and the rounding keep floating-point error from adding a tick, or digits to one.
+        steps = math.ceil(most / step - 1e-9)
+        self.ticks = [round(step * number, 14) for number in range(steps + 1)]
+        self._start = start
+        self._length = end - start
 
     def at(self, value: float | Decimal) -> float:
-        return round(self._start + (self._end - self._start) * float(value) / self.ticks[-1], 1)
+        return round(self._start + self._length * float(value) / self.ticks[-1], 1)
 
 
-class Frame(Struct):
-    x_ticks: list[tuple[float, str]]
-    y_ticks: list[tuple[float, str]]
+def _round_step(most: float) -> float:
+    """The least of 1, 2 or 5 times a power of ten that reaches `most` in few enough steps."""
+    power = 10.0 ** math.floor(math.log10(most / (_MOST_STEPS - 1)))
+    for factor in (1, 2, 5):
+        if power * factor * _MOST_STEPS >= most:
+            return power * factor
+    return power * 10
+
+
+class Tick(NamedTuple):
+    at: float
+    label: str
+
+
+class Chart(Struct):
+    x_ticks: list[Tick]
+    y_ticks: list[Tick]
     x_title: str
 
 
 class Dot(Struct):
     series: int
+    """The arm's place in the report, which chooses its colour."""
     name: str
     title: str
     x: float
     y: float
     low: float
+    """With `high`, the y of each end of its interval."""
     high: float
 
 
-class Scatter(Frame):
+class Scatter(Chart):
     dots: list[Dot]
 
 
-class Curve(Frame):
+class InterruptionLine(Struct):
+    x: float
+    kind: str
+    text: str
+
+
+class Curve(Chart):
     settled: str
+    """An SVG path, as are `with_unknown` and `limit`."""
     with_unknown: str | None
     limit: str | None
     limit_note: str | None
-    marks: list[tuple[float, str, str]]
+    interruptions: list[InterruptionLine]
 
 
-def _money_ticks(axis: Axis) -> list[tuple[float, str]]:
-    return [(axis.at(tick), dollars(Decimal(str(tick)))) for tick in axis.ticks]
+class _MeasuredArm(Struct):
+    series: int
+    name: str
+    cost_per_case: Decimal
+    pass_rate: float
+    interval: tuple[float, float]
 
 
 def cost_against_quality(report: Report) -> Scatter | None:
-    scores = {score.arm: score for score in report.scores if score.grader == report.main_grader}
-    known = [
-        (series, arm.arm, arm.cost_per_case_usd, score.pass_rate, score.interval)
-        for series, arm in enumerate(report.arms)
-        if arm.cost_per_case_usd is not None and (score := scores.get(arm.arm))
-        if score.pass_rate is not None and score.interval
-    ]
-    if not known:
+    arms = _measured_arms(report)
+    if not arms:
         return None
-    x, y = Axis(1.1 * float(max(each[2] for each in known)), LEFT, RIGHT), Axis(1, BOTTOM, TOP)
-    dots = [
-        Dot(
-            n,
-            name,
-            f"{name}: {dollars(cost)} per case, {words.percent(rate)}",
-            x.at(cost),
-            y.at(rate),
-            *map(y.at, ends),
-        )
-        for n, name, cost, rate, ends in known
-    ]
+    dearest = max(arm.cost_per_case for arm in arms)
+    x_axis = Axis(_ROOM_FOR_NAMES * float(dearest), LEFT, RIGHT)
+    y_axis = Axis(1, BOTTOM, TOP)
     return Scatter(
-        _money_ticks(x), [(y.at(tick), f"{tick:.0%}") for tick in y.ticks], "cost per case", dots
+        x_ticks=_money_ticks(x_axis),
+        y_ticks=[Tick(y_axis.at(tick), f"{tick:.0%}") for tick in y_axis.ticks],
+        x_title="cost per case",
+        dots=[_dot(arm, x_axis, y_axis) for arm in arms],
+    )
+
+
+def _measured_arms(report: Report) -> list[_MeasuredArm]:
+    """Those with both a cost and a pass rate under the main grader."""
+    scores = {score.arm: score for score in report.scores if score.grader == report.main_grader}
+    measured: list[_MeasuredArm] = []
+    for series, arm in enumerate(report.arms):
+        cost = arm.cost_per_case_usd
+        score = scores.get(arm.arm)
+        if cost is None or score is None or score.pass_rate is None or score.interval is None:
+            continue
+        measured.append(_MeasuredArm(series, arm.arm, cost, score.pass_rate, score.interval))
+    return measured
+
+
+def _dot(arm: _MeasuredArm, x_axis: Axis, y_axis: Axis) -> Dot:
+    low, high = arm.interval
+    return Dot(
+        series=arm.series,
+        name=arm.name,
+        title=f"{arm.name}: {dollars(arm.cost_per_case)} per case, {words.percent(arm.pass_rate)}",
+        x=x_axis.at(arm.cost_per_case),
+        y=y_axis.at(arm.pass_rate),
+        low=y_axis.at(low),
+        high=y_axis.at(high),
     )
 
 
 def cumulative_spend(timeline: Timeline) -> Curve | None:
     points = timeline.points
-    if not points or not (top := max(point.with_unknown_usd for point in points)):
+    most_spent = max((point.with_unknown_usd for point in points), default=None)
+    if not most_spent:
         return None
-    # A limit far above the spend would flatten the curve, so it is stated and not drawn.
-    limits = [
-        point.limit_usd
-        for point in points
-        if point.limit_usd is not None and point.limit_usd <= 4 * top
+    limits = [_if_drawn(point.limit_usd, most_spent) for point in points]
+    x_axis = Axis(points[-1].attempts, LEFT, RIGHT, whole=True)
+    y_axis = Axis(float(max([most_spent, *filter(None, limits)])), BOTTOM, TOP)
+    xs = [x_axis.at(point.attempts) for point in points]
+
+    settled = [point.settled_usd for point in points]
+    with_unknown = [point.with_unknown_usd for point in points]
+    last_limit = points[-1].limit_usd
+    limit_note = None
+    if last_limit is not None and limits[-1] is None:
+        limit_note = f"The limit, {dollars(last_limit)}, is off the chart."
+    interruptions = [
+        InterruptionLine(x_axis.at(interruption.attempts), interruption.kind, interruption.text)
+        for interruption in timeline.marks
     ]
-    x = Axis(points[-1].attempts, LEFT, RIGHT, whole=True)
-    y = Axis(float(max([top, *limits])), BOTTOM, TOP)
-
-    def path(values: Sequence[Decimal | None], steps: bool = False) -> str:
-        moves: list[str] = []
-        for point, value, before in zip(points, values, [None, *values], strict=False):
-            moves += [f"H{x.at(point.attempts)}"] if steps and before is not None else []
-            moves += (
-                []
-                if value is None
-                else [f"{'M' if before is None else 'L'}{x.at(point.attempts)} {y.at(value)}"]
-            )
-        return "".join(moves)
-
-    last, unknown = (
-        points[-1].limit_usd,
-        any(point.with_unknown_usd != point.settled_usd for point in points),
-    )
     return Curve(
-        [(x.at(tick), f"{tick:,.0f}") for tick in x.ticks],
-        _money_ticks(y),
-        "attempts",
-        settled=path([point.settled_usd for point in points]),
-        with_unknown=path([point.with_unknown_usd for point in points]) if unknown else None,
-        limit=path(
-            [point.limit_usd if point.limit_usd in limits else None for point in points], steps=True
-        )
-        or None,
-        limit_note=f"The limit, {dollars(last)}, is off the chart."
-        if last is not None and last not in limits
-        else None,
-        marks=[(x.at(mark.attempts), mark.kind, mark.text) for mark in timeline.marks],
+        x_ticks=[Tick(x_axis.at(tick), f"{tick:,.0f}") for tick in x_axis.ticks],
+        y_ticks=_money_ticks(y_axis),
+        x_title="attempts",
+        settled=_path(xs, settled, y_axis),
+        with_unknown=None if with_unknown == settled else _path(xs, with_unknown, y_axis),
+        limit=_path(xs, limits, y_axis, in_steps=True) or None,
+        limit_note=limit_note,
+        interruptions=interruptions,
     )
+
+
+def _if_drawn(limit: Decimal | None, most_spent: Decimal) -> Decimal | None:
+    if limit is None or limit > _HIGHEST_LIMIT_DRAWN * most_spent:
+        return None
+    return limit
+
+
+def _path(
+    xs: Sequence[float], values: Sequence[Decimal | None], y_axis: Axis, in_steps: bool = False
+) -> str:
+    """An SVG path, with a gap at each None. In steps, a value lasts until the next point."""
+    moves: list[str] = []
+    drawing = False
+    for x, value in zip(xs, values, strict=True):
+        if drawing and in_steps:
+            moves.append(f"H{x}")
+        if value is not None:
+            command = "L" if drawing else "M"
+            moves.append(f"{command}{x} {y_axis.at(value)}")
+        drawing = value is not None
+    return "".join(moves)
+
+
+def _money_ticks(axis: Axis) -> list[Tick]:
+    return [Tick(axis.at(tick), dollars(Decimal(str(tick)))) for tick in axis.ticks]

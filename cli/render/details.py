@@ -14,38 +14,53 @@ from ...projections.views.show import (
     VoteDetail,
 )
 from . import words
-from .blocks import GAP, Block, Line, Table
+from .blocks import GAP, Block, Paragraph, TextTable
+
+_NO_HEADER = ("", "")
+_SHOWN_ELSEWHERE = ("type", "attempt", "outcome", "cost_usd", "reply", "body")
+"""The fields of a completion that the title, the first facts or the reply's text already give."""
 
 
 def detail_blocks(detail: CaseDetail | AttemptDetail) -> list[Block]:
-    return list(_case(detail) if isinstance(detail, CaseDetail) else _attempt(detail))
+    if isinstance(detail, CaseDetail):
+        return list(_case_blocks(detail))
+    return list(_attempt_blocks(detail))
 
 
-def _case(case: CaseDetail) -> Iterator[Block]:
+def _case_blocks(case: CaseDetail) -> Iterator[Block]:
     yield words.titled("case", case.case, simulated=case.simulated)
-    yield Table(["", ""], [[name, as_text(value)] for name, value in case.fields.items()])
+    yield TextTable(_NO_HEADER, field_rows(case))
+    has_repeats = any(answer.repeat for answer in case.answers)
     for answer in case.answers:
         yield GAP
-        yield from _answer(answer, repeated=any(each.repeat for each in case.answers))
+        yield _answer_title(answer, has_repeats)
+        yield from _answer_paragraphs(answer)
     if case.attempts:
-        yield from (GAP, attempts_table(case.attempts))
+        yield GAP
+        yield attempts_table(case.attempts)
 
 
-def attempts_table(attempts: Sequence[AttemptRow]) -> Table:
-    rows = [
-        [each.attempt, each.model, _purpose(each), each.outcome, _charge(each)] for each in attempts
-    ]
-    return Table(["attempt", "model", "for", "outcome", "cost"], rows, numeric=(0, 4))
+def field_rows(case: CaseDetail) -> list[list[str]]:
+    return [[name, as_text(value)] for name, value in case.fields.items()]
+
+
+def attempts_table(attempts: Sequence[AttemptRow]) -> TextTable:
+    rows = [[row.attempt, row.model, _purpose(row), row.outcome, _charge(row)] for row in attempts]
+    return TextTable(["attempt", "model", "for", "outcome", "cost"], rows, numeric=(0, 4))
 
 
 def grade_note(grade: GradeDetail) -> str:
-    score = f"score {grade.score:.2f}" if grade.votes and grade.score is not None else None
-    ruling = grade.ruling and f"rechecked: {grade.ruling}"
-    return "; ".join(filter(None, (grade.outcome, score, grade.detail.strip(), ruling)))
+    parts = [grade.outcome]
+    if grade.votes and grade.score is not None:
+        parts.append(f"score {grade.score:.2f}")
+    parts.append(grade.detail.strip())
+    if grade.ruling:
+        parts.append(f"rechecked: {grade.ruling}")
+    return words.joined("; ", *parts)
 
 
 def _purpose(row: AttemptRow) -> str:
-    return " ".join(filter(None, (row.arm, row.grader, row.part)))
+    return words.joined(" ", row.arm, row.grader, row.part)
 
 
 def _charge(row: AttemptRow) -> str:
@@ -54,56 +69,87 @@ def _charge(row: AttemptRow) -> str:
     return f"up to {dollars(row.hold_usd)}"
 
 
-def _answer(answer: AnswerDetail, repeated: bool) -> Iterator[Block]:
-    state = "skipped" if answer.skipped else answer.ungraded and f"ungraded: {answer.ungraded}"
-    yield Line(
-        ", ".join(filter(None, (answer.arm, f"repeat {answer.repeat}" * repeated, state))), "title"
-    )
-    for text in (answer.answer, answer.detail):
-        if text is not None and text != "":
-            yield Line(as_text(text).strip("\n"), indent=2)
+def _answer_title(answer: AnswerDetail, has_repeats: bool) -> Paragraph:
+    parts = [answer.arm]
+    if has_repeats:
+        parts.append(f"repeat {answer.repeat}")
+    if answer.skipped:
+        parts.append("skipped")
+    elif answer.ungraded:
+        parts.append(f"ungraded: {answer.ungraded}")
+    return Paragraph(words.joined(", ", *parts), "title")
+
+
+def _answer_paragraphs(answer: AnswerDetail) -> Iterator[Paragraph]:
+    for value in (answer.answer, answer.detail):
+        # An answer of 0 or false is still an answer.
+        if value is not None and value != "":
+            yield Paragraph(as_text(value).strip("\n"), indent=2)
     if answer.approval:
-        yield from (Line(as_text(each), "good", "approved", 2) for each in answer.approval.approved)
-        yield from (Line(as_text(each), "bad", "refused", 2) for each in answer.approval.refused)
-    for grade in answer.grades if not answer.ungraded else ():
-        text = ": ".join(filter(None, (grade.grader, grade_note(grade))))
-        if grade.ungraded:
-            yield Line(text, "warn", grade.ungraded, 2)
-        else:
-            yield Line(
-                text, "good" if grade.passed else "bad", "pass" if grade.passed else "fail", 2
-            )
-        yield from _votes(grade.votes)
-    if answer.panel:
-        yield Line(
-            "before the panel", "title", answer.panel.result or answer.panel.ungraded or "", 2
-        )
-        yield from _votes(answer.panel.votes)
+        for action in answer.approval.approved:
+            yield Paragraph(as_text(action), "good", lead="approved", indent=2)
+        for action in answer.approval.refused:
+            yield Paragraph(as_text(action), "bad", lead="refused", indent=2)
+    # The grades of an ungraded answer would only repeat its cause.
+    if not answer.ungraded:
+        for grade in answer.grades:
+            yield _grade_paragraph(grade)
+            yield from map(_vote_paragraph, grade.votes)
+    if pair := answer.panel:
+        result = pair.result or pair.ungraded or ""
+        yield Paragraph("before the panel", "title", lead=result, indent=2)
+        yield from map(_vote_paragraph, pair.votes)
 
 
-def _votes(votes: Sequence[VoteDetail]) -> Iterator[Line]:
-    for vote in votes:
-        score = "" if vote.score is None else f" {vote.score:g}"
-        yield Line(
-            f"{vote.judge}, {vote.part}: {vote.verdict}{score}. {vote.reason}", "quiet", indent=4
-        )
+def _grade_paragraph(grade: GradeDetail) -> Paragraph:
+    text = words.joined(": ", grade.grader, grade_note(grade))
+    if grade.ungraded:
+        return Paragraph(text, "warn", lead=grade.ungraded, indent=2)
+    if grade.passed:
+        return Paragraph(text, "good", lead="pass", indent=2)
+    return Paragraph(text, "bad", lead="fail", indent=2)
 
 
-def _attempt(attempt: AttemptDetail) -> Iterator[Block]:
-    yield words.titled("attempt", attempt.attempt, attempt.outcome, simulated=attempt.simulated)
+def _vote_paragraph(vote: VoteDetail) -> Paragraph:
+    verdict = vote.verdict if vote.score is None else f"{vote.verdict} {vote.score:g}"
+    return Paragraph(f"{vote.judge}, {vote.part}: {verdict}. {vote.reason}", "quiet", indent=4)
+
+
+def _attempt_blocks(attempt: AttemptDetail) -> Iterator[Block]:
     completion = dict(attempt.completion or {})
     exchange = completion.pop("exchange", {})
     facts = {
-        "for": f"{attempt.role} {_purpose(attempt)}, case {attempt.case}, repeat {attempt.repeat}",
+        "for": _full_purpose(attempt),
         "model": attempt.model,
         "started": f"{attempt.at}, in run {attempt.run} of revision {attempt.revision}",
         "hold": "unpriced" if attempt.hold_usd is None else f"${attempt.hold_usd}",
         "cost": _charge(attempt) if attempt.cost_usd is None else f"${attempt.cost_usd}",
     }
-    for key, value in (completion | exchange).items():
-        if key not in ("type", "attempt", "outcome", "cost_usd", "reply", "body"):
-            facts[key] = value if isinstance(value, str) else to_json(value, indent=0).strip('"')
-    yield Table(["", ""], list(facts.items()))
-    for name, text in (("request", attempt.request), ("reply", exchange.get("body"))):
+    for name, value in (completion | exchange).items():
+        if name not in _SHOWN_ELSEWHERE:
+            facts[name] = _fact(value)
+
+    yield words.titled("attempt", attempt.attempt, attempt.outcome, simulated=attempt.simulated)
+    yield TextTable(_NO_HEADER, list(facts.items()))
+    for heading, text in (("request", attempt.request), ("reply", exchange.get("body"))):
         if text:
-            yield from (GAP, Line(name, "title"), Line(text, indent=2))
+            yield GAP
+            yield Paragraph(heading, "title")
+            yield Paragraph(text, indent=2)
+
+
+def _full_purpose(attempt: AttemptDetail) -> str:
+    """A program's call has no more than its role."""
+    parts = [words.joined(" ", attempt.role, _purpose(attempt))]
+    if attempt.case is not None:
+        parts.append(f"case {attempt.case}")
+    if attempt.repeat is not None:
+        parts.append(f"repeat {attempt.repeat}")
+    return ", ".join(parts)
+
+
+def _fact(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    # JSON puts a decimal in quotes.
+    return to_json(value, indent=0).strip('"')

@@ -1,18 +1,24 @@
-"""One line for each event."""
+"""One line for each event. An event comes as `log --json` has it, without its default fields."""
 
 from typing import Any
 
 from ...journal.money import dollars
 from ..output import inert
+from . import words
 
 _SUBJECT = ("attempt", "role", "model", "arm", "grader", "case", "part")
+_TO_THE_SECOND = slice(len("2026-01-01T00:00:00"))
 
 
 def event_line(event: dict[str, Any]) -> str:
-    subject = [str(event[key]) for key in _SUBJECT if event.get(key) is not None]
-    simulated = ["(simulated)"] if event.get("simulated") else []
-    text = " ".join(" ".join([event["type"], *subject, _summary(event), *simulated]).split())
-    return inert(f"{event['position']:>6} {event['at'][:19]}Z {text}\n")
+    parts = [event["type"]]
+    parts += [str(event[key]) for key in _SUBJECT if event.get(key) is not None]
+    parts.append(_summary(event))
+    if event.get("simulated"):
+        parts.append("(simulated)")
+    # An id or a message may have line breaks of its own.
+    text = " ".join(" ".join(parts).split())
+    return inert(f"{event['position']:>6} {event['at'][_TO_THE_SECOND]}Z {text}\n")
 
 
 def _summary(event: dict[str, Any]) -> str:
@@ -22,35 +28,62 @@ def _summary(event: dict[str, Any]) -> str:
         case "cases_frozen":
             return f"{len(event['cases']):,} cases"
         case "revision_frozen":
-            return f"revision {event['revision']}, {event['design']['kind']}"
+            return _revision_summary(event)
         case "run_started":
             return f"run {event['run']}, revision {event['revision']}"
-        case "limits_changed" | "limit_passed":
-            limits: dict[str, object] = event.get("limits") or event.get("limit") or {}
-            return ", ".join(f"{name} {value}" for name, value in limits.items()) or "none"
+        case "limits_changed":
+            return _limits_summary(event["limits"])
+        case "limit_passed":
+            return _limits_summary(event["limit"])
         case "attempt_started":
             return f"hold {dollars(event['hold_usd'])}"
         case "attempt_completed":
-            cost = dollars(event.get("cost_usd")) if event["outcome"] == "settled" else ""
-            ending = (
-                event["failure"]["message"]
-                if "failure" in event
-                else event["reply"].get("ending", "")
-            )
-            return f"{event['outcome']} {cost} {event['ms']} ms {ending}"
+            return _completion_summary(event)
         case "unit_written":
-            unit = event["unit"]
-            return f"{unit['kind']} {unit.get('cause') or {True: 'pass', False: 'fail'}.get(unit.get('passed'), '')}"
+            return _unit_summary(event["unit"])
         case "reconciled":
             return f"{dollars(event['cost_usd'])} from {event['source']}"
         case "rechecked":
-            return f"{'pass' if event['passed'] else 'fail'}: {event['reason']}"
+            return f"{words.pass_or_fail(event['passed'])}: {event['reason']}"
         case "approval_finished":
-            refused = len(event.get("refused", ()))
-            return (
-                "raised"
-                if "error" in event
-                else f"{len(event.get('approved', ()))} approved, {refused} refused"
-            )
+            return _approval_summary(event)
         case _:
             return event.get("reason") or event.get("note") or event.get("job_id") or ""
+
+
+def _revision_summary(event: dict[str, Any]) -> str:
+    design = event["design"]
+    if design is None:
+        return f"revision {event['revision']}"
+    return f"revision {event['revision']}, {design['kind']}"
+
+
+def _limits_summary(limits: dict[str, object]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in limits.items()) or "none"
+
+
+def _completion_summary(event: dict[str, Any]) -> str:
+    outcome = event["outcome"]
+    if outcome == "settled":
+        outcome += f" {dollars(event.get('cost_usd'))}"
+    if "failure" in event:
+        ending = event["failure"]["message"]
+    else:
+        ending = event.get("reply", {}).get("ending", "")
+    return f"{outcome} {event['ms']} ms {ending}"
+
+
+def _unit_summary(unit: dict[str, Any]) -> str:
+    if unit.get("cause"):
+        return f"{unit['kind']} {unit['cause']}"
+    if unit.get("passed") is not None:
+        return f"{unit['kind']} {words.pass_or_fail(unit['passed'])}"
+    return unit["kind"]
+
+
+def _approval_summary(event: dict[str, Any]) -> str:
+    if "error" in event:
+        return "raised"
+    approved = event.get("approved", ())
+    refused = event.get("refused", ())
+    return f"{len(approved)} approved, {len(refused)} refused"

@@ -1,106 +1,104 @@
-"""The report as one page that needs no network or server."""
+"""The report as one page that needs no network or server.
+
+The templates in `page/` lay the report out. The cases follow as lines of JSON, which the page's
+script turns into a browser of cases. They are streamed, since they may run to many megabytes.
+"""
 
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
 
 import jinja2
 
-from ...engine.queries.read import Snapshot
 from ...journal.money import dollars
 from ...projections.folds.texts import as_text
 from ...projections.formatting import to_json
 from ...projections.views.report import Report
-from ...projections.views.show import CaseDetail, Details
-from ...projections.views.timeline import timeline
-from . import calibration, charts, details, money, words
-from . import report as text
+from ...projections.views.show import AnswerDetail, CaseDetail, VoteDetail
+from ...projections.views.timeline import Timeline
+from . import calibration, charts, details, spend, words
+from . import report as experiment
 
 _PAGE = Path(__file__).parent / "page"
-_CASES = "<!--cases-->"
+_PLACE_OF_CASES = "<!--cases-->"
+_CASE_FLAGS = ("changed", "failed", "ungraded")
 
 
-def page(report: Report, seen: Snapshot) -> Iterator[bytes]:
+def page(report: Report, timeline: Timeline, cases: Iterable[CaseDetail]) -> Iterator[bytes]:
+    before, _, after = _page_without_cases(report, timeline).partition(_PLACE_OF_CASES)
+    yield before.encode()
+    for case in cases:
+        # Without "<", no text can end the element that holds it.
+        line = to_json(_case_data(case), indent=0).replace("<", "\\u003c")
+        yield f"{line}\n".encode()
+    yield after.encode()
+
+
+def _page_without_cases(report: Report, timeline: Timeline) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_PAGE),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    script, style = (
-        (_PAGE / name).read_text(encoding="utf-8") for name in ("cases.js", "report.css")
-    )
-    # The snapshot has checked these hashes already.
-    records = (
-        record
-        for record in seen.journal.records(rehash=False)
-        if record.position <= report.position
-    )
-    history = timeline(records, seen.running)
-    rendered = environment.get_template("report.html").render(
+    script = (_PAGE / "cases.js").read_text(encoding="utf-8")
+    return environment.get_template("report.html").render(
         report=report,
         scatter=charts.cost_against_quality(report),
-        curve=charts.cumulative_spend(history),
+        curve=charts.cumulative_spend(timeline),
+        case_flags=_CASE_FLAGS,
+        style=(_PAGE / "report.css").read_text(encoding="utf-8"),
         script=script,
+        # The page's security policy lets no script run but the one with this hash.
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-        style=style,
+        # The wording that the page shares with the terminal.
         calibration=calibration,
         charts=charts,
         dollars=dollars,
-        money=money,
-        text=text,
+        experiment=experiment,
+        spend=spend,
         words=words,
     )
-    before, _, after = rendered.partition(_CASES)
-    yield before.encode()
-    # One line for each case, streamed. Without "<", no text can end the element that holds it.
-    for case in Details(seen.state, seen.journal.record).cases():
-        yield (to_json(_for_browser(case), indent=0).replace("<", "\\u003c") + "\n").encode()
-    yield after.encode()
 
 
-def _for_browser(case: CaseDetail) -> dict[str, object]:
-    """Worded here, and in lists, which halves the size of a large page."""
-    answers: list[object] = []
-    for answer in case.answers:
-        results: list[object] = [
-            [
-                grade.grader,
-                grade.ungraded or ("pass" if grade.passed else "fail"),
-                details.grade_note(grade),
-                [
-                    [vote.judge, vote.part, vote.verdict, vote.score, vote.reason]
-                    for vote in grade.votes
-                ],
-            ]
-            for grade in answer.grades
-        ]
-        if pair := answer.panel:
-            votes = [
-                [vote.judge, vote.part, vote.verdict, None, vote.reason] for vote in pair.votes
-            ]
-            results.append(["panel", pair.result or pair.ungraded, "", votes])
-        refused = [
-            f"Refused: {as_text(each)}"
-            for each in (answer.approval.refused if answer.approval else ())
-        ]
-        facts = words.cost(answer.cost_usd), words.milliseconds(answer.ms)
-        answers.append(
-            {
-                "arm": answer.arm,
-                "repeat": answer.repeat,
-                "state": "skipped" if answer.skipped else answer.ungraded,
-                "facts": ", ".join(fact for fact in facts if fact != words.NONE),
-                "text": "" if answer.answer is None else as_text(answer.answer),
-                "note": "\n".join(filter(None, (answer.detail, *refused))),
-                "results": results,
-            }
-        )
+def _case_data(case: CaseDetail) -> dict[str, object]:
+    """As `cases.js` reads it: worded here, and partly in lists, which halves a large page."""
     return {
         "id": case.case,
-        "flags": [flag for flag in ("changed", "failed", "ungraded") if getattr(case, flag)],
-        "fields": [[name, as_text(value)] for name, value in case.fields.items()],
-        "answers": answers,
+        "flags": [flag for flag in _CASE_FLAGS if getattr(case, flag)],
+        "fields": details.field_rows(case),
+        "answers": [_answer_data(answer) for answer in case.answers],
         "attempts": details.attempts_table(case.attempts).rows,
     }
+
+
+def _answer_data(answer: AnswerDetail) -> dict[str, object]:
+    facts = (words.cost(answer.cost_usd), words.milliseconds(answer.ms))
+    notes = [answer.detail]
+    if answer.approval:
+        notes += [f"Refused: {as_text(action)}" for action in answer.approval.refused]
+    return {
+        "arm": answer.arm,
+        "repeat": answer.repeat,
+        "state": "skipped" if answer.skipped else answer.ungraded,
+        "facts": ", ".join(fact for fact in facts if fact != words.NONE),
+        "text": "" if answer.answer is None else as_text(answer.answer),
+        "note": words.joined("\n", *notes),
+        "results": _results_data(answer),
+    }
+
+
+def _results_data(answer: AnswerDetail) -> list[object]:
+    """Each is a grader's name, its result, a note and its votes."""
+    results: list[object] = []
+    for grade in answer.grades:
+        result = grade.ungraded or words.pass_or_fail(grade.passed)
+        results.append([grade.grader, result, details.grade_note(grade), _votes_data(grade.votes)])
+    if pair := answer.panel:
+        results.append(["panel", pair.result or pair.ungraded, "", _votes_data(pair.votes)])
+    return results
+
+
+def _votes_data(votes: Sequence[VoteDetail]) -> list[object]:
+    return [[vote.judge, vote.part, vote.verdict, vote.score, vote.reason] for vote in votes]

@@ -1,57 +1,82 @@
 """JUnit XML. It has a failure or an error exactly when the run's exit code is not 0.
 
-A case that fails its grader is a measurement and not a broken test, so cases are not test cases here.
+A case that fails its grader is a measurement and not a broken test, so cases are not test cases.
 """
 
 import re
+from collections.abc import Iterator
+from typing import Literal
 from xml.etree import ElementTree
+
+from msgspec import Struct
 
 from ...projections.views.report import Report
 from ..exits import Exit, exit_of
 from ..output import inert
 from . import words
-from .report import rate, sentence
+from .report import comparison_sentence, pass_rate
+
+Problem = Literal["failure", "error"]
+_PROBLEMS: dict[str | None, Problem] = {"fail": "failure", "inconclusive": "error"}
+
+# XML cannot hold these two at all, even escaped.
+_NONCHARACTERS = re.compile("[\ufffe\uffff]")
+
+
+class _TestCase(Struct, frozen=True):
+    name: str
+    text: str
+    problem: Problem | None = None
 
 
 def junit(report: Report) -> bytes:
-    name = report.name + (" [SIMULATED]" if report.simulated else "")
-    suite = ElementTree.Element("testsuite", name=_text(name))
-
-    def add(test: str, said: str, problem: str | None = None) -> None:
-        case = ElementTree.SubElement(suite, "testcase", classname=_text(name), name=_text(test))
-        attributes = {"message": _text(said)} if problem else {}
-        ElementTree.SubElement(case, problem or "system-out", attributes).text = _text(said)
-
-    code = exit_of(report)
-    stopped = (
-        f"The run is {report.state}{f': {report.pause_reason}' if report.pause_reason else ''}."
-    )
-    add(
-        "run is complete",
-        f"{stopped} Spent: {words.spent(report.spend)}.",
-        "error" if code == Exit.PAUSED else None,
-    )
-    decided = [row for row in report.comparisons if row.decision]
-    for row in decided:
-        problem = {"fail": "failure", "inconclusive": "error"}.get(row.decision or "")
-        add(f"{row.arm} against {row.baseline}", sentence(row), problem)
-    if code == Exit.INCONCLUSIVE and not decided:
-        add("there is a result", "Nothing could be graded or compared.", "error")
-    for score in report.scores:
-        graded = words.coverage(score.graded, score.planned, score.skipped, score.ungraded)
-        add(f"{score.arm} under {score.grader}", f"Graded {graded}. Pass rate {rate(score)}.")
-    ElementTree.SubElement(suite, "system-err").text = _text(
-        "\n".join(notice.message for notice in report.warnings)
-    )
+    suite_name = _xml_safe(words.marked(report.name, report.simulated))
     root = ElementTree.Element("testsuites")
-    for key, path in (("tests", "testcase"), ("failures", "*/failure"), ("errors", "*/error")):
-        for element in (root, suite):
-            element.set(key, str(len(suite.findall(path))))
-    root.append(suite)
+    suite = ElementTree.SubElement(root, "testsuite", name=suite_name)
+
+    tests = list(_test_cases(report))
+    for test in tests:
+        element = ElementTree.SubElement(
+            suite, "testcase", classname=suite_name, name=_xml_safe(test.name)
+        )
+        text = _xml_safe(test.text)
+        if test.problem:
+            ElementTree.SubElement(element, test.problem, message=text).text = text
+        else:
+            ElementTree.SubElement(element, "system-out").text = text
+    warnings = "\n".join(notice.message for notice in report.warnings)
+    ElementTree.SubElement(suite, "system-err").text = _xml_safe(warnings)
+
+    problems = [test.problem for test in tests]
+    for element in (root, suite):
+        element.set("tests", str(len(tests)))
+        element.set("failures", str(problems.count("failure")))
+        element.set("errors", str(problems.count("error")))
     ElementTree.indent(root)
     return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True) + b"\n"
 
 
-def _text(text: str) -> str:
-    """XML cannot hold these at all, even escaped."""
-    return re.sub("[\ufffe\uffff]", "\ufffd", inert(text))
+def _test_cases(report: Report) -> Iterator[_TestCase]:
+    code = exit_of(report)
+    state = words.joined(": ", report.state, report.pause_reason)
+    yield _TestCase(
+        "run is complete",
+        f"The run is {state}. Spent: {words.spent(report.spend)}.",
+        problem="error" if code == Exit.PAUSED else None,
+    )
+
+    decided = [row for row in report.comparisons if row.decision]
+    for row in decided:
+        name = f"{row.arm} against {row.baseline}"
+        yield _TestCase(name, comparison_sentence(row), _PROBLEMS.get(row.decision))
+    if code == Exit.INCONCLUSIVE and not decided:
+        yield _TestCase("there is a result", "Nothing could be graded or compared.", "error")
+
+    for score in report.scores:
+        graded = words.coverage(score.graded, score.planned, score.skipped, score.ungraded)
+        name = f"{score.arm} under {score.grader}"
+        yield _TestCase(name, f"Graded {graded}. Pass rate {pass_rate(score)}.")
+
+
+def _xml_safe(text: str) -> str:
+    return _NONCHARACTERS.sub("\N{REPLACEMENT CHARACTER}", inert(text))

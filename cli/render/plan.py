@@ -1,64 +1,65 @@
 """The plan."""
 
+from collections.abc import Iterator
+
 from ...engine.runner.plan import Plan
 from ...journal.money import dollars
 from ...projections.formatting import counted
 from . import words
-from .blocks import GAP, Block, Line, Table
+from .blocks import GAP, Block, Paragraph, TextTable
+
+_NOT_LOOKED_UP = ("file", "simulated", "unpriced")
 
 
 def plan_blocks(plan: Plan) -> list[Block]:
-    left = f"{plan.cases_left:,} of {counted(plan.cases, 'case')} to do"
-    blocks: list[Block] = [words.titled(plan.name, left, simulated=plan.simulated)]
-    if not plan.groups:
-        return [*blocks, Line("No calls are owed."), *words.warning_lines(plan.warnings), GAP]
+    to_do = f"{plan.cases_left:,} of {counted(plan.cases, 'case')} to do"
+    blocks: list[Block] = [words.titled(plan.name, to_do, simulated=plan.simulated)]
+    if plan.groups:
+        blocks.append(_calls_table(plan))
+        blocks += _notes(plan)
+    else:
+        blocks.append(Paragraph("No calls are owed."))
+    return [*blocks, *words.warning_paragraphs(plan.warnings), GAP]
+
+
+def _calls_table(plan: Plan) -> TextTable:
     rows = [
         [
-            g.role,
-            g.model,
-            f"{g.calls:,}",
-            dollars(g.estimate_usd),
-            words.cost(g.worst_case_usd),
-            g.basis,
+            group.role,
+            group.model,
+            words.count(group.calls),
+            dollars(group.estimate_usd),
+            words.cost(group.worst_case_usd),
+            group.basis,
         ]
-        for g in plan.groups
+        for group in plan.groups
     ]
-    rows.append(
-        [
-            "total",
-            "",
-            f"{plan.total_calls:,}",
-            dollars(plan.estimate_usd),
-            words.cost(plan.worst_case_usd),
-            "",
-        ]
-    )
-    blocks.append(
-        Table(
-            ["role", "model", "calls", "estimate", "worst case", "basis"], rows, numeric=(2, 3, 4)
-        )
-    )
+    total = [
+        "total",
+        "",
+        words.count(plan.total_calls),
+        dollars(plan.estimate_usd),
+        words.cost(plan.worst_case_usd),
+        "",
+    ]
+    header = ["role", "model", "calls", "estimate", "worst case", "basis"]
+    return TextTable(header, [*rows, total], numeric=(2, 3, 4))
+
+
+def _notes(plan: Plan) -> Iterator[Paragraph]:
     if plan.attempts_made and not plan.calls["arm"]:
-        blocks.append(Line("Only grading is left."))
-    if looked_up := {
-        g.model: g.price for g in plan.groups if g.price not in ("file", "simulated", "unpriced")
-    }:
-        blocks.append(
-            Line(
-                "; ".join(f"{model} from {price}" for model, price in looked_up.items()),
-                "quiet",
-                "prices",
-            )
-        )
-    limits = (
-        ", ".join(f"{name.removeprefix('limits.')} {value}" for name, value in plan.limits.items())
-        or "none"
-    )
-    blocks.append(
-        Line(
-            limits + (f"; {dollars(plan.spent_usd)} is spent" if plan.spent_usd else ""),
-            "quiet",
-            "limits",
-        )
-    )
-    return [*blocks, *words.warning_lines(plan.warnings), GAP]
+        yield Paragraph("Only grading is left.")
+
+    # By model, since one model may have several roles.
+    prices = {
+        group.model: group.price for group in plan.groups if group.price not in _NOT_LOOKED_UP
+    }
+    if prices:
+        sources = "; ".join(f"{model} from {source}" for model, source in prices.items())
+        yield Paragraph(sources, "quiet", lead="prices")
+
+    limits = [f"{name.removeprefix('limits.')} {value}" for name, value in plan.limits.items()]
+    text = ", ".join(limits) or "none"
+    if plan.spent_usd:
+        text += f"; {dollars(plan.spent_usd)} is spent"
+    yield Paragraph(text, "quiet", lead="limits")

@@ -1,102 +1,108 @@
-"""Progress while a run is going: a live display on a terminal, and elsewhere a plain line now and then."""
+"""Draws a run's progress: live on a terminal, and elsewhere as a line now and then."""
 
-import asyncio
 import os
 import sys
-import time
 from collections.abc import Callable, Generator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from functools import partial
 
 import structlog
+from msgspec import Struct
 from msgspec.structs import asdict
 
-from ...engine.runner.session import Session
 from ...journal.money import dollars
 from ...projections.views.progress import ProgressUpdate
-from ...projections.views.report import Report
 from .. import output
 from . import words
 from .terminal import has_colour
 
-_LIVE_SECONDS, _PLAIN_SECONDS = 0.2, 10.0
-_BAR = 24
+_SECONDS_BETWEEN_FRAMES = 0.2
+_SECONDS_BETWEEN_LINES = 10.0
+_NAME_WIDTH = 6
+_BAR_WIDTH = 24
 
 
-async def run_with_progress(session: Session, as_logs: bool) -> Report:
-    live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not as_logs
-    began = time.monotonic()
-
-    async def watch(draw: Callable[[ProgressUpdate], object]) -> None:
-        while True:
-            await asyncio.sleep(_LIVE_SECONDS if live else _PLAIN_SECONDS)
-            draw(session.progress.update(time.monotonic() - began))
-
-    def plain(pulse: ProgressUpdate) -> None:
-        if as_logs:
-            structlog.get_logger().info(
-                "progress", **{k: v if k == "calls" else str(v) for k, v in asdict(pulse).items()}
-            )
-        else:
-            calls = ", ".join(
-                f"{role} {done:,}/{planned:,}" for role, (done, planned) in pulse.calls.items()
-            )
-            output.note("; ".join(filter(None, (calls, _money(pulse), _pace(pulse)))) + marker)
-
-    marker = " [SIMULATED]" if session.plan.simulated else ""
-    with _live_display(marker) if live else nullcontext(plain) as draw:
-        watcher = asyncio.create_task(watch(draw))
-        try:
-            return await session.run()
-        finally:
-            watcher.cancel()
+class ProgressDisplay(Struct, frozen=True):
+    draw: Callable[[ProgressUpdate], None]
+    seconds_between_updates: float
 
 
 @contextmanager
-def _live_display(marker: str) -> Generator[Callable[[ProgressUpdate], object]]:
+def progress_display(simulated: bool, json_logs: bool) -> Generator[ProgressDisplay]:
+    """The display that suits standard error."""
+    if json_logs:
+        yield ProgressDisplay(_log, _SECONDS_BETWEEN_LINES)
+    elif sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        with _live_display(simulated) as draw:
+            yield ProgressDisplay(draw, _SECONDS_BETWEEN_FRAMES)
+    else:
+        yield ProgressDisplay(partial(_note, simulated=simulated), _SECONDS_BETWEEN_LINES)
+
+
+def _log(update: ProgressUpdate) -> None:
+    fields: dict[str, object] = {name: str(value) for name, value in asdict(update).items()}
+    fields["calls"] = update.calls
+    structlog.get_logger().info("progress", **fields)
+
+
+def _note(update: ProgressUpdate, simulated: bool) -> None:
+    calls = [f"{role} {done:,}/{planned:,}" for role, (done, planned) in update.calls.items()]
+    line = words.joined("; ", ", ".join(calls), _money(update), _pace(update))
+    output.note(words.marked(line, simulated))
+
+
+@contextmanager
+def _live_display(simulated: bool) -> Generator[Callable[[ProgressUpdate], None]]:
     from rich.console import Console
     from rich.live import Live
     from rich.text import Text
 
     console = Console(file=sys.stderr, color_system="standard" if has_colour(sys.stderr) else None)
-    solid, empty = ("━", "─") if console.encoding.startswith("utf") else ("#", ".")
+    # rich's own bar has no empty part without colour, and so would not show how much is left.
+    solid, empty = "━─" if console.encoding.startswith("utf") else "#."
 
     def bar(name: str, share: float, text: str) -> Text:
-        filled = round(min(share, 1) * _BAR)
+        filled = round(min(share, 1) * _BAR_WIDTH)
         return Text.assemble(
-            f"{name:<6}", (solid * filled, "cyan"), (empty * (_BAR - filled), "dim"), f" {text}"
+            name.ljust(_NAME_WIDTH),
+            (solid * filled, "cyan"),
+            (empty * (_BAR_WIDTH - filled), "dim"),
+            f" {text}",
         )
 
-    def draw(pulse: ProgressUpdate) -> None:
-        lines = [
-            bar(role, done / planned, f"{done:,} of {planned:,}")
-            for role, (done, planned) in pulse.calls.items()
-        ]
-        if pulse.share_of_limit is not None:
-            lines.append(
-                bar(
-                    "limit",
-                    pulse.share_of_limit,
-                    f"{pulse.share_of_limit:.0%} of {dollars(pulse.limit_usd)}",
-                )
-            )
-        lines += [Text(f"{'':6}{_money(pulse)}{marker}"), Text(f"{'':6}{_pace(pulse)}", "dim")]
-        display.update(Text("\n").join(lines), refresh=True)
+    def draw(update: ProgressUpdate) -> None:
+        lines: list[Text] = []
+        for role, (done, planned) in update.calls.items():
+            lines.append(bar(role, done / planned, f"{done:,} of {planned:,}"))
+        share = update.share_of_limit
+        if share is not None:
+            lines.append(bar("limit", share, f"{share:.0%} of {dollars(update.limit_usd)}"))
+        margin = " " * _NAME_WIDTH
+        lines.append(Text(margin + words.marked(_money(update), simulated)))
+        lines.append(Text(margin + _pace(update), "dim"))
+        live.update(Text("\n").join(lines), refresh=True)
 
-    with Live(console=console, auto_refresh=False, transient=True) as display:
+    with Live(console=console, auto_refresh=False, transient=True) as live:
         yield draw
 
 
-def _money(pulse: ProgressUpdate) -> str:
-    unknown = f", {dollars(pulse.unknown_usd)} unknown" if pulse.unknown_usd else ""
-    unpriced = ", and unpriced calls" if pulse.unpriced else ""
-    return (
-        f"{dollars(pulse.settled_usd)} settled, {dollars(pulse.held_usd)} held{unknown}{unpriced}"
-    )
+def _money(update: ProgressUpdate) -> str:
+    parts = [f"{dollars(update.settled_usd)} settled", f"{dollars(update.held_usd)} held"]
+    if update.unknown_usd:
+        parts.append(f"{dollars(update.unknown_usd)} unknown")
+    if update.unpriced:
+        parts.append("and unpriced calls")
+    return ", ".join(parts)
 
 
-def _pace(pulse: ProgressUpdate) -> str:
-    left = (
-        f", about {words.duration(max(pulse.seconds_left, 1))} left" if pulse.seconds_left else ""
-    )
-    units = "" if pulse.calls else f"{pulse.units:,} units, "
-    return f"{units}{pulse.in_flight:,} in flight, {pulse.retries:,} retries, {pulse.ungraded:,} ungraded{left}"
+def _pace(update: ProgressUpdate) -> str:
+    parts: list[str] = []
+    if not update.calls:
+        # A run that makes no calls has only its units to show.
+        parts.append(f"{update.units:,} units")
+    parts.append(f"{update.in_flight:,} in flight")
+    parts.append(f"{update.retries:,} retries")
+    parts.append(f"{update.ungraded:,} ungraded")
+    if update.seconds_left:
+        parts.append(f"about {words.duration(max(update.seconds_left, 1))} left")
+    return ", ".join(parts)

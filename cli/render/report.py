@@ -4,219 +4,226 @@ from collections.abc import Iterator, Sequence
 
 from ...projections.calibration.judge_history import JudgeCalibration
 from ...projections.comparison.comparisons import Comparison
-from ...projections.formatting import counted
+from ...projections.formatting import counted, counts
+from ...projections.grades.agreement import Agreement
+from ...projections.grades.arm_costs import ArmSummary
 from ...projections.grades.panel import PanelResult
 from ...projections.grades.scores import Score
 from ...projections.views.report import Report
 from . import words
-from .blocks import GAP, Block, Line, Table, Tone
+from .blocks import GAP, Block, Paragraph, TextTable, Tone
 from .calibration import calibration_blocks
 
-TONES: dict[str | None, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "warn"}
-_ARMS_ACROSS = 3
+_DECISION_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "warn"}
+_ARMS_IN_A_TABLE = 3
 _PIVOTS_NAMED = 3
 
 
 def report_blocks(report: Report, experiment: bool = True, calibration: bool = True) -> list[Block]:
-    blocks: list[Block] = [title(report)]
+    """A journal may hold both an experiment and a calibration. The flags say which to show."""
+    blocks: list[Block] = [_title(report)]
     if report.pause_reason:
-        blocks.append(Line(report.pause_reason, "warn", "paused"))
-    if experiment and report.arms:
-        blocks += decision_lines(report)
-        for table in (
-            *score_tables(report),
-            *map(panel_table, report.panel),
-            *against_tables(report),
-        ):
-            blocks += [GAP, table]
-        blocks += [GAP, *judge_lines(report), *review_lines(report)]
-    if calibration and report.choice:
-        blocks += calibration_blocks(report, in_full=not (experiment and report.arms))
-    blocks.append(Line(words.spent(report.spend), "title", "spent"))
+        blocks.append(Paragraph(report.pause_reason, "warn", lead="paused"))
+    shows_experiment = experiment and bool(report.arms)
+    if shows_experiment:
+        blocks += _experiment_blocks(report)
+    if calibration:
+        blocks += calibration_blocks(report, with_disagreements=not shows_experiment)
+    blocks.append(Paragraph(words.spent(report.spend), "title", lead="spent"))
     # The title already says that it is simulated.
-    return blocks + words.warning_lines(
-        [notice for notice in report.warnings if notice.code != "simulated"]
-    )
+    warnings = [notice for notice in report.warnings if notice.code != "simulated"]
+    return blocks + words.warning_paragraphs(warnings)
 
 
-def title(report: Report) -> Line:
-    size = [
-        counted(report.cases, "case")
-        + (f" x {report.repeats} repeats" if report.repeats > 1 else "")
-    ]
-    return words.titled(
-        report.name, report.state, *(size if report.cases else ()), simulated=report.simulated
-    )
+def _title(report: Report) -> Paragraph:
+    facts: list[str] = [report.state]
+    if report.cases:
+        size = counted(report.cases, "case")
+        if report.repeats > 1:
+            size += f" x {report.repeats} repeats"
+        facts.append(size)
+    return words.titled(report.name, *facts, simulated=report.simulated)
 
 
-def sentence(row: Comparison) -> str:
-    measured = ""
+def _experiment_blocks(report: Report) -> Iterator[Block]:
+    yield from decision_paragraphs(report)
+    tables = [*_score_tables(report), *map(panel_table, report.panel), *against_tables(report)]
+    for table in tables:
+        yield GAP
+        yield table
+    yield GAP
+    yield from _judge_paragraphs(report)
+    yield from review_paragraphs(report)
+
+
+def decision_paragraphs(report: Report) -> list[Paragraph]:
+    paragraphs: list[Paragraph] = []
+    for row in report.comparisons:
+        if row.decision:
+            tone = _DECISION_TONES[row.decision]
+            paragraphs.append(Paragraph(comparison_sentence(row), tone, lead=row.decision.upper()))
+    if report.decision and not paragraphs:
+        text = "there is no second arm to compare."
+        return [Paragraph(text, "warn", lead=report.decision.upper())]
+    return paragraphs
+
+
+def comparison_sentence(row: Comparison) -> str:
+    subject = f'"{row.arm}"'
     if row.difference is not None:
         interval = f"{row.confidence * 100:.4g}% interval {words.points_range(row.interval)}"
-        measured = f" is {words.points(row.difference)} points ({interval})"
-    return f'"{row.arm}"{measured} against "{row.baseline}" on {row.grader}: {row.reason}.'
+        subject += f" is {words.points(row.difference)} points ({interval})"
+    return f'{subject} against "{row.baseline}" on {row.grader}: {row.reason}.'
 
 
-def decision_lines(report: Report) -> list[Line]:
-    rows = [row for row in report.comparisons if row.decision]
-    if report.decision and not rows:
-        return [Line("there is no second arm to compare.", "warn", report.decision.upper())]
-    return [Line(sentence(row), TONES[row.decision], (row.decision or "").upper()) for row in rows]
-
-
-def score_tables(report: Report) -> Iterator[Table]:
-    for start in range(0, len(report.arms), _ARMS_ACROSS):
-        arms = report.arms[start : start + _ARMS_ACROSS]
+def _score_tables(report: Report) -> Iterator[TextTable]:
+    """Each arm is a column, so many arms take several tables."""
+    for start in range(0, len(report.arms), _ARMS_IN_A_TABLE):
+        arms = report.arms[start : start + _ARMS_IN_A_TABLE]
         names = [arm.arm for arm in arms]
         rows: list[list[str]] = []
         for grader in dict.fromkeys(score.grader for score in report.scores):
-            scores = [
-                score for score in report.scores if score.grader == grader and score.arm in names
-            ]
-            compared = {row.arm: row for row in report.comparisons if row.grader == grader}
-            lines = _score_rows(scores, [compared.get(name) for name in names])
-            rows += [[grader if number == 0 else "", *line] for number, line in enumerate(lines)]
-        if any(arm.cost_usd is not None for arm in arms):
-            each = [
-                f"{words.cost(a.cost_per_case_usd)}, {words.cost(a.cost_per_pass_usd)}"
-                for a in arms
-            ]
-            rows.append(["cost", "per case, pass", *each])
-        if any(arm.median_ms is not None for arm in arms):
-            each = [
-                f"{words.milliseconds(a.median_ms)}, {words.milliseconds(a.p95_ms)}" for a in arms
-            ]
-            rows.append(["time", "median, p95", *each])
-        yield Table(["", "", *names], rows)
+            rows += _grader_rows(report, grader, names)
+        rows += _cost_and_time_rows(arms)
+        yield TextTable(["", "", *names], rows)
 
 
-def _score_rows(
-    scores: Sequence[Score], compared: Sequence[Comparison | None]
-) -> Iterator[list[str]]:
-    yield ["graded", *(words.coverage(s.graded, s.planned, s.skipped, s.ungraded) for s in scores)]
-    yield ["pass rate", *(rate(score) for score in scores)]
+def _grader_rows(report: Report, grader: str, arms: Sequence[str]) -> Iterator[list[str]]:
+    scores = [score for score in report.scores if score.grader == grader and score.arm in arms]
+    yield [grader, "graded", *map(_coverage, scores)]
+    yield ["", "pass rate", *map(pass_rate, scores)]
     if any(score.ungraded for score in scores):
-        yield [
-            "worst, best case",
-            *(words.percent_range(s.bounds) if s.ungraded else "" for s in scores),
-        ]
+        yield ["", "worst, best case", *map(_bounds, scores)]
     if any(score.outcomes for score in scores):
-        yield ["outcomes", *(words.counts(score.outcomes) for score in scores)]
-    if any(compared):
-        yield ["difference", *(difference(row) if row else "" for row in compared)]
+        yield ["", "outcomes", *(counts(score.outcomes) for score in scores)]
+    differences = {row.arm: difference(row) for row in report.comparisons if row.grader == grader}
+    if any(arm in differences for arm in arms):
+        yield ["", "difference", *(differences.get(arm, "") for arm in arms)]
 
 
-def rate(score: Score) -> str:
-    return (
-        f"{words.percent(score.pass_rate)} ({words.percent_range(score.interval)})"
-        if score.graded
-        else words.NONE
-    )
+def _cost_and_time_rows(arms: Sequence[ArmSummary]) -> Iterator[list[str]]:
+    if any(arm.cost_usd is not None for arm in arms):
+        yield ["cost", "per case, pass", *map(_costs, arms)]
+    if any(arm.median_ms is not None for arm in arms):
+        yield ["time", "median, p95", *map(_times, arms)]
+
+
+def _coverage(score: Score) -> str:
+    return words.coverage(score.graded, score.planned, score.skipped, score.ungraded)
+
+
+def _bounds(score: Score) -> str:
+    return words.percent_range(score.bounds) if score.ungraded else ""
+
+
+def _costs(arm: ArmSummary) -> str:
+    return f"{words.cost(arm.cost_per_case_usd)}, {words.cost(arm.cost_per_pass_usd)}"
+
+
+def _times(arm: ArmSummary) -> str:
+    return f"{words.milliseconds(arm.median_ms)}, {words.milliseconds(arm.p95_ms)}"
+
+
+def pass_rate(score: Score) -> str:
+    if not score.graded:
+        return words.NONE
+    return f"{words.percent(score.pass_rate)} ({words.percent_range(score.interval)})"
 
 
 def difference(row: Comparison) -> str:
     if row.difference is None:
         return words.NONE
-    return words.points(row.difference) + (
-        f", {words.p_value(row.p_value)}" if row.p_value is not None else ""
-    )
+    if row.p_value is None:
+        return words.points(row.difference)
+    return f"{words.points(row.difference)}, {words.p_value(row.p_value)}"
 
 
-def panel_table(panel: PanelResult) -> Table:
+def panel_table(panel: PanelResult) -> TextTable:
+    """The panel's own row, and under it one for each seat."""
+    shared_columns = ["won", "lost", "tie", "both bad"]
+    seat_columns = ["flip", "ungraded", "first", "longer"]
+    header = [f"{panel.arm} v {panel.baseline}", *shared_columns, *seat_columns]
+
     graded = words.coverage(panel.graded, panel.planned, panel.skipped, panel.ungraded_by_cause)
+    results = map(words.count, (panel.wins, panel.losses, panel.ties, panel.both_bad))
+    blanks = [""] * len(seat_columns)
+    rows = [[f"panel, {graded}", *results, *blanks]]
+    for seat in panel.seats:
+        name = seat.model if seat.counted else f"{seat.model} (no vote)"
+        row = [
+            f"  {name}",
+            *map(words.count, (seat.wins, seat.losses, seat.ties, seat.both_bad)),
+            words.count(seat.order_conflicts),
+            words.count(seat.ungraded),
+            words.percent(seat.prefers_first, digits=0),
+            words.percent(seat.prefers_longer, digits=0),
+        ]
+        rows.append(row)
+    return TextTable(header, rows, numeric=range(1, len(header)))
+
+
+def against_tables(report: Report) -> list[TextTable]:
+    """The comparison with another experiment, if one was asked for."""
+    if report.against is None:
+        return []
+    header = [f"against {report.against.other}", "grader", "cases", "difference", "interval"]
     rows = [
         [
-            f"panel, {graded}",
-            *map(words.count, (panel.wins, panel.losses, panel.ties, panel.both_bad)),
-            "",
-            "",
-            "",
-            "",
+            f"{row.arm} v {row.baseline}",
+            row.grader,
+            words.count(row.pairs),
+            difference(row),
+            words.points_range(row.interval),
         ]
+        for row in report.against.comparisons
     ]
-    for seat in panel.seats:
-        name = f"  {seat.model}" + ("" if seat.counted else " (no vote)")
-        tallies = (
-            seat.wins,
-            seat.losses,
-            seat.ties,
-            seat.both_bad,
-            seat.order_conflicts,
-            seat.ungraded,
-        )
-        rows.append(
-            [
-                name,
-                *map(words.count, tallies),
-                *(words.percent(p, 0) for p in (seat.prefers_first, seat.prefers_longer)),
-            ]
-        )
-    header = [
-        f"{panel.arm} v {panel.baseline}",
-        "won",
-        "lost",
-        "tie",
-        "both bad",
-        "flip",
-        "ungraded",
-        "first",
-        "longer",
-    ]
-    return Table(header, rows, numeric=range(1, 9))
+    return [TextTable(header, rows, numeric=(2,))]
 
 
-def against_tables(report: Report) -> Iterator[Table]:
-    if against := report.against:
-        header = [f"against {against.other}", "grader", "cases", "difference", "interval"]
-        yield Table(
-            header,
-            [
-                [
-                    f"{row.arm} v {row.baseline}",
-                    row.grader,
-                    f"{row.pairs:,}",
-                    difference(row),
-                    words.points_range(row.interval),
-                ]
-                for row in against.comparisons
-            ],
-            numeric=(2,),
-        )
-
-
-def judge_lines(report: Report) -> Iterator[Line]:
+def _judge_paragraphs(report: Report) -> Iterator[Paragraph]:
     for judge in report.judges:
         facts = [f"fingerprint {judge.fingerprint}"]
-        for row in (row for row in report.agreement if row.grader == judge.grader):
-            figures = f"kappa {words.decimal(row.fleiss_kappa)}, alpha {words.decimal(row.krippendorff_alpha)}"
-            figures = f"no kappa ({row.reason})" if row.reason else f"{figures} on {row.items:,}"
-            left_out = f" ({row.excluded:,} left out)" if row.excluded else ""
-            facts.append(f"{row.assertion or 'seats'}: {figures}{left_out}")
-        yield Line("; ".join([*facts, *map(standing, judge.calibration)]), "title", judge.grader)
+        facts += [_among_judges(row) for row in report.agreement if row.grader == judge.grader]
+        facts += map(agreement_with_labels, judge.calibration)
+        yield Paragraph("; ".join(facts), "title", lead=judge.grader)
 
 
-def standing(each: JudgeCalibration) -> str:
-    labels = counted(each.labels, f"{each.split} label")
-    return f"{each.judge} agrees {words.percent(each.agreement, 0)} with {labels}{' (stale)' if each.stale else ''}"
+def _among_judges(row: Agreement) -> str:
+    if row.reason:
+        figures = f"no kappa ({row.reason})"
+    else:
+        kappa = words.decimal(row.fleiss_kappa)
+        alpha = words.decimal(row.krippendorff_alpha)
+        figures = f"kappa {kappa}, alpha {alpha} on {row.items:,}"
+    if row.excluded:
+        figures += f" ({row.excluded:,} left out)"
+    return f"{row.assertion or 'seats'}: {figures}"
 
 
-def review_lines(report: Report) -> Iterator[Line]:
-    for summary in report.approvals:
-        first = summary.refusals[0] if summary.refusals else None
-        refused = f"{len(summary.refusals):,} refused" + (
-            f" (first on {first.case})" if first else ""
+def agreement_with_labels(calibration: JudgeCalibration) -> str:
+    agreement = words.percent(calibration.agreement, digits=0)
+    labels = counted(calibration.labels, f"{calibration.split} label")
+    text = f"{calibration.judge} agrees {agreement} with {labels}"
+    return f"{text} (stale)" if calibration.stale else text
+
+
+def review_paragraphs(report: Report) -> Iterator[Paragraph]:
+    """What a person has decided, or might want to look at."""
+    for approvals in report.approvals:
+        text = (
+            f"{approvals.arm}: {counted(approvals.steps, 'step')}, "
+            f"{approvals.approved:,} approved, {len(approvals.refusals):,} refused"
         )
-        yield Line(
-            f"{summary.arm}: {counted(summary.steps, 'step')}, {summary.approved:,} approved, {refused}",
-            "title",
-            "approve",
-        )
+        if approvals.refusals:
+            text += f" (first on {approvals.refusals[0].case})"
+        yield Paragraph(text, "title", lead="approve")
     if report.rechecked:
-        yield Line(
-            f"{counted(report.rechecked, 'grade')} set by a person's ruling", "title", "recheck"
-        )
+        text = f"{counted(report.rechecked, 'grade')} set by a person's ruling"
+        yield Paragraph(text, "title", lead="recheck")
     if report.pivotal:
-        named = ", ".join(f"{pivot.case} ({pivot.arm})" for pivot in report.pivotal[:_PIVOTS_NAMED])
-        more = ", ..." if len(report.pivotal) > _PIVOTS_NAMED else ""
-        subject = f"flipping any one of {counted(len(report.pivotal), 'grade')}"
-        yield Line(f"{subject} would change the decision: {named}{more}", "warn", "close")
+        named = [f"{pivot.case} ({pivot.arm})" for pivot in report.pivotal[:_PIVOTS_NAMED]]
+        if len(report.pivotal) > _PIVOTS_NAMED:
+            named.append("...")
+        grades = counted(len(report.pivotal), "grade")
+        text = f"flipping any one of {grades} would change the decision: {', '.join(named)}"
+        yield Paragraph(text, "warn", lead="close")

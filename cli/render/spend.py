@@ -1,79 +1,71 @@
-"""The ledger, and the list of experiments."""
-
-from typing import TYPE_CHECKING
+"""The ledger."""
 
 from ...journal.money import dollars
+from ...projections.formatting import counts
 from ...projections.views.spend import Spend, Totals
 from . import words
-from .blocks import GAP, Block, Line, Table
-
-if TYPE_CHECKING:
-    from ...engine.queries.listing import Listing
-
-
-def spend_table(spend: Spend) -> Table:
-    attempts = spend.attempts
-    columns = {
-        "attempts": True,
-        "retries": attempts.retries,
-        "tokens": True,
-        "settled": True,
-        "unknown": attempts.unknown,
-        "held": attempts.open,
-        "credits": spend.credits,
-    }
-
-    def figures(totals: Totals) -> list[str]:
-        counts = totals.attempts.total, totals.attempts.retries, totals.tokens.total
-        money = map(dollars, (totals.settled_usd, totals.unknown_usd, totals.held_usd))
-        cells = [*map(words.count, counts), *money, str(totals.credits)]
-        return [cell for cell, shown in zip(cells, columns.values(), strict=True) if shown]
-
-    def name(value: object) -> str:
-        return (
-            words.NONE
-            if value is None
-            else ("yes" if value else "no")
-            if isinstance(value, bool)
-            else str(value)
-        )
-
-    rows = [
-        [*(name(getattr(group, key)) for key in spend.by), *figures(group)]
-        for group in spend.groups
-    ]
-    rows.append(["total", *[""] * (len(spend.by) - 1), *figures(spend)])
-    header = [*spend.by, *(column for column, shown in columns.items() if shown)]
-    return Table(header, rows, numeric=range(len(spend.by), len(header)))
+from .blocks import GAP, Block, Paragraph, TextTable
 
 
 def spend_blocks(spend: Spend) -> list[Block]:
-    attempts, tokens = spend.attempts, spend.tokens
-    outcomes = {name: getattr(attempts, name) for name in ("settled", "void", "unknown", "open")}
-    used = {
-        name.replace("_", " "): getattr(tokens, name)
-        for name in ("input", "cache_read", "cache_write", "output")
+    attempts = spend.attempts
+    by_outcome = {
+        "settled": attempts.settled,
+        "void": attempts.void,
+        "unknown": attempts.unknown,
+        "open": attempts.open,
     }
-    reasoning = f" ({tokens.reasoning:,} of it reasoning)" if tokens.reasoning else ""
+    tokens = spend.tokens
+    by_use = {
+        "input": tokens.input,
+        "cache read": tokens.cache_read,
+        "cache write": tokens.cache_write,
+        "output": tokens.output,
+    }
+    tokens_used = counts(by_use) or "none"
+    if tokens.reasoning:
+        tokens_used += f" ({tokens.reasoning:,} of it reasoning)"
+    # The leads are padded to one length, so that the texts line up.
     return [
         spend_table(spend),
         GAP,
-        Line(words.spent(spend), "title", "spent   "),
-        Line(words.counts(outcomes) or "none", "title", "attempts"),
-        Line((words.counts(used) or "none") + reasoning, "title", "tokens  "),
+        Paragraph(words.spent(spend), "title", lead="spent   "),
+        Paragraph(counts(by_outcome) or "none", "title", lead="attempts"),
+        Paragraph(tokens_used, "title", lead="tokens  "),
     ]
 
 
-def listing_blocks(listing: "Listing") -> list[Block]:
-    if not listing.experiments:
-        return [Line("No experiment has been run here. Try `evalledger demo`.")]
-    rows = [[each.journal, each.state, words.spent(each.spend)] for each in listing.experiments]
-    totals = [
-        listing.total,
-        *([listing.simulated_total] if listing.simulated_total.simulated else []),
-    ]
-    return [
-        Table(["journal", "state", "spend"], rows),
-        GAP,
-        *(Line(words.spent(t), "title", "total") for t in totals),
-    ]
+def spend_table(spend: Spend) -> TextTable:
+    rows: list[list[str]] = []
+    for group in spend.groups:
+        names = [_group_name(getattr(group, dimension)) for dimension in spend.by]
+        rows.append([*names, *_figures(group, spend).values()])
+    total = _figures(spend, spend)
+    blanks = [""] * (len(spend.by) - 1)
+    rows.append(["total", *blanks, *total.values()])
+    header = [*spend.by, *total]
+    return TextTable(header, rows, numeric=range(len(spend.by), len(header)))
+
+
+def _figures(part: Totals, whole: Totals) -> dict[str, str]:
+    """A row's figures by heading. A column of which the whole has nothing is left out."""
+    figures = {"attempts": words.count(part.attempts.total)}
+    if whole.attempts.retries:
+        figures["retries"] = words.count(part.attempts.retries)
+    figures["tokens"] = words.count(part.tokens.total)
+    figures["settled"] = dollars(part.settled_usd)
+    if whole.attempts.unknown:
+        figures["unknown"] = dollars(part.unknown_usd)
+    if whole.attempts.open:
+        figures["held"] = dollars(part.held_usd)
+    if whole.credits:
+        figures["credits"] = str(part.credits)
+    return figures
+
+
+def _group_name(value: object) -> str:
+    if value is None:
+        return words.NONE
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value)

@@ -5,95 +5,105 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from msgspec import Struct
 from msgspec.structs import astuple
 
 from ...engine.files.formulas import guarded
 from ...projections.folds.texts import as_text
-from ...projections.views.show import AnswerDetail, CaseDetail, GradeDetail
+from ...projections.views.show import AnswerDetail, CaseDetail, GradeDetail, VoteDetail
 from ...projections.views.spend import Attempts, Spend, Tokens
+from . import words
+
+_MONEY_COLUMNS = ("settled_usd", "unknown_usd", "held_usd", "credits")
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
     for row in chain([header], rows):
-        csv.writer(line := io.StringIO()).writerow(map(_cell, row))
+        line = io.StringIO()
+        csv.writer(line).writerow(map(_cell, row))
         yield line.getvalue().encode()
 
 
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
-    return guarded(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return guarded(value)
+    return value
 
 
 def spend_csv(spend: Spend) -> Iterator[bytes]:
-    money = "settled_usd", "unknown_usd", "held_usd", "credits"
-    counts = [f"attempts_{name}" for name in Attempts.__struct_fields__]
-    counts += [f"tokens_{name}" for name in Tokens.__struct_fields__]
-    rows = (
-        [
-            *(getattr(g, name) for name in (*spend.by, *money)),
-            *astuple(g.attempts),
-            *astuple(g.tokens),
-            g.simulated,
-        ]
-        for g in spend.groups
-    )
-    return csv_lines([*spend.by, *money, *counts, "simulated"], rows)
+    header = [*spend.by, *_MONEY_COLUMNS]
+    header += [f"attempts_{name}" for name in Attempts.__struct_fields__]
+    header += [f"tokens_{name}" for name in Tokens.__struct_fields__]
+    header.append("simulated")
+    return csv_lines(header, _spend_rows(spend))
+
+
+def _spend_rows(spend: Spend) -> Iterator[list[object]]:
+    for group in spend.groups:
+        names_and_money = [getattr(group, name) for name in (*spend.by, *_MONEY_COLUMNS)]
+        yield [*names_and_money, *astuple(group.attempts), *astuple(group.tokens), group.simulated]
+
+
+class _GraderColumns(Struct, kw_only=True):
+    """What one grader, or the panel, made of an answer. The fields' names are the headings."""
+
+    grader: str | None = None
+    result: str | None = None
+    ungraded: str | None = None
+    score: float | None = None
+    outcome: str | None = None
+    rechecked: bool = False
+    reason: str = ""
 
 
 def results_csv(cases: Iterable[CaseDetail]) -> Iterator[bytes]:
-    header = "case repeat arm grader result ungraded score outcome rechecked reason answer cost_usd ms simulated"
-    return csv_lines(
-        header.split(),
-        (
-            [
-                case.case,
-                a.repeat,
-                a.arm,
-                *result,
-                None if a.answer is None else as_text(a.answer),
-                a.cost_usd,
-                a.ms,
-                case.simulated,
-            ]
-            for case in cases
-            for a in case.answers
-            for result in _results(a)
-        ),
-    )
+    """One row for each answer and grader."""
+    before = ["case", "repeat", "arm"]
+    after = ["answer", "cost_usd", "ms", "simulated"]
+    return csv_lines([*before, *_GraderColumns.__struct_fields__, *after], _result_rows(cases))
 
 
-def _results(answer: AnswerDetail) -> Iterator[list[object]]:
+def _result_rows(cases: Iterable[CaseDetail]) -> Iterator[list[object]]:
+    for case in cases:
+        for answer in case.answers:
+            text = None if answer.answer is None else as_text(answer.answer)
+            before = [case.case, answer.repeat, answer.arm]
+            after = [text, answer.cost_usd, answer.ms, case.simulated]
+            for columns in _grader_columns(answer):
+                yield [*before, *astuple(columns), *after]
+
+
+def _grader_columns(answer: AnswerDetail) -> Iterator[_GraderColumns]:
+    # An answer that nothing graded still gets a row.
     if answer.skipped or not (answer.grades or answer.panel):
-        yield [
-            None,
-            "skipped" if answer.skipped else None,
-            answer.ungraded,
-            None,
-            None,
-            False,
-            answer.detail,
-        ]
+        result = "skipped" if answer.skipped else None
+        yield _GraderColumns(result=result, ungraded=answer.ungraded, reason=answer.detail)
     for grade in answer.grades:
-        result = "ungraded" if grade.passed is None else "pass" if grade.passed else "fail"
-        reason = _reason(grade) or answer.detail
-        yield [
-            grade.grader,
-            result,
-            grade.ungraded,
-            grade.score,
-            grade.outcome,
-            bool(grade.ruling),
-            reason,
-        ]
+        yield _GraderColumns(
+            grader=grade.grader,
+            result=_result(grade),
+            ungraded=grade.ungraded,
+            score=grade.score,
+            outcome=grade.outcome,
+            rechecked=bool(grade.ruling),
+            reason=grade.ruling or grade.detail or _reasons(grade.votes) or answer.detail,
+        )
     if pair := answer.panel:
-        reasons = "\n".join(f"{vote.judge}, {vote.part}: {vote.reason}" for vote in pair.votes)
-        yield ["panel", pair.result or "ungraded", pair.ungraded, None, None, False, reasons]
+        yield _GraderColumns(
+            grader="panel",
+            result=pair.result or "ungraded",
+            ungraded=pair.ungraded,
+            reason=_reasons(pair.votes),
+        )
 
 
-def _reason(grade: GradeDetail) -> str:
-    return (
-        grade.ruling
-        or grade.detail
-        or "\n".join(f"{v.judge}, {v.part}: {v.reason}" for v in grade.votes)
-    )
+def _result(grade: GradeDetail) -> str:
+    if grade.passed is None:
+        return "ungraded"
+    return words.pass_or_fail(grade.passed)
+
+
+def _reasons(votes: Sequence[VoteDetail]) -> str:
+    return "\n".join(f"{vote.judge}, {vote.part}: {vote.reason}" for vote in votes)

@@ -1,29 +1,42 @@
 """An experiment's status."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 
 from ...journal.money import dollars
 from ...projections.formatting import counted
-from ...projections.views.status import Status
+from ...projections.views.status import LimitUse, Status, UnitCount
 from . import words
-from .blocks import GAP, Block, Line, Table
+from .blocks import GAP, Block, Paragraph, TextTable
 
 
 def status_blocks(status: Status) -> list[Block]:
-    facts = status.state, counted(status.runs, "run"), counted(status.position, "event")
+    facts = (status.state, counted(status.runs, "run"), counted(status.position, "event"))
     blocks: list[Block] = [words.titled(status.name, *facts, simulated=status.simulated)]
     if status.pause_reason:
-        blocks.append(Line(status.pause_reason, "warn", "paused"))
-    progress = [
-        [p.units, f"{p.done:,}", f"{p.planned:,}", f"{p.ungraded:,}"] for p in status.progress
+        blocks.append(Paragraph(status.pause_reason, "warn", lead="paused"))
+    blocks += [GAP, _progress_table(status.progress)]
+    if status.limits:
+        blocks += [GAP, _limits_table(status.limits)]
+    blocks += [GAP, Paragraph(words.spent(status.spend), "title", lead="spent")]
+    return blocks
+
+
+def _progress_table(progress: Sequence[UnitCount]) -> TextTable:
+    rows = [
+        [count.units, f"{count.done:,}", f"{count.planned:,}", f"{count.ungraded:,}"]
+        for count in progress
     ]
-    blocks += [GAP, Table(["", "done", "planned", "ungraded"], progress, numeric=(1, 2, 3))]
-    if limits := [
-        [use.name, *map(_amount, (use.limit, use.used, use.remaining))] for use in status.limits
-    ]:
-        blocks += [GAP, Table(["", "limit", "used", "left"], limits, numeric=(1, 2, 3))]
-    return [*blocks, GAP, Line(words.spent(status.spend), "title", "spent")]
+    return TextTable(["", "done", "planned", "ungraded"], rows, numeric=(1, 2, 3))
+
+
+def _limits_table(limits: Sequence[LimitUse]) -> TextTable:
+    rows = [
+        [use.name, _amount(use.limit), _amount(use.used), _amount(use.remaining)] for use in limits
+    ]
+    return TextTable(["", "limit", "used", "left"], rows, numeric=(1, 2, 3))
 
 
 def _amount(value: Decimal | float) -> str:
+    """Dollars come as decimals. The rest are seconds or counts."""
     return dollars(value) if isinstance(value, Decimal) else f"{value:,}"

@@ -1,0 +1,135 @@
+"""A run as the command line conducts it: show the plan, ask, run with progress, and report."""
+
+import asyncio
+import shlex
+import sys
+import time
+from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from ...engine.api import open_session
+from ...engine.diagnostics import configure_logging
+from ...engine.errors import InputError
+from ...engine.queries.locations import journal_for
+from ...engine.runner.plan import Plan
+from ...engine.runner.session import Flags, Session
+from ...projections.views.report import Report
+from .. import output
+from ..exits import Exit, exit_of
+from ..render.ending import NextCommands, ending
+from ..render.plan import plan_blocks
+from ..render.progress import ProgressDisplay, progress_display
+from ..render.report import report_blocks
+from ..render.terminal import show
+from .results import print_result
+
+Ask = Literal["always", "never", "unless simulated"]
+"""When to ask before calls are sent."""
+
+
+def run_and_report(file: Path, flags: Flags, ask: Ask, as_json: bool) -> Exit:
+    logging_flags = click.get_current_context().meta
+    json_logs: bool = logging_flags.get("log_json", False)
+    verbosity: int = logging_flags.get("verbose", 0)
+    if json_logs:
+        verbosity = max(verbosity, 1)
+    configure_logging(verbosity, json_logs)
+
+    try:
+        # What users' Python prints must not mix with the results.
+        with redirect_stdout(sys.stderr), open_session(file, flags, write=True) as session:
+            # With JSON logs, standard error is for machines, and has no plan and no ending.
+            if not json_logs:
+                show(plan_blocks(session.plan), err=True)
+            if _must_ask(session.plan, flags, ask):
+                _confirm(session.bounded)
+            report = asyncio.run(_run_with_progress(session, json_logs))
+    except KeyboardInterrupt:
+        output.note("Interrupted. The same command resumes.")
+        return Exit.PAUSED
+
+    calibrating = flags.get("calibrate", False)
+    to_blocks = partial(report_blocks, experiment=not calibrating, calibration=calibrating)
+    print_result(report, to_blocks, as_json)
+    if not json_logs:
+        pause = session.state.runs.all[-1].pause
+        settled = session.progress.settled_in_run
+        output.note(ending(report, pause, settled, next_commands(file, flags)))
+    return exit_of(report, flags.get("split"))
+
+
+def _must_ask(plan: Plan, flags: Flags, ask: Ask) -> bool:
+    if flags.get("offline") or flags.get("simulate") or not any(plan.calls.values()):
+        return False
+    if ask == "unless simulated":
+        return not all(group.simulated for group in plan.groups)
+    return ask == "always"
+
+
+def _confirm(bounded: bool) -> None:
+    """With no terminal to ask on, a limit that bounds the run stands for a yes."""
+    if sys.stdin and sys.stdin.isatty():
+        if not click.confirm("Run it?", default=False, err=True):
+            raise InputError("Nothing was sent.")
+    elif not bounded:
+        raise InputError(
+            "Nothing was sent: there is no terminal to ask on, "
+            "and no limit on what this could cost.\n"
+            "Set limits.usd, or give --limit-usd X or --yes."
+        )
+
+
+async def _run_with_progress(session: Session, json_logs: bool) -> Report:
+    began = time.monotonic()
+    with progress_display(session.plan.simulated, json_logs) as display:
+        watcher = asyncio.create_task(_watch(session, display, began))
+        try:
+            return await session.run()
+        finally:
+            watcher.cancel()
+
+
+async def _watch(session: Session, display: ProgressDisplay, began: float) -> None:
+    while True:
+        await asyncio.sleep(display.seconds_between_updates)
+        display.draw(session.progress.update(time.monotonic() - began))
+
+
+def next_commands(file: Path, flags: Flags) -> NextCommands:
+    journal = flags.get("journal")
+    simulate = flags.get("simulate", False)
+    # The file alone leads only to its usual journal.
+    target = journal_for(file, journal, simulate) if journal or simulate else file
+
+    resume = _resume_arguments(file, flags)
+    limit_usd = flags.get("limit_usd")
+    same_limit = [] if limit_usd is None else ["--limit-usd", str(limit_usd)]
+    return NextCommands(
+        report=shlex.join(["evalledger", "report", str(target), "--html", "report.html"]),
+        resume=shlex.join(resume),
+        resume_with_same_limit=shlex.join(resume + same_limit),
+    )
+
+
+def _resume_arguments(file: Path, flags: Flags) -> list[str]:
+    """Without --pilot, --offline and --limit-usd, which may be what stopped the run."""
+    command = "calibrate" if flags.get("calibrate") else "run"
+    arguments = ["evalledger", command, str(file)]
+    split = flags.get("split", "validation")
+    if split != "validation":
+        arguments += ["--split", split]
+    for tag in flags.get("tags", ()):
+        arguments += ["--tag", tag]
+    if (journal := flags.get("journal")) is not None:
+        arguments += ["--journal", str(journal)]
+    if flags.get("simulate"):
+        arguments.append("--simulate")
+    if (address := flags.get("ray")) is not None:
+        arguments.append("--ray")
+        if address:
+            arguments.append(address)
+    return arguments

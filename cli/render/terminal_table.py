@@ -1,0 +1,82 @@
+"""A table as lines of text, fitted to the terminal by rich.
+
+rich narrows the widest columns of text until the table fits, and wraps their cells. Left to itself
+it would go on until text was lost, so it is never given less room than the numbers and a little of
+each text need. In a terminal narrower than that, the lines are longer than the terminal is wide.
+"""
+
+import io
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from .blocks import TextTable, Tone
+
+_GUTTER = 2
+_NARROWEST_TEXT = 8
+MOST_ROWS_FITTED = 200
+"""rich takes half a millisecond for a row, and `spend --by attempt` has one for each attempt."""
+
+
+def table_lines(table: TextTable, width: int) -> Iterator[tuple[str, Tone]]:
+    """Each line with its tone. The cells must hold no tabs or control characters but newlines."""
+    if len(table.rows) > MOST_ROWS_FITTED:
+        return _one_line_a_row(table)
+    return _fitted(table, width)
+
+
+def _fitted(table: TextTable, width: int) -> Iterator[tuple[str, Tone]]:
+    rich_table = Table(box=None, show_header=False, padding=(0, _GUTTER, 0, 0))
+    least_room = 0
+    for column, content_width in enumerate(_content_widths(table)):
+        if column in table.numeric:
+            rich_table.add_column(justify="right", no_wrap=True)
+            least_room += content_width + _GUTTER
+        else:
+            rich_table.add_column(overflow="fold")
+            least_room += min(content_width, _NARROWEST_TEXT) + _GUTTER
+
+    # A `Text` is shown as it is, whereas a string would be read for markup and emoji codes.
+    if any(table.header):
+        rich_table.add_row(*map(Text, table.header), style="bold")
+    for row in table.rows:
+        rich_table.add_row(*map(Text, row))
+
+    # The last column's gutter is stripped, so it may lie past the terminal's edge.
+    room = max(width + _GUTTER, least_room)
+    console = Console(file=io.StringIO())
+    for segments in console.render_lines(rich_table, console.options.update_width(room), pad=False):
+        text = "".join(segment.text for segment in segments).rstrip()
+        in_header = any(segment.style and segment.style.bold for segment in segments)
+        yield text, "title" if in_header else "plain"
+
+
+def _one_line_a_row(table: TextTable) -> Iterator[tuple[str, Tone]]:
+    """A table this long is read through a pager or a filter, where it need not fit any width."""
+    widths = _content_widths(table)
+    gutter = " " * _GUTTER
+
+    def line(row: Sequence[str]) -> str:
+        cells: list[str] = []
+        for column, cell in enumerate(row):
+            cell = cell.replace("\n", " ")
+            padding = " " * (widths[column] - cell_len(cell))
+            cells.append(padding + cell if column in table.numeric else cell + padding)
+        return gutter.join(cells).rstrip()
+
+    if any(table.header):
+        yield line(table.header), "title"
+    for row in table.rows:
+        yield line(row), "plain"
+
+
+def _content_widths(table: TextTable) -> list[int]:
+    """For each column, the width of its longest line."""
+    widths: list[int] = []
+    for cells in zip(table.header, *table.rows, strict=True):
+        lines = "\n".join(cells).split("\n")
+        widths.append(max(map(cell_len, lines)))
+    return widths
