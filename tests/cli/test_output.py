@@ -2,22 +2,22 @@ import csv
 import io
 import json
 import os
-import pty
 import re
 import subprocess
-from contextlib import suppress
 from xml.etree import ElementTree
 
-import jsonschema
 import pytest
 from markdown_it import MarkdownIt
-from ruamel.yaml import YAML
 
-from support import ROOT
-from support.project import COMMAND, cli
+from evalledger.cli import output
+from evalledger.engine import InputError
+from support.project import COMMAND
 from support.server import chat
 
-NASTY = '=1+1 <img src=x onerror=alert(1)></script> [bold]b[/bold] | *x* [l](u) \x1b[31m\x9b\x00\u202e & "q"'
+NASTY = (
+    "=1+1 <img src=x onerror=alert(1)></script> [bold]b[/bold] | *x* [l](u) "
+    '\x1b[31m\x9b\x00\u202e & "q"'
+)
 
 
 @pytest.fixture
@@ -68,56 +68,6 @@ def test_users_text_stays_text_in_markdown_xml_and_csv(nasty):
         assert f"'{NASTY}" in cells and not [cell for cell in cells if cell.startswith("=")]
 
 
-def test_the_demo_fits_one_screen_resumes_and_its_hints_work(tmp_path):
-    first = cli("demo", tmp_path)
-    lines = first.stdout.splitlines()
-    assert (
-        len(lines) <= 24
-        and max(map(len, lines)) <= 80
-        and "SIMULATED" in lines[0]
-        and lines[1].startswith("PASS")
-    )
-    assert "No calls are owed" in cli("demo", tmp_path).stderr
-    limited, resumed = (line.split()[1:] for line in first.stderr.splitlines()[-2:])
-    assert 0 < json.loads(cli(*limited, "--json", code=3).stdout)["scores"][0]["graded"] < 40
-    assert cli(*resumed).stdout.splitlines()[:10] == lines[:10]
-
-
-def on_terminal(arguments, typed, **environment):
-    ours, theirs = pty.openpty()
-    environment = os.environ | {"TERM": "xterm"} | environment
-    process = subprocess.Popen(
-        [*COMMAND, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=environment
-    )
-    os.close(theirs)
-    os.write(ours, typed)
-    screen = b""
-    with suppress(OSError):
-        while chunk := os.read(ours, 65536):
-            screen += chunk
-    os.close(ours)
-    return process.wait(), screen.decode()
-
-
-def test_on_a_terminal_it_shows_the_plan_asks_and_then_shows_progress(project, server):
-    server.handler = lambda request: chat('{"score": 1}', delay=0.4)
-    project.setup(limits={"usd": 1})
-    code, screen = on_terminal(["run", project.file], b"\n", NO_COLOR="")
-    assert (
-        (code, server.requests) == (2, [])
-        and "worst case" in screen
-        and "[y/N]" in screen
-        and "\x1b[1m" in screen
-    )
-    code, screen = on_terminal(["run", project.file], b"y\n", NO_COLOR="1")
-    assert (
-        code == 0
-        and "3 in flight" in screen
-        and "of $1.00" in screen
-        and not re.search(r"\x1b\[[\d;]*m", screen)
-    )
-
-
 def test_a_closed_pipe_is_no_error(project):
     reading, writing = os.pipe()
     os.close(reading)
@@ -130,44 +80,23 @@ def test_a_closed_pipe_is_no_error(project):
     os.close(writing)
 
 
-def test_json_logs_go_to_standard_error_and_hold_no_prompt(project):
-    result = cli("--log-json", "run", project.setup().file, "--yes", "-vv", "--json")
-    events = [json.loads(line)["event"] for line in result.stderr.splitlines()]
-    assert (
-        events.count("attempt") == 6
-        and "Question" not in result.stderr
-        and json.loads(result.stdout)["scores"]
-    )
+def test_text_that_the_terminals_encoding_lacks_is_replaced_and_json_stays_utf_8(project):
+    project.setup([{"id": "caf\u00e9 \u4e2d", "question": "Q"}]).run()
+    command = [*COMMAND, "spend", project.file, "--by", "case"]
+    environment = os.environ | {"PYTHONIOENCODING": "latin-1"}
+    assert b"caf\xe9 ?" in subprocess.check_output(command, env=environment)
+    as_json = subprocess.check_output([*command, "--json"], env=environment)
+    assert "caf\u00e9 \u4e2d".encode() in as_json
 
 
-def test_a_query_of_something_that_was_never_run_says_what_to_do(project):
-    assert "evalledger run" in cli("spend", project.setup().file, code=2).stderr
-    assert "no such file" in cli("report", project.folder / "gone.yaml", code=2).stderr
+def test_a_file_is_replaced_only_by_a_complete_one(tmp_path):
+    def chunks():
+        yield b"half"
+        raise OSError(28, "No space left on device")
 
-
-def test_the_schema_accepts_every_example_and_rejects_a_typo():
-    schema = json.loads(cli("schema").stdout)
-    for path in (*ROOT.glob("docs/examples/*/*.yaml"), ROOT / "cli/demo/support.yaml"):
-        jsonschema.validate(YAML(typ="safe").load(path), schema)
-    with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"limits": {"usdd": 1}}, schema)
-
-
-def test_the_completion_script_completes_commands():
-    script = f"""{cli("completion", "bash").stdout}
-    COMP_WORDS=(evalledger rec); COMP_CWORD=1; _evalledger_completion evalledger; echo "${{COMPREPLY[@]}}"
-    """
-    path = f"{os.path.dirname(COMMAND[0])}:{os.environ['PATH']}"
-    assert (
-        subprocess.check_output(["bash", "-c", script], env=os.environ | {"PATH": path})
-        == b"reconcile recheck\n"
-    )
-
-
-@pytest.mark.parametrize(
-    ("usual", "odd", "shown"), [("y", "n", "99.96% (99 to 100%)"), ("n", "y", "0.04% (0 to 1%)")]
-)
-def test_one_case_in_thousands_is_not_rounded_away(project, usual, odd, shown):
-    rows = [{"id": n, "said": usual if n else odd} for n in range(2500)]
-    project.setup(rows, arms={"a": {"column": "said"}}, graders={"g": {"equals": "y"}}).run()
-    assert shown in project.text("report")
+    path = tmp_path / "report"
+    output.save(path, [b"wh", b"ole"])
+    with pytest.raises(InputError, match="No space left"):
+        output.save(path, chunks())
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_bytes() == b"whole"

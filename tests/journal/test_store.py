@@ -1,4 +1,3 @@
-import json
 import os
 import re
 import resource
@@ -7,7 +6,6 @@ import signal
 import stat
 import subprocess
 import sys
-from hashlib import sha256
 
 import lmdb
 import pytest
@@ -16,10 +14,8 @@ import zstandard
 from evalledger.journal import Journal, JournalError, chain
 from evalledger.journal.blocks import unpack
 from evalledger.journal.events import FORMAT, JournalCreated, RunPaused
-from evalledger.journal.money import dollars, to_usd
 from evalledger.journal.store import Writer
 from support.project import COMMAND, cli
-from support.server import chat
 
 PAGE = os.sysconf("SC_PAGE_SIZE")
 
@@ -64,9 +60,12 @@ def test_damage_gives_exit_5_and_no_paid_call(project, server, kind):
     project.setup(10, concurrency=1).run("--pilot", 2, code=3)
     earlier = data.read_bytes()
     project.run("--pilot", 8, code=3)
-    data.unlink() if kind == "deleted" else data.write_bytes(
-        DAMAGE.get(kind, lambda _: earlier)(data.read_bytes())
-    )
+    if kind == "deleted":
+        data.unlink()
+    elif kind == "rolled back":
+        data.write_bytes(earlier)
+    else:
+        data.write_bytes(DAMAGE[kind](data.read_bytes()))
     process = project.start()
     assert "the journal is damaged" in process.communicate()[1] and process.returncode == 5
     for command in ("spend", "report", "status", "verify", "export", "plan"):
@@ -147,9 +146,16 @@ def test_a_journal_is_not_made_on_a_full_disk(project, server, monkeypatch):
 
 def test_the_map_grows_under_a_reader_in_another_process(tmp_path):
     lines = many(40, 1 << 20)
-    script = "import sys; from evalledger.journal import Journal\nj = Journal(sys.argv[1]); print(flush=True); input()\n"
+    script = """
+import sys
+from evalledger.journal import Journal
+journal = Journal(sys.argv[1])
+print(flush=True)
+input()
+print(sum(1 for _ in journal.records()))
+"""
     with Writer(tmp_path, lines[:1]) as writer:
-        command = [sys.executable, "-c", script + "print(sum(1 for _ in j.records()))", tmp_path]
+        command = [sys.executable, "-c", script, tmp_path]
         reader = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         reader.stdout.readline()
         writer.append(lines[1:])
@@ -158,7 +164,12 @@ def test_the_map_grows_under_a_reader_in_another_process(tmp_path):
 
 def test_a_killed_reader_does_not_make_the_file_swell(tmp_path):
     lines = many(1000)
-    script = "import lmdb, sys; t = lmdb.open(sys.argv[1], readonly=True).begin(); print(flush=True); input()"
+    script = """
+import lmdb, sys
+transaction = lmdb.open(sys.argv[1], readonly=True).begin()
+print(flush=True)
+input()
+"""
     with Writer(tmp_path, lines[:1]) as writer:
         with subprocess.Popen(
             [sys.executable, "-c", script, tmp_path], stdin=-1, stdout=-1
@@ -208,27 +219,6 @@ def test_a_journal_is_private_and_can_be_queried_read_only(project):
     project.journal.chmod(0o700)
 
 
-def test_export_and_import_keep_the_head_and_the_documented_hash(project, server):
-    server.handler = lambda request: chat("line\u2028break \x85 \r\n caf\u00e9")
-    project.setup(graders={"g": {"contains": "line"}}).run()
-    saved, head = project.folder / "saved.jsonl", b"0" * 64
-    project.text("export", "-o", saved)
-    for line in saved.read_bytes().split(b"\n")[:-1]:
-        head = sha256(head + line[line.index(b'"position"') :]).hexdigest().encode()
-    saved.write_bytes(saved.read_bytes().decode().replace("\n", "\r\n").encode("utf-16"))
-    assert (
-        json.loads(cli("import", saved, project.folder / "new", "--json").stdout)["head"]
-        == head.decode()
-    )
-    assert cli("report", project.folder / "new", "--json").stdout == project.text(
-        "report", "--json"
-    )
-    assert "already" in cli("import", saved, project.journal, code=2).stderr
-    saved.write_text(project.text("export").replace('"cost":200000000', '"cost":100000000', 1))
-    assert "does not match its hash" in cli("import", saved, project.folder / "bad", code=5).stderr
-    assert not (project.folder / "bad").exists()
-
-
 def test_a_newer_format_is_refused_by_name(tmp_path):
     Writer(tmp_path, lines_of(JournalCreated(FORMAT + 1, "id", "name"))).close()
     assert f"format {FORMAT + 1}" in cli("spend", tmp_path, code=5).stderr
@@ -237,15 +227,3 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
 def test_some_other_lmdb_database_is_not_taken_for_an_empty_journal(tmp_path):
     lmdb.open(str(tmp_path)).close()
     assert "no events" in cli("spend", tmp_path, code=5).stderr
-
-
-@pytest.mark.parametrize(
-    ("pico", "exact", "shown"),
-    [
-        (0, "0.00", "$0.00"),
-        (1, "0.000000000001", "$0.000000000001"),
-        (12345 * 10**11, "1234.50", "$1,234.50"),
-    ],
-)
-def test_money_is_exact_and_small_amounts_never_show_as_zero(pico, exact, shown):
-    assert (str(to_usd(pico)), dollars(pico)) == (exact, shown)

@@ -1,0 +1,30 @@
+import json
+import os
+import subprocess
+
+import jsonschema
+import pytest
+from ruamel.yaml import YAML
+
+from support import ROOT
+from support.project import COMMAND, cli
+
+
+def test_the_schema_accepts_every_example_and_rejects_a_typo():
+    schema = json.loads(cli("schema").stdout)
+    for path in (*ROOT.glob("docs/examples/*/*.yaml"), ROOT / "cli/demo/support.yaml"):
+        jsonschema.validate(YAML(typ="safe").load(path), schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"limits": {"usdd": 1}}, schema)
+
+
+def test_the_completion_script_completes_commands():
+    script = f"""{cli("completion", "bash").stdout}
+    COMP_WORDS=(evalledger rec); COMP_CWORD=1
+    _evalledger_completion evalledger; echo "${{COMPREPLY[@]}}"
+    """
+    path = f"{os.path.dirname(COMMAND[0])}:{os.environ['PATH']}"
+    assert (
+        subprocess.check_output(["bash", "-c", script], env=os.environ | {"PATH": path})
+        == b"reconcile recheck\n"
+    )
