@@ -74,7 +74,11 @@ def _case_data(case: CaseDetail) -> dict[str, object]:
 
 
 def _answer_data(answer: AnswerDetail) -> dict[str, object]:
-    facts = (words.cost(answer.cost_usd), words.milliseconds(answer.ms))
+    facts: list[str] = []
+    if answer.cost_usd is not None:
+        facts.append(dollars(answer.cost_usd))
+    if answer.ms is not None:
+        facts.append(words.milliseconds(answer.ms))
     notes = [answer.detail]
     if answer.approval:
         notes += [f"Refused: {as_text(action)}" for action in answer.approval.refused]
@@ -82,7 +86,7 @@ def _answer_data(answer: AnswerDetail) -> dict[str, object]:
         "arm": answer.arm,
         "repeat": answer.repeat,
         "state": "skipped" if answer.skipped else answer.ungraded,
-        "facts": ", ".join(fact for fact in facts if fact != words.NONE),
+        "facts": ", ".join(facts),
         "text": "" if answer.answer is None else as_text(answer.answer),
         "note": words.joined("\n", *notes),
         "results": _results_data(answer),
