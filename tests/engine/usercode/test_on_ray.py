@@ -1,42 +1,48 @@
-"""How Ray is started, against a stand-in for it."""
+"""Python arms and graders on Ray's workers."""
 
-import os
+import json
+import subprocess
 import sys
-from pathlib import Path
-from unittest.mock import Mock
 
 import pytest
 
-from evalledger.engine.usercode.on_ray import ray_executor
+from support.builders import app
+from support.server import chat, usual
 
 
-@pytest.fixture
-def ray(monkeypatch):
-    ray = Mock()
-    ray.is_initialized.return_value = False
-    ray.cluster_resources.return_value = {"CPU": 2}
-    monkeypatch.setitem(sys.modules, "ray", ray)
-    return ray
+def test_a_run_on_ray_survives_a_killed_worker(project, server):
+    pytest.importorskip("ray", reason="the ray extra is not installed")
+    source = """
+    import os, pathlib, signal
+    def answer(case, llm):
+        draft = llm("m", case["question"])
+        marker = pathlib.Path(__file__).parent / "killed"
+        if case["id"] == "c9" and not marker.exists():
+            marker.write_text(str(os.getpid()))
+            os.kill(os.getpid(), signal.SIGKILL)
+        return llm("m", draft)
+    async def grade(case, answer, llm):
+        return "fine" in await llm("j", answer) and "ray" in __import__("sys").modules
+    """
+    server.handler = lambda request: chat(
+        usual(request).body["choices"][0]["message"]["content"], delay=0.05
+    )
+    process = app(
+        project, source, 20, graders={"g": {"python": "app:grade"}}, limits={"usd": 1}
+    ).start("--json", "--ray")
+    out, err = process.communicate()
+    assert process.returncode == 0, err
+    assert (
+        json.loads(out)["scores"][0]["passed"] == 20
+        and int((project.folder / "killed").read_text()) != process.pid
+    )
+    assert (len(server.requests), server.repeats()) == (60, 0)
+    project.assert_ledger_brackets_bill()
 
 
-def test_a_local_ray_is_told_to_stay_on_this_machine_and_leaves_the_environment_as_it_was(ray):
-    before = dict(os.environ)
-    at_start = {}
-    ray.init.side_effect = lambda *_, **__: at_start.update(os.environ)
-    with ray_executor("", concurrency=4):
-        assert dict(os.environ) == before
-    assert ray.init.call_args.args == ("local",)
-    assert at_start["RAY_USAGE_STATS_ENABLED"] == "0"
-    assert at_start["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == "0"
-    bootstrap = Path(at_start["HOME"], "ray_bootstrap_config.yaml")
-    assert bootstrap.read_text() == "provider: {type: local}\n"
-    ray.shutdown.assert_called_once()
-
-
-def test_a_ray_that_the_user_started_is_left_running_and_never_retries(ray):
-    ray.is_initialized.return_value = True
-    with ray_executor("", concurrency=4):
-        options = ray.remote.call_args.kwargs
-    assert (options["max_restarts"], options["max_task_retries"]) == (0, 0)
-    ray.init.assert_not_called()
-    ray.shutdown.assert_not_called()
+def test_without_the_flag_ray_is_never_imported(project):
+    app(project, "import sys\ndef answer(case):\n    return str(42 * ('ray' not in sys.modules))")
+    script = (
+        f"from evalledger.engine import run; print(run({str(project.file)!r}).scores[0].passed)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "2\n"
