@@ -75,7 +75,7 @@ def test_without_costs_tokens_must_be_between_the_used_and_the_held(output, agre
 
 
 def test_days_are_in_utc_and_used_only_if_every_row_has_one():
-    entries = [settled(at=DAY_MS - 1), entry("unknown", at=DAY_MS)]
+    entries = [entry("unknown", at=DAY_MS), settled(at=DAY_MS - 1)]
     assert groups(entries, [row(day="1970-01-03"), row(day="1970-01-02")]) == [
         (None, "1970-01-01", 5),
         (None, "1970-01-02", 20),

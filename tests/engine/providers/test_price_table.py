@@ -155,6 +155,12 @@ def test_a_tier_has_a_tariff_if_its_rates_differ_and_a_reply_can_name_it(look_up
     )
 
 
+def test_a_tier_may_name_both_a_service_and_a_speed(look_up):
+    both = {"service_tier": "priority", "speed": "fast"}
+    price = look_up(listed(1, 5), [PriceVariant(both, listed(4, 20))])
+    assert price.tariffs[1] == Tariff(rates(4, 20), tier=both)
+
+
 def test_a_tier_that_starts_later_is_frozen_too(look_up):
     from_new_year = StartDateConstraint(date(2027, 1, 1))
     fast = PriceVariant({"speed": "fast"}, listed(2, 10), from_new_year)
