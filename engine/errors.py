@@ -4,9 +4,11 @@ import difflib
 from collections.abc import Iterable
 from typing import Protocol
 
+_MOST_CHOICES_LISTED = 30
+
 
 class InputError(Exception):
-    """Bad usage, a bad file or bad data. The message names the place, the cause and the way out."""
+    """Bad usage, a bad file or bad data. The message names the place, cause and way out."""
 
 
 KeyPath = tuple[str | int, ...]
@@ -36,7 +38,8 @@ class Place:
             return self._source.error(self._keys, message)
         if not self._keys:
             return InputError(message)
-        return InputError(f"{'.'.join(map(str, self._keys))}: {message}")
+        dotted_keys = ".".join(map(str, self._keys))
+        return InputError(f"{dotted_keys}: {message}")
 
 
 def suggest(wrong: str, valid: Iterable[str]) -> str:
@@ -44,8 +47,9 @@ def suggest(wrong: str, valid: Iterable[str]) -> str:
     names = list(valid)
     if not names:
         return "There are none."
-    folded = {name.casefold(): name for name in names}
-    nearest = folded[difflib.get_close_matches(wrong.casefold(), folded, n=1, cutoff=0)[0]]
-    if difflib.get_close_matches(wrong.casefold(), folded):
-        return f'Did you mean "{nearest}"?'
-    return f'The nearest is "{nearest}"; the choices are: {", ".join(names[:30])}.'
+    by_lower_case = {name.casefold(): name for name in names}
+    if near := difflib.get_close_matches(wrong.casefold(), by_lower_case, n=1):
+        return f'Did you mean "{by_lower_case[near[0]]}"?'
+    [nearest] = difflib.get_close_matches(wrong.casefold(), by_lower_case, n=1, cutoff=0)
+    choices = ", ".join(names[:_MOST_CHOICES_LISTED])
+    return f'The nearest is "{by_lower_case[nearest]}"; the choices are: {choices}.'

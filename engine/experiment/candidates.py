@@ -5,77 +5,104 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import msgspec
 
+from ...projections.formatting import Notice
 from ..errors import InputError, suggest
-from ..files.yaml_file import YamlFile
 from .labels import Label
-from .load import Experiment, beside, load_rubric
-from .settings import RubricSettings
+from .load import Experiment, Loader, RubricFile, beside
 
-_SUFFIXES = (".yaml", ".yml", ".json")
+_RUBRIC_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class Candidate:
     def __init__(self, experiment: Experiment, name: str, path: str) -> None:
-        self.name, self._experiment = name, experiment
-        self._place = "calibrate", "candidates", name
-        self._path = beside(experiment.file, self._place, path)
-        self._loaded: dict[Path, tuple[YamlFile, RubricSettings]] = {}
-        self.rubrics: dict[str, tuple[YamlFile, RubricSettings]] = {}
+        self.name = name
+        self.rubrics: dict[str, RubricFile] = {}
         """By the name that labels give."""
+        keys = ("calibrate", "candidates", name)
+        self._place = experiment.place.at(*keys)
+        self._path = beside(experiment.file, keys, path)
+        self._loader = Loader()
+        self._by_path: dict[Path, RubricFile] = {}
 
     @property
     def size(self) -> int:
-        return sum(path.stat().st_size for path in self._loaded)
+        """The bytes in the rubric files that labels use."""
+        return sum(path.stat().st_size for path in self._by_path)
 
     @property
     def settings(self) -> dict[str, object]:
-        return {name: msgspec.to_builtins(rubric) for name, (_, rubric) in self.rubrics.items()}
+        return {name: msgspec.to_builtins(rubric.settings) for name, rubric in self.rubrics.items()}
+
+    @property
+    def notices(self) -> list[Notice]:
+        """About the encodings of the files that `load_for` has read."""
+        return self._loader.notices
 
     def load_for(self, labels: Sequence[Label]) -> None:
         for label in labels:
-            if label.frozen.rubric not in self.rubrics:
-                path = self._file_for(label)
-                self._loaded[path] = self._loaded.get(path) or load_rubric(path)
-                self.rubrics[label.frozen.rubric] = self._loaded[path]
-
-    def _file_for(self, label: Label) -> Path:
-        name, where = label.frozen.rubric.replace("\\", "/"), label.case.where
-        folder = self._path.resolve() if self._path.is_dir() else None
-        files = sorted(p.name for p in folder.iterdir() if p.suffix in _SUFFIXES) if folder else []
-        if folder and not name:
-            default = (
-                files
-                if len(files) == 1
-                else [file for file in files if Path(file).stem == "rubric"]
-            )
-            if len(default) != 1:
-                raise InputError(
-                    f'{where}: "{self.name}" is a folder of {len(files)} rubrics. Name one in rubric.'
-                )
-            name = default[0]
-        escapes = PureWindowsPath(name).anchor or ".." in PurePosixPath(name).parts
-        if escapes or (folder and not (folder / name).resolve().is_relative_to(folder)):
-            raise InputError(
-                f'{where}: the rubric "{name}" leaves the folder of "{self.name}". Move it inside.'
-            )
-        if folder and not (folder / name).is_file():
-            raise InputError(
-                f'{where}: "{self.name}" has no rubric "{name}". {suggest(name, files)}'
-            )
-        return self._path / name if folder else self._path
+            if label.frozen.rubric in self.rubrics:
+                continue
+            path = self._file_for(label)
+            if path not in self._by_path:
+                self._by_path[path] = self._loader.rubric(path)
+            self.rubrics[label.frozen.rubric] = self._by_path[path]
 
     def require_assertions_of(self, baseline: "Candidate", allow_added: Sequence[str]) -> None:
         """A candidate that dropped a hard assertion would look better without being so."""
-        for name, (file, rubric) in self.rubrics.items():
-            theirs = baseline.rubrics[name][1].assertions
-            missing = [key for key in theirs if key not in rubric.assertions]
-            added = [
-                key for key in rubric.assertions if key not in theirs and key not in allow_added
-            ]
+        for name, rubric in self.rubrics.items():
+            ours = rubric.settings.assertions
+            theirs = baseline.rubrics[name].settings.assertions
+            missing = [key for key in theirs if key not in ours]
+            added = [key for key in ours if key not in theirs and key not in allow_added]
             if missing or added:
-                raise self._experiment.error(
-                    self._place,
-                    f'{file.path} must keep the assertion ids of the baseline, "{baseline.name}". '
-                    f"Missing: {', '.join(missing) or 'none'}. Added: {', '.join(added) or 'none'}. "
-                    "Restore what is missing, and list additions under calibrate.allow_added.",
+                raise self._place.error(
+                    f"{rubric.file.path} must keep the assertion ids of the baseline, "
+                    f'"{baseline.name}". Missing: {_listed(missing)}. Added: {_listed(added)}. '
+                    "Restore what is missing, and list additions under calibrate.allow_added."
                 )
+
+    def _file_for(self, label: Label) -> Path:
+        """Labels are data, so the name that one gives must not lead outside the folder."""
+        name = label.frozen.rubric.replace("\\", "/")
+        where = label.case.where
+        if not self._path.is_dir():
+            if _is_absolute_or_climbs(name):
+                raise self._leaves_folder(name, where)
+            return self._path
+
+        folder = self._path.resolve()
+        files = sorted(path.name for path in folder.iterdir() if path.suffix in _RUBRIC_SUFFIXES)
+        name = name or self._default_among(files, where)
+        # Resolving follows links, which may also lead outside.
+        if _is_absolute_or_climbs(name) or not (folder / name).resolve().is_relative_to(folder):
+            raise self._leaves_folder(name, where)
+        if not (folder / name).is_file():
+            raise InputError(
+                f'{where}: "{self.name}" has no rubric "{name}". {suggest(name, files)}'
+            )
+        return self._path / name
+
+    def _default_among(self, files: list[str], where: str) -> str:
+        """For a label that names no rubric: the only file, or else the one called `rubric`."""
+        if len(files) == 1:
+            return files[0]
+        called_rubric = [file for file in files if Path(file).stem == "rubric"]
+        if len(called_rubric) == 1:
+            return called_rubric[0]
+        raise InputError(
+            f'{where}: "{self.name}" is a folder of {len(files)} rubrics. Name one in rubric.'
+        )
+
+    def _leaves_folder(self, name: str, where: str) -> InputError:
+        return InputError(
+            f'{where}: the rubric "{name}" leaves the folder of "{self.name}". Move it inside.'
+        )
+
+
+def _is_absolute_or_climbs(name: str) -> bool:
+    # A Windows path knows both kinds of anchor: `/` and `C:`.
+    return bool(PureWindowsPath(name).anchor) or ".." in PurePosixPath(name).parts
+
+
+def _listed(ids: list[str]) -> str:
+    return ", ".join(ids) or "none"

@@ -2,25 +2,34 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from operator import itemgetter
 from typing import Any
 
 from msgspec import Struct
 
 from ...journal.value import digest
+from ...projections.formatting import Notice
 from ..errors import InputError, suggest
 from ..files.jsontext import field_text
 from ..files.names import fold
 from ..files.numbers import DecimalMark
+from ..files.rows import Row
 from ..files.tables import DataTable, read_table
+from ..files.text import EncodingError
+from .encoding_notices import encoding_notices
 from .load import Experiment, beside
 from .settings import CasesSettings
 
 INPUT_FIELDS = ("question", "input", "prompt", "instruction")
+"""The usual names for what a case asks."""
+
+_DERIVED_ID_LENGTH = 12
 
 
 class Case(Struct, frozen=True, gc=False):
     id: str
     content: str
+    """A digest of the id and the fields."""
     fields: dict[str, Any]
     where: str
     """Its file and line, for errors."""
@@ -29,53 +38,105 @@ class Case(Struct, frozen=True, gc=False):
 
 class CaseFile:
     def __init__(self, experiment: Experiment, needed: Collection[str]) -> None:
-        given = experiment.settings.cases
-        if given is None:
-            raise experiment.error(
-                (), "add cases, the table that the arms answer, such as  cases: cases.csv"
-            )
-        self._spec = spec = CasesSettings(file=given) if isinstance(given, str) else given
-        named = [name for name in (spec.id, spec.cluster) if name]
-        path = beside(experiment.file, ("cases",), spec.file)
-        self._table = read_table(path, [*needed, *named], ("id", *INPUT_FIELDS), spec.sheet)
+        self._experiment = experiment
+        self._settings = _cases_settings(experiment)
+        self._table = self._read(needed)
         self.columns = self._table.columns
-        for key, name in (("id", spec.id), ("cluster", spec.cluster)):
-            if name and name not in self.columns:
-                raise experiment.error(
-                    ("cases", key), f'{path} has no column "{name}". {suggest(name, self.columns)}'
-                )
-        self.cases = identify(self._table, spec.id or "id", spec.cluster)
+        self._require_column("id", self._settings.id)
+        self._require_column("cluster", self._settings.cluster)
+        self.cases = identify(self._table, self._settings.id or "id", self._settings.cluster)
+
+    @property
+    def notices(self) -> list[Notice]:
+        """About the file's encoding."""
+        if self._settings.encoding is None:
+            comment = "If that is wrong, name its encoding in cases.encoding."
+        else:
+            comment = "That is set by cases.encoding."
+        return encoding_notices(self._table.path, self._table.encoding, comment)
 
     def mark(self, columns: Collection[str]) -> DecimalMark:
-        return self._spec.decimal or self._table.mark(*columns)
+        """The decimal mark that these columns use."""
+        return self._settings.decimal or self._table.mark(*columns)
+
+    def _read(self, needed: Collection[str]) -> DataTable:
+        settings = self._settings
+        named_columns = [name for name in (settings.id, settings.cluster) if name]
+        try:
+            return read_table(
+                beside(self._experiment.file, ("cases",), settings.file),
+                needed=[*needed, *named_columns],
+                optional=("id", *INPUT_FIELDS),
+                sheet=settings.sheet,
+                encoding=settings.encoding,
+            )
+        except EncodingError as error:
+            if settings.encoding is None:
+                raise InputError(
+                    f"{error} If it is all in another encoding, name that in cases.encoding."
+                ) from None
+            raise self._experiment.error(
+                ("cases", "encoding"), f"{error} Correct this key, or remove it."
+            ) from None
+
+    def _require_column(self, key: str, column: str | None) -> None:
+        if column and column not in self.columns:
+            raise self._experiment.error(
+                ("cases", key),
+                f'{self._table.path} has no column "{column}". {suggest(column, self.columns)}',
+            )
 
 
 def content_of(*parts: object, fields: Mapping[str, Any]) -> str:
     """Column names are folded, so that saving the file another way does not make new cases."""
-    return digest(
-        *parts, sorted([(fold(name), value) for name, value in fields.items()], key=lambda x: x[0])
-    )
+    folded = [(fold(name), value) for name, value in fields.items()]
+    folded.sort(key=itemgetter(0))  # Two names may fold alike, and values cannot all be compared.
+    return digest(*parts, folded)
 
 
 def identify(table: DataTable, id_column: str, cluster_column: str | None = None) -> list[Case]:
     cases: list[Case] = []
-    lines: dict[str, int] = {}
-    repeats: Counter[str] = Counter()
+    line_by_id: dict[str, int] = {}
+    derived_ids: Counter[str] = Counter()
     for row in table.rows:
         where = f"{table.path}:{row.line}"
-        if not (name := field_text(row.fields.get(id_column)).strip()):
-            name = content_of(fields=row.fields)[:12]
-            repeats[name] += 1
-            name += f"-{repeats[name]}" if repeats[name] > 1 else ""
-        if name in lines:
+        case_id = field_text(row.fields.get(id_column)).strip() or _derive_id(row, derived_ids)
+        if case_id in line_by_id:
             raise InputError(
-                f'{where}: duplicate id "{name}"; line {lines[name]} has it too. Make ids unique.'
+                f'{where}: duplicate id "{case_id}"; line {line_by_id[case_id]} has it too. '
+                "Make ids unique."
             )
-        lines[name] = row.line
-        cluster = field_text(row.fields.get(cluster_column)).strip() if cluster_column else None
-        if cluster == "":
-            raise InputError(
-                f'{where}: the cluster column "{cluster_column}" is empty. Give the row a cluster.'
-            )
-        cases.append(Case(name, content_of(name, fields=row.fields), row.fields, where, cluster))
+        line_by_id[case_id] = row.line
+        content = content_of(case_id, fields=row.fields)
+        cluster = _cluster_of(row, cluster_column, where) if cluster_column else None
+        cases.append(Case(case_id, content, row.fields, where, cluster))
     return cases
+
+
+def _derive_id(row: Row, times_derived: Counter[str]) -> str:
+    """From the content, so that it survives sorting the file. Equal rows get -2, -3 and so on."""
+    derived = content_of(fields=row.fields)[:_DERIVED_ID_LENGTH]
+    times_derived[derived] += 1
+    if times_derived[derived] == 1:
+        return derived
+    return f"{derived}-{times_derived[derived]}"
+
+
+def _cluster_of(row: Row, column: str, where: str) -> str:
+    cluster = field_text(row.fields.get(column)).strip()
+    if not cluster:
+        raise InputError(
+            f'{where}: the cluster column "{column}" is empty. Give the row a cluster.'
+        )
+    return cluster
+
+
+def _cases_settings(experiment: Experiment) -> CasesSettings:
+    given = experiment.settings.cases
+    if given is None:
+        raise experiment.place.error(
+            "add cases, the table that the arms answer, such as  cases: cases.csv"
+        )
+    if isinstance(given, str):
+        return CasesSettings(file=given)
+    return given

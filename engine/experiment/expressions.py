@@ -1,8 +1,13 @@
-"""Jinja2 as it is set up here, and what is read off, or changed in, a template's syntax tree."""
+"""Jinja2 as it is set up here, and what is read off, or changed in, a template's syntax tree.
+
+A table's cells are all text, so `level == 3` would never hold, and a cell that says "no" would be
+true. Templates are therefore rewritten once they are parsed: the sides of a comparison, and the
+parts of a condition, go through a filter that reads text as the type that the template expects.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple, cast
 from urllib.parse import quote
 
 import jinja2
@@ -12,90 +17,134 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from ..files import numbers
 from ..files.jsontext import as_dict, field_text
 
+_ORDERINGS = ("gt", "gteq", "lt", "lteq")
+_JINJA_NAMES = ("range", "self")
+
+
+def _as_number(value: object) -> object:
+    if isinstance(value, str):
+        return float(numbers.number(value))
+    return value
+
+
+def _as_number_if_it_is_one(value: object) -> object:
+    """Text that is not a number can still be unequal to one, though it cannot be more or less."""
+    with suppress(ValueError):
+        return _as_number(value)
+    return value
+
+
+def _as_bool_if_it_is_one(value: object) -> object:
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return numbers.truth(value)
+    return value
+
+
+_CellReader = Callable[[object], object]
+_CELL_READERS = (_as_number, _as_number_if_it_is_one, _as_bool_if_it_is_one)
+
 
 class _Environment(ImmutableSandboxedEnvironment):
-    def __init__(self, show: Callable[[object], str]) -> None:
+    def __init__(self, to_text: Callable[[object], str]) -> None:
         def finalize(value: object) -> str:
+            # `order.items`, where there is no such field, must not put a method in a prompt.
             if callable(value) and not isinstance(value, jinja2.Undefined):
-                raise jinja2.UndefinedError(f'there is no field "{getattr(value, "__name__", "")}"')
-            return show(value)
+                name = getattr(value, "__name__", "")
+                raise jinja2.UndefinedError(f'there is no field "{name}"')
+            return to_text(value)
 
         super().__init__(
             undefined=jinja2.StrictUndefined, keep_trailing_newline=True, finalize=finalize
         )
+        untyped = cast(Any, self)
         # Anything random would change a call's key each time, and so buy it again.
-        self.globals = {"range": self.globals["range"]}  # pyright: ignore[reportUnknownMemberType]
-        del self.filters["random"]  # pyright: ignore[reportUnknownMemberType]
-        self.filters.update(_number=_number, _quantity=_quantity, _truth=_truth)  # pyright: ignore[reportUnknownMemberType]
+        untyped.globals = {"range": untyped.globals["range"]}
+        del untyped.filters["random"]
+        for reader in _CELL_READERS:
+            untyped.filters[reader.__name__] = reader
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """`order.items` is the field of that name, if there is one, and not the method."""
-        return obj[attribute] if attribute in as_dict(obj) else super().getattr(obj, attribute)
+        if attribute in as_dict(obj):
+            return obj[attribute]
+        return super().getattr(obj, attribute)
 
 
-def _quantity(value: object) -> object:
-    return float(numbers.number(value)) if isinstance(value, str) else value
-
-
-def _number(value: object) -> object:
-    """Text that is not a number can still be unequal to one, though it cannot be more or less."""
-    with suppress(ValueError):
-        return _quantity(value)
-    return value
-
-
-def _truth(value: object) -> object:
-    with suppress(ValueError):
-        return numbers.truth(value) if isinstance(value, str) else value
-    return value
+def _url_text(value: object) -> str:
+    return quote(field_text(value), safe="/:")
 
 
 TEXT = _Environment(field_text)
-URL = _Environment(lambda value: quote(field_text(value), safe="/:"))
+URL = _Environment(_url_text)
 
 
 def read_cells_as_compared(tree: nodes.Template) -> None:
-    """A table's cells are text, so `level == 3` would never hold. Read them as what they are compared with."""
-    for compare in list(tree.find_all(nodes.Compare)):
-        sides = [compare.expr, *(operand.expr for operand in compare.ops)]
-        kinds = {kind for side in sides for kind in _literal_types(side)}
-        if kinds == {bool} or (kinds and kinds <= {int, float}):
-            ordered = any(operand.op in ("gt", "gteq", "lt", "lteq") for operand in compare.ops)
-            name = "_truth" if kinds == {bool} else "_quantity" if ordered else "_number"
-            compare.expr = _filtered(compare.expr, name)
-            for operand in compare.ops:
-                operand.expr = _filtered(operand.expr, name)
+    """Make each comparison with a number, `true` or `false` read its cells as such."""
+    for comparison in list(tree.find_all(nodes.Compare)):
+        reader = _reader_for(comparison)
+        if reader is None:
+            continue
+        comparison.expr = _read_with(reader, comparison.expr)
+        for operand in comparison.ops:
+            operand.expr = _read_with(reader, operand.expr)
 
 
 def as_truth(test: nodes.Node) -> nodes.Node:
     """A condition in which a cell that says "no", "FALSE" or "0" is false."""
     if isinstance(test, nodes.And | nodes.Or):
         return type(test)(as_truth(test.left), as_truth(test.right))
-    return (
-        nodes.Not(as_truth(test.node)) if isinstance(test, nodes.Not) else _filtered(test, "_truth")
-    )
+    if isinstance(test, nodes.Not):
+        return nodes.Not(as_truth(test.node))
+    return _read_with(_as_bool_if_it_is_one, test)
 
 
-def _filtered(node: nodes.Node, name: str) -> nodes.Filter:
-    return nodes.Filter(node, name, [], [], None, None, lineno=node.lineno)
+def _reader_for(comparison: nodes.Compare) -> _CellReader | None:
+    literal_types = _literal_types(comparison.expr)
+    for operand in comparison.ops:
+        literal_types |= _literal_types(operand.expr)
+    if literal_types == {bool}:
+        return _as_bool_if_it_is_one
+    if not literal_types or not literal_types <= {int, float}:
+        return None
+    if any(operand.op in _ORDERINGS for operand in comparison.ops):
+        return _as_number
+    return _as_number_if_it_is_one
 
 
-def _literal_types(node: nodes.Node) -> list[type]:
-    if isinstance(node, nodes.List | nodes.Tuple):
-        return [kind for item in node.items for kind in _literal_types(item)]
+def _read_with(reader: _CellReader, node: nodes.Node) -> nodes.Filter:
+    # The empty fields are the filter's four kinds of argument. Jinja2 takes them by position only.
+    return nodes.Filter(node, reader.__name__, [], [], None, None, lineno=node.lineno)
+
+
+def _literal_types(node: nodes.Node) -> set[type]:
+    if isinstance(node, nodes.Const):
+        return {node.value.__class__}
     if isinstance(node, nodes.Neg):
         return _literal_types(node.node)
-    return [node.value.__class__] if isinstance(node, nodes.Const) else []
+    found: set[type] = set()
+    if isinstance(node, nodes.List | nodes.Tuple):
+        for item in node.items:
+            found |= _literal_types(item)
+    return found
 
 
-def plain_pieces(tree: nodes.Template) -> list[tuple[bool, str]] | None:
-    """Most templates are only text and names, and joining those is ten times as quick as rendering."""
-    pieces: list[tuple[bool, str]] = []
+class Piece(NamedTuple):
+    text: str
+    is_variable: bool
+
+
+def plain_pieces(tree: nodes.Template) -> list[Piece] | None:
+    """The pieces of a template that is only text and variables, and None for any other.
+
+    Most are, and joining the pieces is ten times as quick as rendering.
+    """
+    pieces: list[Piece] = []
     for node in tree.find_all(nodes.Node):
-        if isinstance(node, nodes.Name) and node.name not in ("range", "self"):
-            pieces.append((True, node.name))
+        if isinstance(node, nodes.Name) and node.name not in _JINJA_NAMES:
+            pieces.append(Piece(node.name, is_variable=True))
         elif isinstance(node, nodes.TemplateData):
-            pieces.append((False, node.data))
+            pieces.append(Piece(node.data, is_variable=False))
         elif not isinstance(node, nodes.Output):
             return None
     return pieces
@@ -103,16 +152,19 @@ def plain_pieces(tree: nodes.Template) -> list[tuple[bool, str]] | None:
 
 def fields_through_case(tree: nodes.Template) -> list[str]:
     """Those written as `case.name`, `case["a name"]` or `case.get("name")`."""
-    calls = {id(call.node): call for call in tree.find_all(nodes.Call)}
-    found: list[str] = []
-    for node in tree.find_all((nodes.Getattr, nodes.Getitem)):
-        if not (isinstance(node.node, nodes.Name) and node.node.name == "case"):
+    # Nodes that look alike are equal, so they are told apart by identity.
+    call_by_callee = {id(call.node): call for call in tree.find_all(nodes.Call)}
+    fields: list[str] = []
+    for lookup in tree.find_all((nodes.Getattr, nodes.Getitem)):
+        if not (isinstance(lookup.node, nodes.Name) and lookup.node.name == "case"):
             continue
-        if isinstance(node, nodes.Getitem):
-            keys = [node.arg]
-        elif call := calls.get(id(node)):
-            keys = call.args[:1]
-        else:
-            keys = [nodes.Const(node.attr)]
-        found += [str(key.value) for key in keys if isinstance(key, nodes.Const)]
-    return found
+        key = None
+        if isinstance(lookup, nodes.Getitem):
+            key = lookup.arg
+        elif id(lookup) not in call_by_callee:
+            key = nodes.Const(lookup.attr)
+        elif arguments := call_by_callee[id(lookup)].args:
+            key = arguments[0]
+        if isinstance(key, nodes.Const):
+            fields.append(str(key.value))
+    return fields

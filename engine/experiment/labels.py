@@ -1,8 +1,13 @@
-"""The labels file: answers, their cases' fields, and what a grader is expected to make of them."""
+"""The labels file: answers, their cases' fields, and what a grader is expected to make of them.
+
+The file is written by hand, or drawn by `evalledger label` and filled in with a spreadsheet. A
+drawn file has two more columns, which undo what that trip can do: `answer_digest` shows that the
+answer is still the one that was drawn, and `json_columns` lists the cells that hold JSON.
+"""
 
 import re
 from collections.abc import Collection
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 from msgspec import Struct
 
@@ -10,13 +15,15 @@ from ...journal.design import Expectation, FrozenLabel, Split
 from ...journal.value import digest
 from ...projections.folds.texts import as_text
 from ..errors import InputError, suggest
-from ..files import numbers
 from ..files.formulas import unguarded
-from ..files.jsontext import as_dict, as_list, field_text, parse, parse_or_none
+from ..files.jsontext import as_list, field_text, parse, parse_or_none
 from ..files.names import fold
 from ..files.numbers import DecimalMark
-from ..files.tables import Row, read_table
+from ..files.rows import Row
+from ..files.tables import read_table
 from .cases import INPUT_FIELDS, Case, content_of
+from .encoding_notices import encoding_notices
+from .expectations import is_expectation_column, read_expectations
 from .load import Experiment, beside
 
 SPLITS: tuple[Split, ...] = get_args(Split)
@@ -34,10 +41,6 @@ OWN_COLUMNS = (
 CASE_PREFIX = "case."
 """For a field of the case whose name is one of the label's own."""
 
-_EXPECTED = re.compile(
-    r"expected\.(?:assertions\.(?P<assertion>.+)\.)?(?P<part>passed|score)", re.IGNORECASE
-)
-
 
 class Label(Struct, frozen=True):
     frozen: FrozenLabel
@@ -45,152 +48,155 @@ class Label(Struct, frozen=True):
     answer: Any
 
 
-def answer_digest(text: str) -> str:
-    """Spreadsheets change line endings and trim spaces. The letter keeps them from reading it as a number."""
-    return "d" + digest(text.split(), length=11)
+class LabelFile:
+    def __init__(self, experiment: Experiment, needed: Collection[str]) -> None:
+        """`needed` are the fields of a case that templates use."""
+        settings = experiment.settings.calibrate
+        assert settings is not None
+        path = beside(experiment.file, ("calibrate", "labels"), settings.labels)
+        table = read_table(
+            path,
+            needed=("id", "split", "answer"),
+            optional=(*OWN_COLUMNS, *INPUT_FIELDS, *needed, "expected.passed", "expected.score"),
+        )
+        self.notices = encoding_notices(path, table.encoding)
+
+        score_columns = [name for name in table.columns if fold(name).endswith("score")]
+        mark = table.mark(*score_columns)
+        self.labels: list[Label] = []
+        for row in table.rows:
+            where = f"{path}:{row.line}"
+            try:
+                self.labels.append(_label(row, where, mark))
+            except ValueError as error:
+                raise InputError(f"{where}: {error}") from None
+        _require_separate_splits(self.labels, settings.allow_repeated_answers)
 
 
 def read_labels(experiment: Experiment, needed: Collection[str]) -> list[Label]:
-    spec = experiment.settings.calibrate
-    assert spec is not None
-    path = beside(experiment.file, ("calibrate", "labels"), spec.labels)
-    optional = (*OWN_COLUMNS, *INPUT_FIELDS, *needed, "expected.passed", "expected.score")
-    table = read_table(path, ("id", "split", "answer"), optional)
-    mark = table.mark(*(name for name in table.columns if fold(name).endswith("score")))
-    labels: list[Label] = []
-    for row in table.rows:
-        try:
-            labels.append(_label(row, f"{path}:{row.line}", mark))
-        except ValueError as error:
-            raise InputError(f"{path}:{row.line}: {error}") from None
-    _require_separate_splits(labels, spec.allow_repeated_answers)
-    return labels
+    return LabelFile(experiment, needed).labels
+
+
+def answer_digest(text: str) -> str:
+    """Blind to spacing, since spreadsheets change line endings and trim spaces."""
+    # The letter keeps a spreadsheet from reading it as a number.
+    return "d" + digest(text.split(), length=11)
 
 
 def _label(row: Row, where: str, mark: DecimalMark) -> Label:
-    cells = row.fields
-    if "answer_digest" in cells:
-        cells = {
-            name: unguarded(value) if isinstance(value, str) else value
-            for name, value in cells.items()
-        }
-    for column in as_list(parse_or_none(field_text(cells.get("json_columns")))):
-        # A spreadsheet saves true as TRUE.
-        written = field_text(cells.get(column))
-        cells = cells | {
-            column: parse(written.lower() if written in ("TRUE", "FALSE") else written or "null")
-        }
-    name, split = (field_text(cells.get(key)).strip() for key in ("id", "split"))
-    for key, missing in (
-        ("id", not name),
-        ("split", not split),
-        ("answer", cells.get("answer") is None),
-    ):
-        if missing:
-            raise ValueError(f'the label has no "{key}". Every label needs id, split and answer.')
-    if (known := split.lower()) not in SPLITS:
-        raise ValueError(f'"{split}" is not a split. {suggest(split, SPLITS)}')
-    answer = cells["answer"]
-    if tie := cells.get("answer_digest"):
-        # A spreadsheet may have taken the guarding apostrophe off already.
-        answer = next(
-            (a for a in (answer, row.fields["answer"]) if answer_digest(as_text(a)) == tie), None
-        )
-        if answer is None:
-            raise ValueError(
-                "the answer is not the one that was drawn. Import the column as text, unedited."
-            )
-    fields = {
-        key.removeprefix(CASE_PREFIX): value
-        for key, value in cells.items()
-        if key not in OWN_COLUMNS and not key.lower().startswith("expected.")
-    }
-    expectations = _expectations(cells, mark)
-    tags = as_list(cells.get("tags")) or as_list(parse_or_none(field_text(cells.get("tags"))))
-    tags = tags or (
-        [] if cells.get("tags") in ([], "[]") else re.split("[,;|]", field_text(cells.get("tags")))
-    )
-    content = content_of(name, answer, fields=fields)
+    cells = _restored_cells(row)
+    label_id = _required_text(cells, "id")
+    written_split = _required_text(cells, "split")
+    if cells.get("answer") is None:
+        raise _missing("answer")
+    split = written_split.lower()
+    if split not in SPLITS:
+        raise ValueError(f'"{written_split}" is not a split. {suggest(written_split, SPLITS)}')
+
+    answer = _answer(cells, row)
+    fields = _case_fields(cells)
+    content = content_of(label_id, answer, fields=fields)
+    expectations = read_expectations(cells, mark)
+    by_assertion = {key: value for key, value in expectations.items() if key is not None}
     frozen = FrozenLabel(
-        name,
-        content,
-        known,
-        expectations.pop(None, Expectation()),
-        {key: value for key, value in expectations.items() if key},
+        id=label_id,
+        content=content,
+        split=split,
+        expected=expectations.get(None, Expectation()),
+        assertions=by_assertion,
         rubric=field_text(cells.get("rubric")).strip(),
         feedback=field_text(cells.get("feedback")),
-        tags=tuple(filter(None, (field_text(tag).strip() for tag in tags))),
+        tags=_tags(cells.get("tags")),
     )
-    return Label(frozen, Case(name, content, fields, where), answer)
+    return Label(frozen, Case(label_id, content, fields, where), answer)
 
 
-def _flattened(prefix: str, value: Any) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        return {prefix: value}
+def _restored_cells(row: Row) -> dict[str, Any]:
+    """The values as they were before `evalledger label` wrote them for a spreadsheet."""
+    cells = dict(row.fields)
+    if "answer_digest" in cells:
+        for column, value in row.fields.items():
+            if isinstance(value, str):
+                cells[column] = unguarded(value)
+    json_columns = parse_or_none(field_text(cells.get("json_columns")))
+    for column in as_list(json_columns):
+        written = field_text(cells.get(column))
+        if written in ("TRUE", "FALSE"):  # As a spreadsheet saves true and false.
+            written = written.lower()
+        cells[column] = parse(written or "null")
+    return cells
+
+
+def _required_text(cells: dict[str, Any], column: str) -> str:
+    text = field_text(cells.get(column)).strip()
+    if not text:
+        raise _missing(column)
+    return text
+
+
+def _missing(column: str) -> ValueError:
+    return ValueError(f'the label has no "{column}". Every label needs id, split and answer.')
+
+
+def _answer(cells: dict[str, Any], row: Row) -> Any:
+    drawn_digest = cells.get("answer_digest")
+    if not drawn_digest:
+        return cells["answer"]
+    # A spreadsheet may have taken the guarding apostrophe off already. Then one that the cell
+    # still starts with is the answer's own.
+    for answer in (cells["answer"], row.fields["answer"]):
+        if answer_digest(as_text(answer)) == drawn_digest:
+            return answer
+    raise ValueError(
+        "the answer is not the one that was drawn. Import the column as text, unedited."
+    )
+
+
+def _case_fields(cells: dict[str, Any]) -> dict[str, Any]:
     return {
-        k: v
-        for key, item in as_dict(cast(object, value)).items()
-        for k, v in _flattened(f"{prefix}.{key}", item).items()
-    }  # pyright: ignore[reportUnknownArgumentType]
+        column.removeprefix(CASE_PREFIX): value
+        for column, value in cells.items()
+        if column not in OWN_COLUMNS and not is_expectation_column(column)
+    }
 
 
-def _expectations(cells: dict[str, Any], mark: DecimalMark) -> dict[str | None, Expectation]:
-    """By assertion, with None for the case as a whole."""
-    nested = cells.get("expected")
-    columns = _flattened(
-        "expected", as_dict(parse_or_none(nested) if isinstance(nested, str) else nested)
-    )
-    columns |= {key: value for key, value in cells.items() if key.lower().startswith("expected.")}
-    parts: dict[str | None, dict[str, Any]] = {}
-    for column, value in columns.items():
-        if not (text := field_text(value).strip()):
-            continue
-        if (found := _EXPECTED.fullmatch(column)) is None:
-            forms = "expected.passed, expected.score, expected.assertions.ID.passed, expected.assertions.ID.score"
-            raise ValueError(f'"{column}" is not something a label can expect. Use: {forms}.')
-        part = found["part"].lower()
-        try:
-            # A score of 1,000 could only be 1, whichever the file's decimal mark.
-            read = (
-                numbers.truth(text)
-                if part == "passed"
-                else float(numbers.proportion(text, _or_comma(mark)))
-            )
-        except ValueError as error:
-            raise ValueError(f"{column}: {error}.") from None
-        if not 0 <= read <= 1:
-            raise ValueError(f"{column}: {text} is not between 0 and 1.")
-        parts.setdefault(found["assertion"], {})[part] = read
-    if not parts:
-        raise ValueError(
-            "the label expects nothing. Fill in expected.passed or another part, or remove the row."
-        )
-    return {key: Expectation(**given) for key, given in parts.items()}
-
-
-def _or_comma(mark: DecimalMark) -> DecimalMark:
-    return "," if mark == "?" else mark
+def _tags(cell: Any) -> tuple[str, ...]:
+    """From a list, from JSON text for one, or from text parted by commas, semicolons or bars."""
+    text = field_text(cell)
+    if text == "[]":
+        return ()
+    written = as_list(cell) or as_list(parse_or_none(text)) or re.split("[,;|]", text)
+    tags = [field_text(tag).strip() for tag in written]
+    return tuple(tag for tag in tags if tag)
 
 
 def _require_separate_splits(labels: list[Label], allow_repeated_answers: bool) -> None:
-    ids: dict[str, Label] = {}
-    answers: dict[str, Label] = {}
+    first_by_id: dict[str, Label] = {}
+    first_by_answer: dict[str, Label] = {}
     for label in labels:
-        own, where = label.frozen, label.case.where
-        if (first := ids.setdefault(own.id, label)) is not label:
-            splits = f" in the splits {first.frozen.split} and {own.split}" * (
-                first.frozen.split != own.split
-            )
-            raise InputError(
-                f'{where}: duplicate id "{own.id}"{splits}; {first.case.where} has it too.'
-            )
-        text = answer_digest(as_text(label.answer))
-        first = answers.setdefault(
-            content_of(text, fields=label.case.fields) if allow_repeated_answers else text, label
-        )
-        if first.frozen.split != own.split:
-            raise InputError(
-                f'{where}: "{own.id}" ({own.split}) has the same answer as "{first.frozen.id}" '
-                f"({first.frozen.split}), so one split would leak into the other. Keep them in one split, or "
-                "set calibrate.allow_repeated_answers if they answer different cases."
-            )
+        first = first_by_id.setdefault(label.frozen.id, label)
+        if first is not label:
+            raise _duplicate_id(label, first)
+
+        answer_key = answer_digest(as_text(label.answer))
+        if allow_repeated_answers:
+            answer_key = content_of(answer_key, fields=label.case.fields)
+        first = first_by_answer.setdefault(answer_key, label)
+        if first.frozen.split != label.frozen.split:
+            raise _leak(label, first)
+
+
+def _duplicate_id(label: Label, first: Label) -> InputError:
+    problem = f'duplicate id "{label.frozen.id}"'
+    if first.frozen.split != label.frozen.split:
+        problem += f" in the splits {first.frozen.split} and {label.frozen.split}"
+    return InputError(f"{label.case.where}: {problem}; {first.case.where} has it too.")
+
+
+def _leak(label: Label, first: Label) -> InputError:
+    return InputError(
+        f'{label.case.where}: "{label.frozen.id}" ({label.frozen.split}) has the same answer as '
+        f'"{first.frozen.id}" ({first.frozen.split}), so one split would leak into the other. '
+        "Keep them in one split, or set calibrate.allow_repeated_answers if they answer "
+        "different cases."
+    )

@@ -3,17 +3,19 @@
 import os
 from decimal import Decimal
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from ...journal.limits import Limit, Measure, Scope
 from ...journal.money import to_pico
+from ...projections.formatting import Notice
 from ..errors import InputError, KeyPath, Place
-from ..files.text import read_text
+from ..files.text import read_decoded
 from ..files.typed import convert
 from ..files.yaml_file import YamlFile
+from .encoding_notices import encoding_notices
 from .settings import (
     ArmSettings,
     CapsSettings,
@@ -27,12 +29,16 @@ from .validation import validate, validate_rubric
 
 Prompted = TypeVar("Prompted", bound=ArmSettings | PanelSettings | RubricSettings)
 
+_MEASURES: tuple[Measure, ...] = ("usd", "calls", "tokens", "seconds", "unknown")
+
 
 class Experiment(Struct, frozen=True):
-    """The settings, with prompt and rubric files read in. Cases and labels are read when it is planned."""
+    """The settings, with prompt and rubric files read in. Planning reads the cases and labels."""
 
     file: YamlFile
     settings: Settings
+    notices: tuple[Notice, ...] = ()
+    """About the encodings of this file, and of its prompt and rubric files."""
 
     @property
     def path(self) -> Path:
@@ -51,72 +57,108 @@ class Experiment(Struct, frozen=True):
         return self.file.error(place, message)
 
 
+class RubricFile(NamedTuple):
+    file: YamlFile
+    settings: RubricSettings
+
+
 def load(path: str | os.PathLike[str]) -> Experiment:
     """Read an experiment file. Raises InputError, which names the place and the cure."""
-    file = YamlFile(Path(path))
-    settings = convert(file, Settings)
-    validate(file, settings)
-    return Experiment(
-        file,
-        replace(
-            settings,
-            arms={
-                name: _with_prompt(file, ("arms", name), arm) for name, arm in settings.arms.items()
-            },
-            graders={
-                name: _with_rubric(file, name, grader) for name, grader in settings.graders.items()
-            },
-            panel=settings.panel and _with_prompt(file, ("panel",), settings.panel),
-        ),
-    )
+    return Loader().experiment(Path(path))
 
 
-def load_rubric(path: Path) -> tuple[YamlFile, RubricSettings]:
-    file = YamlFile(path)
-    rubric = convert(file, RubricSettings)
-    validate_rubric(file, (), rubric)
-    return file, _with_prompt(file, (), rubric)
+class Loader:
+    """Reads files of settings and the files that they name, and keeps the notices about them."""
+
+    def __init__(self) -> None:
+        self.notices: list[Notice] = []
+
+    def experiment(self, path: Path) -> Experiment:
+        file = self._yaml_file(path)
+        settings = convert(file, Settings)
+        validate(file, settings)
+        arms = {
+            name: self._with_prompt(file, ("arms", name), arm)
+            for name, arm in settings.arms.items()
+        }
+        graders = {
+            name: self._with_rubric(file, ("graders", name), grader)
+            for name, grader in settings.graders.items()
+        }
+        panel = settings.panel
+        if panel is not None:
+            panel = self._with_prompt(file, ("panel",), panel)
+        settings = replace(settings, arms=arms, graders=graders, panel=panel)
+        return Experiment(file, settings, tuple(self.notices))
+
+    def rubric(self, path: Path) -> RubricFile:
+        file = self._yaml_file(path)
+        settings = convert(file, RubricSettings)
+        validate_rubric(Place(file), settings)
+        return RubricFile(file, self._with_prompt(file, (), settings))
+
+    def _with_prompt(self, file: YamlFile, keys: KeyPath, section: Prompted) -> Prompted:
+        if section.prompt_file is None:
+            return section
+        if section.prompt is not None:
+            raise file.error(keys, "give prompt or prompt_file, not both.")
+        path = beside(file, (*keys, "prompt_file"), section.prompt_file)
+        decoded = read_decoded(path)
+        self._note_encoding(path, decoded.encoding)
+        # Editors end a file with a line break that is no part of the prompt.
+        return replace(section, prompt=decoded.text.removesuffix("\n"), prompt_file=None)
+
+    def _with_rubric(self, file: YamlFile, keys: KeyPath, grader: GraderSettings) -> GraderSettings:
+        if grader.rubric is None:
+            return self._with_prompt(file, keys, grader)
+        rubric = self.rubric(beside(file, (*keys, "rubric"), grader.rubric))
+        return replace(grader, **asdict(rubric.settings))
+
+    def _yaml_file(self, path: Path) -> YamlFile:
+        file = YamlFile(path)
+        self._note_encoding(path, file.encoding)
+        return file
+
+    def _note_encoding(self, path: Path, encoding: str) -> None:
+        for notice in encoding_notices(path, encoding):
+            if notice not in self.notices:  # Several arms may share a file.
+                self.notices.append(notice)
 
 
-def beside(file: YamlFile, place: KeyPath, name: str) -> Path:
-    """A path that the file gives, which must exist."""
+def beside(file: YamlFile, keys: KeyPath, name: str) -> Path:
+    """A path that the file gives, which must exist. It may have been written on Windows."""
     for spelling in (name, name.replace("\\", "/")):
-        if os.path.exists(path := file.folder / os.path.expanduser(spelling)):
+        path = file.folder / os.path.expanduser(spelling)
+        if os.path.exists(path):
             return path
     raise file.error(
-        place, f"there is no file {file.folder / name}. Paths are relative to this file."
+        keys, f"there is no file {file.folder / name}. Paths are relative to this file."
     )
 
 
 def limits_of(limits: LimitsSettings, usd: Decimal | None) -> tuple[Limit, ...]:
     """Every limit that is set, with `usd` in place of `limits.usd` if it is given."""
-    sections: dict[Scope, CapsSettings] = {
-        "": limits if usd is None else replace(limits, usd=usd),
+    if usd is not None:
+        limits = replace(limits, usd=usd)
+    caps_by_scope: dict[Scope, CapsSettings] = {
+        "": limits,
         "per_run": limits.per_run,
         "panel": limits.panel,
         "panel.per_run": limits.panel.per_run,
     }
-    measures: tuple[Measure, ...] = ("usd", "calls", "tokens", "seconds", "unknown")
-    return tuple(
-        Limit(scope, measure, to_pico(value) if measure == "usd" else round(value * scale))
-        for scope, caps in sections.items()
-        for measure in measures
-        if (value := getattr(caps, measure, None)) is not None
-        for scale in [1000 if measure == "seconds" else 1]
-    )
+    found: list[Limit] = []
+    for scope, caps in caps_by_scope.items():
+        for measure in _MEASURES:
+            value = getattr(caps, measure, None)  # The panel has no limit on seconds.
+            if value is not None:
+                found.append(Limit(scope, measure, _in_journal_units(measure, value)))
+    return tuple(found)
 
 
-def _with_prompt(file: YamlFile, place: KeyPath, section: Prompted) -> Prompted:
-    if section.prompt_file is None:
-        return section
-    if section.prompt is not None:
-        raise file.error(place, "give prompt or prompt_file, not both.")
-    text = read_text(beside(file, (*place, "prompt_file"), section.prompt_file))
-    return replace(section, prompt=text.removesuffix("\n"), prompt_file=None)
-
-
-def _with_rubric(file: YamlFile, name: str, grader: GraderSettings) -> GraderSettings:
-    if grader.rubric is None:
-        return _with_prompt(file, ("graders", name), grader)
-    _, rubric = load_rubric(beside(file, ("graders", name, "rubric"), grader.rubric))
-    return replace(grader, **asdict(rubric))
+def _in_journal_units(measure: Measure, value: Any) -> int:
+    """The journal counts money in picodollars, and time in milliseconds."""
+    if measure == "usd":
+        return to_pico(value)
+    if measure == "seconds":
+        return round(value * 1000)
+    return value

@@ -2,31 +2,33 @@
 
 from msgspec.structs import replace
 
+from ..errors import Place
 from .load import Experiment
 from .settings import ArmSettings, ModelSettings, SimulateSettings
 from .templates import JsonTemplate
 
 _STAND_IN = "simulated agent"
+"""The model that answers for a command or a job that is not priced as another."""
 
 
 def rehearsal(experiment: Experiment) -> Experiment:
     settings = experiment.settings
-    models = {name: _model(model) for name, model in settings.models.items()}
+    models = {name: _simulated_model(model) for name, model in settings.models.items()}
     if any(arm.command or arm.job for arm in settings.arms.values()):
         models[_STAND_IN] = ModelSettings(provider="simulated")
-    arms = {name: _arm(experiment, name, arm) for name, arm in settings.arms.items()}
+    arms = {name: _simulated_arm(experiment, name, arm) for name, arm in settings.arms.items()}
     # A simulated judge gives JSON verdicts, whatever its prompt asks for.
     graders = {
         name: replace(grader, parse=None, scale=None) for name, grader in settings.graders.items()
     }
-    panel = settings.panel and replace(settings.panel, parse=None)
-    return replace(
-        experiment,
-        settings=replace(settings, models=models, arms=arms, graders=graders, panel=panel),
-    )
+    panel = settings.panel
+    if panel is not None:
+        panel = replace(panel, parse=None)
+    simulated = replace(settings, models=models, arms=arms, graders=graders, panel=panel)
+    return replace(experiment, settings=simulated)
 
 
-def _model(model: ModelSettings) -> ModelSettings:
+def _simulated_model(model: ModelSettings) -> ModelSettings:
     if model.provider == "simulated":
         return model
     return ModelSettings(
@@ -41,14 +43,22 @@ def _model(model: ModelSettings) -> ModelSettings:
     )
 
 
-def _arm(experiment: Experiment, name: str, arm: ArmSettings) -> ArmSettings:
+def _simulated_arm(experiment: Experiment, name: str, arm: ArmSettings) -> ArmSettings:
     """Commands, jobs and approvals act on the world, so a rehearsal runs none of them."""
     if not (arm.command or arm.job):
         return replace(arm, approve=None)
-    fields = JsonTemplate(experiment.place.at("arms", name), arm.job and arm.job.submit.json).fields
-    prompt = (
-        arm.prompt or " ".join(f"{{{{ case[{field!r}] }}}}" for field in fields) or "Do the task."
-    )
+    prompt = arm.prompt or _fields_submitted(experiment.place.at("arms", name), arm)
     return ArmSettings(
-        model=arm.priced_as or _STAND_IN, prompt=prompt, system=arm.system, skip=arm.skip
+        model=arm.priced_as or _STAND_IN,
+        prompt=prompt or "Do the task.",
+        system=arm.system,
+        skip=arm.skip,
     )
+
+
+def _fields_submitted(place: Place, arm: ArmSettings) -> str:
+    """A template of the fields that the arm's job is sent, to stand in for a prompt."""
+    if arm.job is None:
+        return ""
+    fields = JsonTemplate(place, arm.job.submit.json).fields
+    return " ".join("{{ case[" + repr(field) + "] }}" for field in fields)

@@ -1,11 +1,10 @@
 """The JSON Schema of the experiment file, for editors."""
 
 import re
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
-from ..files.jsontext import as_dict, as_list
 from .settings import Settings
 
 
@@ -19,9 +18,11 @@ def experiment_schema() -> dict[str, Any]:
 
 def _loosened(node: Any) -> Any:
     """The reader takes `$25` for a number, `42` for text, and one item for a list."""
-    if items := as_list(node):
-        return [_loosened(item) for item in items]
-    schema = {key: _loosened(value) for key, value in as_dict(node).items()}
+    if isinstance(node, list):
+        return [_loosened(item) for item in cast(list[Any], node)]
+    if not isinstance(node, dict):
+        return node
+    schema = {key: _loosened(value) for key, value in cast(dict[str, Any], node).items()}
     match schema.get("type"):
         case "string" if schema.get("format") == "decimal":
             return {"type": ["number", "string"]}
@@ -32,4 +33,4 @@ def _loosened(node: Any) -> Any:
         case "array":
             return schema | {"type": ["array", "string", "number"]}
         case _:
-            return schema or node
+            return schema

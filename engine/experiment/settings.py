@@ -1,4 +1,8 @@
-"""The experiment file's keys. The reader, the JSON Schema and the frozen revision all come from these."""
+"""The experiment file's keys. The reader, the JSON Schema and the frozen revision come from these.
+
+The names, order and defaults of fields go into digests, so changing one makes new revisions, and
+can buy saved calls again. A class's docstring is its description in the schema.
+"""
 
 from decimal import Decimal
 from typing import Annotated, Any, Literal
@@ -21,12 +25,14 @@ AboveZero = Annotated[float, Meta(gt=0)]
 class Section(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     def given(self, *keys: str) -> list[str]:
         """Those of these keys, or of all keys, that are not at their defaults."""
-        return [
-            field.name
-            for field in fields(self)
-            if (not keys or field.name in keys)
-            and getattr(self, field.name) not in (field.default, {}, [])
-        ]
+        given: list[str] = []
+        for field in fields(self):
+            if keys and field.name not in keys:
+                continue
+            # msgspec keeps an empty list or dict as a factory, and not as the field's default.
+            if getattr(self, field.name) not in (field.default, {}, []):
+                given.append(field.name)
+        return given
 
 
 class CasesSettings(Section, frozen=True, kw_only=True):
@@ -37,6 +43,7 @@ class CasesSettings(Section, frozen=True, kw_only=True):
     cluster: str | None = None
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
 
 
 class PriceSettings(Section, frozen=True, kw_only=True):
@@ -120,7 +127,10 @@ class ModelSettings(EndpointSettings, frozen=True, kw_only=True):
 
 
 class RequestSettings(Section, frozen=True, kw_only=True):
-    """An HTTP request to a job service. `${NAME}` in its URL or headers comes from the environment."""
+    (
+        """An HTTP request to a job service. """
+        """`${NAME}` in its URL or headers comes from the environment."""
+    )
 
     url: str
     method: str | None = None
@@ -191,10 +201,13 @@ class RubricSettings(Section, frozen=True, kw_only=True):
 
     @property
     def spelled_out(self) -> dict[str, AssertionSettings]:
-        return {
-            key: AssertionSettings(rubric=a) if isinstance(a, str) else a
-            for key, a in self.assertions.items()
-        }
+        """The assertions, with the default weight and threshold for those given as text."""
+        assertions: dict[str, AssertionSettings] = {}
+        for key, assertion in self.assertions.items():
+            if isinstance(assertion, str):
+                assertion = AssertionSettings(rubric=assertion)
+            assertions[key] = assertion
+        return assertions
 
 
 class GraderSettings(RubricSettings, frozen=True, kw_only=True):
@@ -298,4 +311,7 @@ class Settings(Section, frozen=True, kw_only=True):
 
     @property
     def baseline(self) -> str:
-        return (self.decide and self.decide.baseline) or next(iter(self.arms))
+        """The arm that `decide` names, or else the first."""
+        if self.decide and self.decide.baseline:
+            return self.decide.baseline
+        return next(iter(self.arms))

@@ -1,216 +1,260 @@
 """The rules that span several keys of the experiment file."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
-from ..errors import KeyPath, suggest
+from ..errors import Place, suggest
 from ..files.jsontext import as_dict
+from ..files.text import is_text_encoding
 from ..files.yaml_file import YamlFile
 from .settings import (
     ArmSettings,
+    CalibrateSettings,
+    CasesSettings,
+    DecideSettings,
     EndpointSettings,
     GraderSettings,
     ModelSettings,
+    PanelSettings,
     RubricSettings,
     Section,
     Settings,
 )
 
-_METERED = {"priced_as", "max_usd", "max_tokens", "version", "timeout", "attempts", "concurrency"}
-_COMMAND = _METERED | {"answer", "usage", "cost"}
-_PROMPT = {"prompt", "prompt_file", "system"}
-_TEXT_CHECK = {"extract", "ignore_case"}
+Kinds = Mapping[str, set[str]]
+"""A model, an arm or a grader has one key that names its kind. This maps each such key to the
+others that may stand beside it."""
 
-# For each kind of thing, the keys that may stand beside the one that names the kind.
-MODEL_KINDS = {
-    "provider": set(ModelSettings.__struct_fields__)
-    - {"command", "priced_as", "max_usd", "answer", "usage", "cost"},
-    "command": _COMMAND | {"family", "name", "price", "rpm", "tpm"},
+_SELF_REPORTING_KEYS = {
+    "priced_as",
+    "max_usd",
+    "max_tokens",
+    "version",
+    "timeout",
+    "attempts",
+    "concurrency",
 }
-_ANY_ARM = {"skip", "approve", "family", "version"}
-ARM_KINDS = {
-    "model": _ANY_ARM | _PROMPT | {"grade_truncated"},
-    "column": _ANY_ARM,
-    "python": _ANY_ARM | {"models", "timeout"},
-    "command": _ANY_ARM | _PROMPT | _COMMAND,
-    "job": _ANY_ARM | _METERED,
+_COMMAND_KEYS = _SELF_REPORTING_KEYS | {"answer", "usage", "cost"}
+_NOT_FOR_PROVIDERS = {"command", "priced_as", "max_usd", "answer", "usage", "cost"}
+_PROMPT_KEYS = {"prompt", "prompt_file", "system"}
+_ANY_ARM_KEYS = {"skip", "approve", "family", "version"}
+_TEXT_CHECK_KEYS = {"extract", "ignore_case"}
+_RUBRIC_KEYS = RubricSettings.__struct_fields__
+
+MODEL_KINDS: Kinds = {
+    "provider": set(ModelSettings.__struct_fields__) - _NOT_FOR_PROVIDERS,
+    "command": _COMMAND_KEYS | {"family", "name", "price", "rpm", "tpm"},
 }
-GRADER_KINDS = {
-    "equals": _TEXT_CHECK,
-    "contains": _TEXT_CHECK,
-    "regex": _TEXT_CHECK,
-    "number": _TEXT_CHECK | {"tolerance"},
+ARM_KINDS: Kinds = {
+    "model": _ANY_ARM_KEYS | _PROMPT_KEYS | {"grade_truncated"},
+    "column": _ANY_ARM_KEYS,
+    "python": _ANY_ARM_KEYS | {"models", "timeout"},
+    "command": _ANY_ARM_KEYS | _PROMPT_KEYS | _COMMAND_KEYS,
+    "job": _ANY_ARM_KEYS | _SELF_REPORTING_KEYS,
+}
+GRADER_KINDS: Kinds = {
+    "equals": _TEXT_CHECK_KEYS,
+    "contains": _TEXT_CHECK_KEYS,
+    "regex": _TEXT_CHECK_KEYS,
+    "number": _TEXT_CHECK_KEYS | {"tolerance"},
     "json": {"extract", "path"},
     "python": {"extract", "models", "version", "timeout"},
-    "judges": set(RubricSettings.__struct_fields__) | {"rubric"},
+    "judges": {*_RUBRIC_KEYS, "rubric"},
 }
-_RESERVED_PARAMS = {
-    **dict.fromkeys(
-        ("max_tokens", "max_completion_tokens", "max_output_tokens"), "Set the model's max_tokens"
-    ),
-    **dict.fromkeys(("maxOutputTokens", "n_predict"), "Set the model's max_tokens"),
-    **dict.fromkeys(("n", "candidateCount", "candidate_count", "best_of"), "Use repeats"),
-    **dict.fromkeys(("model", "models"), "Set the model's name"),
-    **dict.fromkeys(("messages", "input", "contents"), "Use the arm's prompt"),
-    **dict.fromkeys(("stream", "background"), "Remove it"),
+
+# Each of these could make a call cost more than its hold, or hide what it cost.
+_CURE_BY_RESERVED_PARAM = {
+    "max_tokens": "Set the model's max_tokens",
+    "max_completion_tokens": "Set the model's max_tokens",
+    "max_output_tokens": "Set the model's max_tokens",
+    "maxOutputTokens": "Set the model's max_tokens",
+    "n_predict": "Set the model's max_tokens",
+    "n": "Use repeats",
+    "candidateCount": "Use repeats",
+    "candidate_count": "Use repeats",
+    "best_of": "Use repeats",
+    "model": "Set the model's name",
+    "models": "Set the model's name",
+    "messages": "Use the arm's prompt",
+    "input": "Use the arm's prompt",
+    "contents": "Use the arm's prompt",
+    "stream": "Remove it",
+    "background": "Remove it",
 }
+_NESTED_PARAMS = ("generationConfig", "generation_config")  # Where Gemini takes most of them.
+
+# A name in capitals, or a short one. Anything else is likely to be the key itself.
+_VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]\w{0,29}")
 
 
 def validate(file: YamlFile, settings: Settings) -> None:
+    top = Place(file)
+    if isinstance(settings.cases, CasesSettings):
+        _check_cases(top.at("cases"), settings.cases)
     for name, model in settings.models.items():
-        _model(file, ("models", name), model, settings)
+        _check_model(top.at("models", name), model, settings)
     for name, arm in settings.arms.items():
-        _arm(file, ("arms", name), arm, settings)
+        _check_arm(top.at("arms", name), arm, settings)
     for name, grader in settings.graders.items():
-        _grader(file, ("graders", name), grader, settings)
-    if panel := settings.panel:
-        _models(file, ("panel", "seats"), panel.seats, settings)
-        if len(settings.arms) < 2:
-            raise file.error(("panel",), "a panel compares arms, so it needs at least two.")
-        if not panel.given("criteria", "prompt", "prompt_file"):
-            raise file.error(("panel",), "add criteria, or a prompt of your own.")
-        if panel.parse is not None and not {"A", "B"} <= set(panel.parse) <= {
-            "A",
-            "B",
-            "tie",
-            "both_bad",
-        }:
-            raise file.error(
-                ("panel", "parse"), "give patterns for A and B, and optionally tie and both_bad."
-            )
+        _check_grader(top.at("graders", name), grader, settings)
+    if settings.panel is not None:
+        _check_panel(top.at("panel"), settings.panel, settings)
         if "panel" in settings.graders:
-            raise file.error(("graders", "panel"), "this name is the panel's own. Choose another.")
-    if decide := settings.decide:
-        graders = [*settings.graders, *(["panel"] if settings.panel else [])]
-        _known(file, ("decide", "baseline"), "arm", decide.baseline, settings.arms)
-        _known(file, ("decide", "grader"), "grader", decide.grader, graders)
-        if not graders:
-            raise file.error(("decide",), "there is no grader or panel to decide by. Add one.")
-    if calibrate := settings.calibrate:
-        _models(file, ("calibrate", "profiles"), calibrate.profiles, settings)
-        if len(set(calibrate.profiles)) < len(calibrate.profiles):
-            raise file.error(
-                ("calibrate", "profiles"), "a profile is listed twice. Use repeats instead."
-            )
-        if not calibrate.candidates:
-            raise file.error(
-                ("calibrate", "candidates"), "name at least one rubric file or folder."
-            )
+            raise top.at("graders", "panel").error("this name is the panel's own. Choose another.")
+    if settings.decide is not None:
+        _check_decide(top.at("decide"), settings.decide, settings)
+    if settings.calibrate is not None:
+        _check_calibrate(top.at("calibrate"), settings.calibrate, settings)
 
 
-def validate_rubric(file: YamlFile, place: KeyPath, rubric: RubricSettings) -> None:
+def validate_rubric(place: Place, rubric: RubricSettings) -> None:
     if not rubric.assertions:
-        raise file.error(
-            place, 'add assertions, such as  assertions: {correct: "Agrees with {{ reference }}"}'
+        raise place.error(
+            'add assertions, such as  assertions: {correct: "Agrees with {{ reference }}"}'
         )
     if not any(assertion.weight for assertion in rubric.spelled_out.values()):
-        raise file.error((*place, "assertions"), "every weight is 0. Give at least one a weight.")
-    if rubric.scale is not None and (len(rubric.scale) != 2 or rubric.scale[0] >= rubric.scale[1]):
-        raise file.error(
-            (*place, "scale"), "give the lowest and the highest score, such as [1, 10]."
-        )
-    if isinstance(rubric.parse, dict) and not (set(rubric.parse) & {"score", "pass", "fail"}):
-        raise file.error(
-            (*place, "parse"), "give a pattern for score, or patterns for pass and fail."
-        )
-    for key in rubric.parse if isinstance(rubric.parse, dict) else ():
-        _known(file, (*place, "parse", key), "verdict", key, ("score", "pass", "fail", "n/a"))
+        raise place.at("assertions").error("every weight is 0. Give at least one a weight.")
+    scale = rubric.scale
+    if scale is not None and (len(scale) != 2 or scale[0] >= scale[1]):
+        raise place.at("scale").error("give the lowest and the highest score, such as [1, 10].")
+    if isinstance(rubric.parse, dict):
+        if rubric.parse.keys().isdisjoint({"score", "pass", "fail"}):
+            raise place.at("parse").error(
+                "give a pattern for score, or patterns for pass and fail."
+            )
+        for verdict in rubric.parse:
+            verdicts = ("score", "pass", "fail", "n/a")
+            _require_known(place.at("parse", verdict), "verdict", verdict, verdicts)
     if rubric.given("parse", "scale") and not rubric.given("prompt", "prompt_file"):
-        raise file.error(
-            place, "parse and scale read the replies to a prompt of your own. Add prompt."
+        raise place.error("parse and scale read the replies to a prompt of your own. Add prompt.")
+
+
+def kind_of(section: Section, kinds: Kinds) -> str:
+    """For a section that has been validated."""
+    return _kinds_given(section, kinds)[0]
+
+
+def _check_cases(place: Place, cases: CasesSettings) -> None:
+    if cases.encoding is not None and not is_text_encoding(cases.encoding):
+        raise place.at("encoding").error(
+            f'"{cases.encoding}" is not a text encoding. '
+            "Give a name such as utf-8, shift_jis, gbk or windows-1251."
         )
 
 
-def kind_of(section: Section, kinds: Mapping[str, set[str]]) -> str:
-    return next(kind for kind in kinds if getattr(section, kind) is not None)
-
-
-def _one_kind(
-    file: YamlFile, place: KeyPath, section: Section, kinds: Mapping[str, set[str]]
-) -> str:
-    found = [kind for kind in kinds if getattr(section, kind) is not None]
-    if len(found) != 1:
-        has = f"it has {' and '.join(found)}" if found else "it has none"
-        raise file.error(place, f"give exactly one of {', '.join(kinds)}; {has}.")
-    for key in section.given():
-        if key != found[0] and key not in kinds[found[0]]:
-            raise file.error((*place, key), f"this key has no effect beside {found[0]}. Remove it.")
-    return found[0]
-
-
-def _known(
-    file: YamlFile, place: KeyPath, what: str, name: str | None, names: Iterable[str]
-) -> None:
-    if name is not None and name not in (names := list(names)):
-        raise file.error(place, f'there is no {what} "{name}". {suggest(name, names)}')
-
-
-def _models(file: YamlFile, place: KeyPath, names: list[str], settings: Settings) -> None:
-    if not names:
-        raise file.error(place, "name at least one model.")
-    for name in names:
-        _known(file, place, "model", name, settings.models)
-
-
-def _metered(file: YamlFile, place: KeyPath, section: EndpointSettings, settings: Settings) -> None:
-    _known(file, (*place, "priced_as"), "model", section.priced_as, settings.models)
-    if section.priced_as and settings.models[section.priced_as].priced_as:
-        raise file.error((*place, "priced_as"), "name a model that has a price of its own.")
-    if section.command == []:
-        raise file.error(
-            (*place, "command"), "give the program and its arguments, such as [my-agent, --json]."
-        )
-
-
-def _model(file: YamlFile, place: KeyPath, model: ModelSettings, settings: Settings) -> None:
-    _metered(file, place, model, settings)
-    if _one_kind(file, place, model, MODEL_KINDS) == "command":
+def _check_model(place: Place, model: ModelSettings, settings: Settings) -> None:
+    _check_self_reporting_keys(place, model, settings)
+    _require_one_kind(place, model, MODEL_KINDS)
+    if model.command is not None:
         return
     if not model.name and model.provider != "simulated":
-        raise file.error(place, "add name, the provider's name for the model.")
-    if model.api_key_env and not re.fullmatch(
-        r"[A-Z_][A-Z0-9_]*|[A-Za-z_]\w{0,29}", model.api_key_env
-    ):
-        cure = (
+        raise place.error("add name, the provider's name for the model.")
+    if model.api_key_env and not _VARIABLE_NAME.fullmatch(model.api_key_env):
+        raise place.at("api_key_env").error(
             "give the name of an environment variable, such as MY_API_KEY, and not the key itself."
         )
-        raise file.error((*place, "api_key_env"), cure)
-    nested = [
-        key
-        for name in ("generationConfig", "generation_config")
-        for key in as_dict(model.params.get(name))
-    ]
-    for key in (*model.params, *nested):
-        if key in _RESERVED_PARAMS and not (key == "stream" and model.params[key] is False):
-            cure = _RESERVED_PARAMS[key]
-            raise file.error(
-                (*place, "params", key), f"a call's cost could not be bounded with this. {cure}."
-            )
+    _check_params(place.at("params"), model)
 
 
-def _arm(file: YamlFile, place: KeyPath, arm: ArmSettings, settings: Settings) -> None:
-    kind = _one_kind(file, place, arm, ARM_KINDS)
-    _metered(file, place, arm, settings)
-    _known(file, (*place, "model"), "model", arm.model, settings.models)
-    for name in arm.models or ():
-        _known(file, (*place, "models"), "model", name, settings.models)
-    if kind == "model" and not arm.given("prompt", "prompt_file"):
-        raise file.error(place, 'add prompt or prompt_file, such as  prompt: "{{ question }}"')
+def _check_params(place: Place, model: ModelSettings) -> None:
+    names = list(model.params)
+    for outer in _NESTED_PARAMS:
+        names.extend(as_dict(model.params.get(outer)))
+    for name in names:
+        if name == "stream" and model.params[name] is False:
+            continue
+        if cure := _CURE_BY_RESERVED_PARAM.get(name):
+            raise place.at(name).error(f"a call's cost could not be bounded with this. {cure}.")
+
+
+def _check_arm(place: Place, arm: ArmSettings, settings: Settings) -> None:
+    _require_one_kind(place, arm, ARM_KINDS)
+    _check_self_reporting_keys(place, arm, settings)
+    _require_known(place.at("model"), "model", arm.model, settings.models)
+    if arm.models:
+        _require_models(place.at("models"), arm.models, settings)
+    if arm.model is not None and not arm.given("prompt", "prompt_file"):
+        raise place.error('add prompt or prompt_file, such as  prompt: "{{ question }}"')
     if arm.job and not arm.job.done:
-        raise file.error((*place, "job", "done"), "list the statuses that mean the job is done.")
+        raise place.at("job", "done").error("list the statuses that mean the job is done.")
 
 
-def _grader(file: YamlFile, place: KeyPath, grader: GraderSettings, settings: Settings) -> None:
-    _one_kind(file, place, grader, GRADER_KINDS)
-    for name in grader.models or ():
-        _known(file, (*place, "models"), "model", name, settings.models)
+def _check_self_reporting_keys(place: Place, section: EndpointSettings, settings: Settings) -> None:
+    _require_known(place.at("priced_as"), "model", section.priced_as, settings.models)
+    if section.priced_as and settings.models[section.priced_as].priced_as:
+        raise place.at("priced_as").error("name a model that has a price of its own.")
+    if section.command == []:
+        raise place.at("command").error(
+            "give the program and its arguments, such as [my-agent, --json]."
+        )
+
+
+def _check_grader(place: Place, grader: GraderSettings, settings: Settings) -> None:
+    _require_one_kind(place, grader, GRADER_KINDS)
+    if grader.models:
+        _require_models(place.at("models"), grader.models, settings)
     if grader.judges is not None:
-        _models(file, (*place, "judges"), grader.judges, settings)
+        _require_models(place.at("judges"), grader.judges, settings)
         if grader.rubric is None:
-            validate_rubric(file, place, grader)
-        elif both := grader.given(*RubricSettings.__struct_fields__):
-            raise file.error((*place, both[0]), "this belongs in the rubric file. Move it there.")
+            validate_rubric(place, grader)
+        elif misplaced := grader.given(*_RUBRIC_KEYS):
+            raise place.at(misplaced[0]).error("this belongs in the rubric file. Move it there.")
     if grader.contains == []:
-        raise file.error((*place, "contains"), "give the text to look for.")
+        raise place.at("contains").error("give the text to look for.")
     if grader.json is False:
-        raise file.error((*place, "json"), "give true, or the JSON that is expected.")
+        raise place.at("json").error("give true, or the JSON that is expected.")
+
+
+def _check_panel(place: Place, panel: PanelSettings, settings: Settings) -> None:
+    _require_models(place.at("seats"), panel.seats, settings)
+    if len(settings.arms) < 2:
+        raise place.error("a panel compares arms, so it needs at least two.")
+    if not panel.given("criteria", "prompt", "prompt_file"):
+        raise place.error("add criteria, or a prompt of your own.")
+    if panel.parse is not None and panel.parse.keys() - {"tie", "both_bad"} != {"A", "B"}:
+        raise place.at("parse").error("give patterns for A and B, and optionally tie and both_bad.")
+
+
+def _check_decide(place: Place, decide: DecideSettings, settings: Settings) -> None:
+    graders = list(settings.graders)
+    if settings.panel is not None:
+        graders.append("panel")
+    _require_known(place.at("baseline"), "arm", decide.baseline, settings.arms)
+    _require_known(place.at("grader"), "grader", decide.grader, graders)
+    if not graders:
+        raise place.error("there is no grader or panel to decide by. Add one.")
+
+
+def _check_calibrate(place: Place, calibrate: CalibrateSettings, settings: Settings) -> None:
+    _require_models(place.at("profiles"), calibrate.profiles, settings)
+    if len(set(calibrate.profiles)) < len(calibrate.profiles):
+        raise place.at("profiles").error("a profile is listed twice. Use repeats instead.")
+    if not calibrate.candidates:
+        raise place.at("candidates").error("name at least one rubric file or folder.")
+
+
+def _kinds_given(section: Section, kinds: Kinds) -> list[str]:
+    return [kind for kind in kinds if getattr(section, kind) is not None]
+
+
+def _require_one_kind(place: Place, section: Section, kinds: Kinds) -> None:
+    given = _kinds_given(section, kinds)
+    if len(given) != 1:
+        has = " and ".join(given) or "none"
+        raise place.error(f"give exactly one of {', '.join(kinds)}; it has {has}.")
+    [kind] = given
+    for key in section.given():
+        if key != kind and key not in kinds[kind]:
+            raise place.at(key).error(f"this key has no effect beside {kind}. Remove it.")
+
+
+def _require_known(place: Place, noun: str, name: str | None, known: Collection[str]) -> None:
+    if name is not None and name not in known:
+        raise place.error(f'there is no {noun} "{name}". {suggest(name, known)}')
+
+
+def _require_models(place: Place, names: list[str], settings: Settings) -> None:
+    if not names:
+        raise place.error("name at least one model.")
+    for name in names:
+        _require_known(place, "model", name, settings.models)

@@ -2,13 +2,19 @@
 
 import re
 
-_FORMULA = re.compile(r"\s*[-=+@']|[\t\r]")
-_NUMBER = re.compile(r"-\d+(\.\d+)?")
+# How a formula may start. Text that starts with an apostrophe of its own is guarded too, so that
+# taking the guard off gives the same text back.
+_FORMULA_START = re.compile(r"\s*[-=+@']|[\t\r]")
+_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 def guarded(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    if _FORMULA_START.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
+        return f"'{text}"
+    return text
 
 
 def unguarded(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
+    if text.startswith("'") and _FORMULA_START.match(text, pos=1):
+        return text[1:]
+    return text

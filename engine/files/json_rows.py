@@ -1,75 +1,105 @@
-"""Rows from JSON: an array of objects, an object that holds one, or one object after another."""
+"""Rows from JSON: an array of objects, an object that holds one, or one object after another.
+
+Objects are decoded one at a time, so that each row knows its line, and so that the same loop reads
+an array, JSON Lines, and files of either kind that were joined.
+"""
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any, cast
 
 from ..errors import InputError
 from .jsontext import MOST_DEPTH, as_dict, as_list, map_text, storable_text
+from .rows import Row
 
-_GAP = re.compile(r"[\s,\ufeff]*")
+# An object's first key, perhaps inside an array.
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+# Rows are parted by spaces and commas, and by a byte order mark where two files were joined.
+_AFTER_GAP = re.compile(r"[^\s,\ufeff]")
 _WRAPPER_KEYS = ("cases", "labels", "data", "rows", "items", "records", "results", "examples")
 
 
 def looks_like_json(text: str) -> bool:
-    return re.match(r'\s*(\[\s*)?\{\s*"', text) is not None
+    return _JSON_START.match(text) is not None
 
 
-def read(path: Path, text: str) -> list[tuple[int, dict[str, Any]]]:
+def read_json_rows(path: Path, text: str) -> list[Row]:
     """Each object, with the line that it starts on."""
+    rows = _objects(path, text)
+    if len(rows) == 1 and _is_one_document(path) and not text.lstrip().startswith("["):
+        return _unwrapped(rows[0])
+    return [row for row in rows if row.fields]
+
+
+def _is_one_document(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def _objects(path: Path, text: str) -> list[Row]:
     decoder = json.JSONDecoder(object_pairs_hook=_without_duplicates, strict=False)
-    rows: list[tuple[int, dict[str, Any]]] = []
-    line, counted, offset, in_array = 1, 0, 0, False
-    while (offset := _skip_gap(text, offset)) < len(text):
-        line, counted = line + text.count("\n", counted, offset), offset
-        if text[offset] == "[]"[in_array]:
-            in_array, offset = not in_array, offset + 1
+    rows: list[Row] = []
+    in_array = False
+    line = 1
+    start = 0  # Of the latest row or bracket, which is on `line`.
+    end = 0
+    while found := _AFTER_GAP.search(text, end):
+        line += text.count("\n", start, found.start())
+        start = found.start()
+        bracket = "]" if in_array else "["
+        if text[start] == bracket:
+            in_array = not in_array
+            end = start + 1
             continue
         try:
-            value, offset = decoder.raw_decode(text, offset)
+            value, end = decoder.raw_decode(text, start)
             value = map_text(value, storable_text)
-        except json.JSONDecodeError as error:
-            # In JSON Lines, a row that is cut short is noticed only on the next line.
-            at = error.lineno if path.suffix.lower() == ".json" else line
-            raise InputError(f"{path}:{at}: this is not valid JSON: {error.msg}.") from None
-        except RecursionError:
-            raise InputError(
-                f"{path}:{line}: the row is nested more than {MOST_DEPTH} deep."
-            ) from None
-        except ValueError as error:
-            raise InputError(f"{path}:{line}: the row cannot be read: {error}.") from None
-        if type(value) is not dict:
+        except (ValueError, RecursionError) as error:
+            raise _unreadable(path, line, error) from None
+        if not isinstance(value, dict):
             raise InputError(
                 f'{path}:{line}: each row must be a JSON object, such as {{"question": "..."}}.'
             )
-        rows.append((line, cast(dict[str, Any], value)))
+        rows.append(Row(line, cast(dict[str, Any], value)))
     if in_array:
         raise InputError(
             f"{path}:{line}: the array is never closed. The file may have been cut short."
         )
-    if len(rows) == 1 and path.suffix.lower() == ".json" and not text.lstrip().startswith("["):
-        return _unwrapped(*rows[0])
-    return [row for row in rows if row[1]]
+    return rows
 
 
-def _skip_gap(text: str, offset: int) -> int:
-    gap = _GAP.match(text, offset)
-    return gap.end() if gap else offset
+def _unreadable(path: Path, line: int, error: ValueError | RecursionError) -> InputError:
+    if isinstance(error, RecursionError):
+        return InputError(f"{path}:{line}: the row is nested more than {MOST_DEPTH} deep.")
+    if isinstance(error, json.JSONDecodeError):
+        # In JSON Lines, a row that is cut short is noticed only on the next line.
+        if _is_one_document(path):
+            line = error.lineno
+        return InputError(f"{path}:{line}: this is not valid JSON: {error.msg}.")
+    return InputError(f"{path}:{line}: the row cannot be read: {error}.")
 
 
-def _unwrapped(line: int, value: dict[str, Any]) -> list[tuple[int, dict[str, Any]]]:
-    lists = [key for key, item in value.items() if as_list(item) and all(map(as_dict, item))]
-    if len(lists) == 1 and (len(value) == 1 or lists[0].lower() in _WRAPPER_KEYS):
-        return [(line, row) for row in value[lists[0]]]
-    return [(line, value)]
+def _unwrapped(only: Row) -> list[Row]:
+    """The rows in an object such as `{"cases": [...]}`. Any other object is itself the one row."""
+    keys = [key for key, value in only.fields.items() if _is_list_of_objects(value)]
+    if len(keys) != 1:
+        return [only]
+    [key] = keys
+    if len(only.fields) > 1 and key.lower() not in _WRAPPER_KEYS:
+        return [only]
+    return [Row(only.line, fields) for fields in only.fields[key]]
+
+
+def _is_list_of_objects(value: object) -> bool:
+    items = as_list(value)
+    return len(items) > 0 and all(map(as_dict, items))
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise ValueError(
-            f'the key "{next(key for key in keys if keys.count(key) > 1)}" appears twice'
-        )
+        counts = Counter(key for key, _ in pairs)
+        repeated = next(key for key in counts if counts[key] > 1)
+        raise ValueError(f'the key "{repeated}" appears twice')
     return fields

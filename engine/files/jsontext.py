@@ -9,18 +9,22 @@ from typing import Any, cast
 import msgspec
 
 MOST_DEPTH = 100
+_TOO_DEEP = f"it is nested more than {MOST_DEPTH} deep"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def as_dict(value: object) -> dict[str, Any]:
+    """The value if it is an object, and otherwise an empty one."""
     return cast(dict[str, Any], value) if isinstance(value, dict) else {}
 
 
 def as_list(value: object) -> list[Any]:
+    """The value if it is a list, and otherwise an empty one."""
     return cast(list[Any], value) if isinstance(value, list) else []
 
 
 def as_str(value: object) -> str | None:
+    """The value if it is text that is not empty."""
     return value if isinstance(value, str) and value else None
 
 
@@ -41,20 +45,21 @@ def map_text(value: Any, change: Callable[[str], str], depth: int = 0) -> Any:
     if isinstance(value, str):
         return change(value)
     if depth > MOST_DEPTH:
-        raise ValueError(f"it is nested more than {MOST_DEPTH} deep")
+        raise ValueError(_TOO_DEEP)
     if isinstance(value, dict):
-        return {
-            change(str(k)): map_text(v, change, depth + 1)
-            for k, v in as_dict(cast(Any, value)).items()
-        }
+        pairs = cast(dict[object, Any], value).items()
+        return {change(str(key)): map_text(item, change, depth + 1) for key, item in pairs}
     if isinstance(value, list | tuple):
         return [map_text(item, change, depth + 1) for item in cast(list[Any], value)]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
 
 
 def parse(text: str) -> Any:
     """Raises ValueError for anything that is not JSON within the limits."""
     try:
+        # Text with this few brackets cannot be too deep, so its value need not be walked.
         if text.count("[") + text.count("{") <= MOST_DEPTH:
             try:
                 return msgspec.json.decode(text)
@@ -62,7 +67,7 @@ def parse(text: str) -> Any:
                 pass  # The standard library also takes NaN, raw line breaks and lone surrogates.
         return map_text(json.loads(text, strict=False), storable_text)
     except RecursionError:
-        raise ValueError(f"it is nested more than {MOST_DEPTH} deep") from None
+        raise ValueError(_TOO_DEEP) from None
 
 
 def parse_or_none(text: str) -> Any:
@@ -79,15 +84,17 @@ def dump(value: object) -> str:
 def parse_strictly(text: str) -> Any:
     """For grading, where NaN and raw line breaks must not pass as JSON."""
     try:
-        return map_text(msgspec.json.decode(text), str)
+        return map_text(msgspec.json.decode(text), str)  # The walk only checks the depth.
     except RecursionError:
-        raise ValueError(f"it is nested more than {MOST_DEPTH} deep") from None
+        raise ValueError(_TOO_DEEP) from None
 
 
 def field_text(value: object) -> str:
     """A value as it appears in a prompt: text as it is, nothing for null, and the rest as JSON."""
-    if isinstance(value, str) or value is None:
-        return value or ""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
     if isinstance(value, bool | dict | list):
         return dump(value)  # pyright: ignore[reportUnknownArgumentType]
     return str(value)

@@ -1,64 +1,158 @@
-"""A file's text, in whichever encoding and line ending it was saved."""
+"""A file's text, in whichever encoding and line ending it was saved.
+
+The text goes into the keys of calls, so the same bytes must always give the same text, or saved
+calls would be bought again. That is why chardet sees the whole file, and chooses only among the
+encodings that Excel, Notepad and PowerShell write, which can be told apart by their structure. Any
+other encoding has to be named. Decoding is strict: no byte is ever dropped or replaced.
+"""
 
 import codecs
 import re
 from pathlib import Path
 
-from ..errors import InputError
+from msgspec import Struct
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_UTF8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+from ..errors import InputError
+from .jsontext import storable_text
+
+UTF_8 = "UTF-8"
+_WINDOWS_1252 = "Windows-1252"
+_DETECTED_ENCODINGS = {
+    "ascii": UTF_8,
+    "utf-8": UTF_8,
+    "utf-8-sig": UTF_8,
+    "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16LE",
+    "utf-16-be": "UTF-16BE",
+    "utf-32": "UTF-32",
+    "cp1252": _WINDOWS_1252,
+}
+"""From chardet's name to the one that people know, which Python knows too."""
+
+_UNMARKED_UTF_16 = ("UTF-16LE", "UTF-16BE")
+_SPACE_OR_LINE_BREAK = re.compile("[ \r\n]")
+
+# Python lists these among its text encodings, but no file is saved in them.
+_NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape")
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+# A Latin letter, or a dash or curly quote, in UTF-8. Real Windows-1252 text has no such pairs.
+_UTF8_CHARACTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+
+# A cell may hold a stray NUL, but a file that starts with many is binary.
+_CHARACTERS_SEARCHED_FOR_NULS = 4096
+_MOST_NULS = 16
+_DOS_END_OF_FILE = "\x1a"
+
+
+class EncodingError(InputError):
+    """The bytes are not text in the encoding that was named or detected."""
+
+
+class Decoded(Struct, frozen=True):
+    text: str
+    encoding: str
+    """`UTF_8` stands also for plain ASCII, and for UTF-8 with a byte order mark."""
 
 
 def read_bytes(path: Path, most_bytes: int) -> bytes:
     try:
-        if path.stat().st_size > most_bytes:
+        size = path.stat().st_size
+        if size > most_bytes:
             raise InputError(
                 f"{path}: the file is larger than the limit of {most_bytes >> 20} MB. Split it."
             )
         with path.open("rb") as file:
-            return file.read(path.stat().st_size or most_bytes)
+            return file.read(size or most_bytes)  # A pipe has no size.
     except FileNotFoundError:
         raise InputError(f"{path}: there is no such file.") from None
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: the file cannot be read: {error}") from None
 
 
-def read_text(path: Path, most_bytes: int = 16 << 20) -> str:
+def read_decoded(path: Path, most_bytes: int = 16 << 20) -> Decoded:
     return decode(path, read_bytes(path, most_bytes))
 
 
-def decode(path: Path, data: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or _unmarked(
-        data
-    )
+def read_text(path: Path, most_bytes: int = 16 << 20) -> str:
+    return read_decoded(path, most_bytes).text
+
+
+def is_text_encoding(name: str) -> bool:
     try:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            # Reading a file that is partly UTF-8 as Windows-1252 would garble that part.
-            if encoding != "utf-8" or _UTF8_LETTER.search(data):
-                raise
-            text = data.decode("cp1252")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}:{line}: this is not text in one encoding. Save it as UTF-8."
-        ) from None
-    if text.count("\0", 0, 4096) > 16:
+        "".encode(name)  # This refuses the likes of base64 too, which `lookup` would find.
+    except (LookupError, ValueError):
+        return False
+    return codecs.lookup(name).name not in _NOT_FOR_FILES
+
+
+def decode(path: Path, data: bytes, encoding: str | None = None) -> Decoded:
+    """The encoding is detected unless one is named, which must pass `is_text_encoding`."""
+    if encoding is None:
+        decoded = _decode_as_detected(path, data)
+    else:
+        decoded = _decode_as_named(path, data, encoding)
+    if decoded.text.count("\0", 0, _CHARACTERS_SEARCHED_FOR_NULS) > _MOST_NULS:
         raise InputError(f"{path}: this is not a text file. Save it as CSV, JSON Lines or xlsx.")
-    text = text.replace("\r\n", "\n").lstrip("\ufeff").removesuffix("\x1a")
-    return text if "\n" in text else text.replace("\r", "\n")
+    return Decoded(_tidied(decoded.text), decoded.encoding)
 
 
-def _unmarked(data: bytes) -> str:
-    even, odd = data[0:200:2].count(0), data[1:200:2].count(0)
-    if 4 * max(even, odd) > len(data[:200]):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return "utf-8"
+def _decode_as_detected(path: Path, data: bytes) -> Decoded:
+    import chardet  # It is slow to import, and most queries read no text.
+
+    detected = chardet.detect(
+        data,
+        max_bytes=max(len(data), 1),
+        include_encodings=_DETECTED_ENCODINGS,
+        compat_names=False,
+    )
+    # chardet names no encoding for what looks binary to it, and that includes a table that starts
+    # "BMI," as a bitmap does, or a short one with an escape character in a cell.
+    encoding = _DETECTED_ENCODINGS[detected["encoding"] or "utf-8"]
+    if encoding == _WINDOWS_1252 and (data.isascii() or _is_partly_utf8(data)):
+        # ASCII reads the same either way. A mixed file, which Windows-1252 would garble, is
+        # refused at its first byte that is not UTF-8.
+        encoding = UTF_8
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise EncodingError(
+            f"{path}:{_line_of(error)}: this is not text in one encoding. Save it as UTF-8."
+        ) from None
+    # With no byte order mark to go by, chardet can take the wrong order for a table of numbers, or
+    # take a stray NUL in a tiny file for UTF-16. What comes of that is one long run of letters.
+    if encoding in _UNMARKED_UTF_16 and not _SPACE_OR_LINE_BREAK.search(text):
+        raise EncodingError(f"{path}: its encoding cannot be told for certain. Save it as UTF-8.")
+    return Decoded(text, encoding)
+
+
+def _decode_as_named(path: Path, data: bytes, encoding: str) -> Decoded:
+    codec = codecs.lookup(encoding).name
+    if data.startswith(_BYTE_ORDER_MARKS) and not codec.startswith("utf-"):
+        raise EncodingError(
+            f"{path}:1: this is not {encoding} text: it starts with a Unicode byte order mark."
+        )
+    try:
+        text = storable_text(data.decode(codec))
+    except UnicodeDecodeError as error:
+        raise EncodingError(f"{path}:{_line_of(error)}: this is not {encoding} text.") from None
+    if _DETECTED_ENCODINGS.get(codec) == UTF_8:
+        return Decoded(text, UTF_8)
+    return Decoded(text, encoding)
+
+
+def _is_partly_utf8(data: bytes) -> bool:
+    return data.startswith(codecs.BOM_UTF8) or _UTF8_CHARACTER.search(data) is not None
+
+
+def _line_of(error: UnicodeDecodeError) -> int:
+    return error.object.count(b"\n", 0, error.start) + 1
+
+
+def _tidied(text: str) -> str:
+    """With every line ended by a line feed, and without marks for the file's start and end."""
+    text = text.replace("\r\n", "\n").lstrip("\ufeff").removesuffix(_DOS_END_OF_FILE)
+    if "\n" in text:
+        return text
+    # A lone carriage return ends a line only in a file with no other ending, as from an old Mac.
+    return text.replace("\r", "\n")

@@ -1,111 +1,134 @@
-"""From a YAML tree to typed settings, with errors that name the key, its line and the nearest valid key."""
+"""From a YAML tree to typed settings. An error names the key, its line and the nearest valid key.
+
+`msgspec.convert` cannot do this: it takes values whose types are settled already, and here the
+type that a key calls for decides how its text is read.
+"""
 
 import re
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import inspect as types
 
-from ..errors import KeyPath, suggest
+from ..errors import Place, suggest
 from . import numbers
 from .yaml_file import Node, Scalar, YamlFile
 
 T = TypeVar("T")
+
 _MAPPINGS = (types.StructType, types.DictType)
+_BLANK = Scalar("", "null")
+"""What follows a key that has nothing after its colon."""
+_LARGEST_NUMBER = 10**15
+_MOST_CHARACTERS_QUOTED = 60
+_OTHER_CURRENCY = re.compile("[€£¥₹]|EUR|GBP")
 
 
 def convert(file: YamlFile, target: type[T]) -> T:
-    return _convert(file, file.root, types.type_info(target), ())
+    return _convert(file.root, types.type_info(target), Place(file))
 
 
-def _convert(file: YamlFile, node: Node, target: types.Type, place: KeyPath) -> Any:
+def _convert(node: Node, target: types.Type, place: Place) -> Any:
     if isinstance(target, types.AnyType):
         return _untyped(node)
-    options = target.types if isinstance(target, types.UnionType) else (target,)
-    empty = isinstance(node, Scalar) and node.kind == "null"
-    # `usd:` left blank must not quietly mean no limit. Null has to be spelled out.
-    if node == Scalar("", "null") and not isinstance(options[0], _MAPPINGS):
-        raise file.error(
-            place, f"it has no value. Give {_described(options[0])}, or remove the key."
-        )
-    if (
-        empty
-        and node != Scalar("", "null")
-        and any(isinstance(option, types.NoneType) for option in options)
-    ):
-        return None
-    chosen = next((option for option in options if _suits(node, option)), None)
-    if chosen is None:
-        if empty and isinstance(options[0], _MAPPINGS):
-            return _convert(file, {}, options[0], place)
-        if isinstance(node, Scalar) and not empty and isinstance(options[0], types.ListType):
-            return _convert(file, [node], options[0], place)
-        raise file.error(place, f"expected {_described(options[0])}, but found {_found(node)}.")
+    # Of the types that a key allows, the first is the usual one, and the one that errors describe.
+    allowed = target.types if isinstance(target, types.UnionType) else (target,)
     if isinstance(node, Scalar):
-        try:
-            return _scalar(node.text, chosen)
-        except ValueError as error:
-            raise file.error(
-                place, str(error).removesuffix(".") + ("" if str(error)[-1] == "?" else ".")
-            ) from None
+        return _from_scalar(node, allowed, place)
     if isinstance(node, list):
-        assert isinstance(chosen, types.ListType)
-        return [
-            _convert(file, item, chosen.item_type, (*place, index))
-            for index, item in enumerate(node)
-        ]
-    if isinstance(chosen, types.DictType):
-        return {
-            key: _convert(file, item, chosen.value_type, (*place, key))
-            for key, item in node.items()
-        }
-    assert isinstance(chosen, types.StructType)
-    return _struct(file, node, chosen, place)
+        return _from_list(node, allowed, place)
+    return _from_mapping(node, allowed, place)
 
 
-def _suits(node: Node, target: types.Type) -> bool:
-    if isinstance(node, Scalar):
-        return not isinstance(target, (*_MAPPINGS, types.ListType, types.NoneType))
-    return isinstance(target, types.ListType if isinstance(node, list) else _MAPPINGS)
+def _from_scalar(node: Scalar, allowed: tuple[types.Type, ...], place: Place) -> Any:
+    usual = allowed[0]
+    is_null = node.tag == "null"
+    if node == _BLANK:
+        # `usd:` left blank must not quietly mean no limit. Null has to be spelled out.
+        if not isinstance(usual, _MAPPINGS):
+            raise place.error(f"it has no value. Give {_described(usual)}, or remove the key.")
+    elif is_null and types.NoneType() in allowed:
+        return None
+
+    for target in allowed:
+        if not isinstance(target, (*_MAPPINGS, types.ListType, types.NoneType)):
+            try:
+                return _read_as(node.text, target)
+            except ValueError as error:
+                raise place.error(_as_sentence(str(error))) from None
+    if is_null and isinstance(usual, _MAPPINGS):
+        return _convert({}, usual, place)
+    if not is_null and isinstance(usual, types.ListType):
+        return _convert([node], usual, place)  # One item needs no brackets.
+    found = f'"{node.text[:_MOST_CHARACTERS_QUOTED]}"' if node.text else "nothing"
+    raise place.error(f"expected {_described(usual)}, but found {found}.")
 
 
-def _struct(file: YamlFile, node: dict[str, Node], target: types.StructType, place: KeyPath) -> Any:
+def _from_list(items: list[Node], allowed: tuple[types.Type, ...], place: Place) -> list[Any]:
+    for target in allowed:
+        if isinstance(target, types.ListType):
+            return [
+                _convert(item, target.item_type, place.at(index))
+                for index, item in enumerate(items)
+            ]
+    raise place.error(f"expected {_described(allowed[0])}, but found a list.")
+
+
+def _from_mapping(mapping: dict[str, Node], allowed: tuple[types.Type, ...], place: Place) -> Any:
+    for target in allowed:
+        if isinstance(target, types.StructType):
+            return _struct(mapping, target, place)
+        if isinstance(target, types.DictType):
+            return {
+                key: _convert(value, target.value_type, place.at(key))
+                for key, value in mapping.items()
+            }
+    raise place.error(f"expected {_described(allowed[0])}, but found keys and values.")
+
+
+def _struct(mapping: dict[str, Node], target: types.StructType, place: Place) -> Any:
     fields = {field.encode_name: field for field in target.fields}
-    for key in node:
+    for key in mapping:
         if key not in fields:
-            raise file.error((*place, key), f'unknown key "{key}". {suggest(key, fields)}')
+            raise place.at(key).error(f'unknown key "{key}". {suggest(key, fields)}')
     for key, field in fields.items():
-        if field.required and key not in node:
-            raise file.error(
-                place, f'the key "{key}" is missing. Add it, with {_described(field.type)}.'
-            )
-    cls: Any = target.cls
-    return cls(
-        **{fields[k].name: _convert(file, v, fields[k].type, (*place, k)) for k, v in node.items()}
-    )
+        if field.required and key not in mapping:
+            raise place.error(f'the key "{key}" is missing. Add it, with {_described(field.type)}.')
+
+    arguments: dict[str, Any] = {}
+    for key, value in mapping.items():
+        field = fields[key]
+        arguments[field.name] = _convert(value, field.type, place.at(key))
+    return target.cls(**arguments)
 
 
-def _scalar(text: str, target: types.Type) -> Any:
+def _read_as(text: str, target: types.Type) -> Any:
     match target:
         case types.BoolType():
             return numbers.truth(text)
         case types.LiteralType():
-            if text.strip().lower() not in target.values:
-                raise ValueError(
-                    f'"{text}" is not allowed here. {suggest(text, map(str, target.values))}'
-                )
-            return text.strip().lower()
+            word = text.strip().lower()
+            if word not in target.values:
+                choices = map(str, target.values)
+                raise ValueError(f'"{text}" is not allowed here. {suggest(text, choices)}')
+            return word
         case types.DecimalType():
-            if re.search("[€£¥₹]|EUR|GBP", text):
+            if _OTHER_CURRENCY.search(text):
                 raise ValueError(
                     f'"{text}" is not in US dollars, the currency of every price and limit'
                 )
-            return _within(numbers.number(text), 0, None, None)
+            value = numbers.number(text)
+            _check_range(value, least=0)
+            return value
         case types.FloatType():
-            return float(_within(numbers.proportion(text), target.ge, target.gt, target.le))
+            value = numbers.proportion(text)
+            _check_range(value, least=target.ge, above=target.gt, most=target.le)
+            return float(value)
         case types.IntType():
-            value = _within(numbers.number(text), target.ge, target.gt, target.le)
+            value = numbers.number(text)
+            _check_range(value, least=target.ge, above=target.gt, most=target.le)
             if value != int(value):
                 raise ValueError(f'"{text}" is not a whole number')
             return int(value)
@@ -113,39 +136,43 @@ def _scalar(text: str, target: types.Type) -> Any:
             return text
 
 
-def _within(
-    value: Decimal, least: float | None, above: float | None, most: float | None
-) -> Decimal:
-    most = 10**15 if most is None else most
+def _check_range(
+    value: Decimal, *, least: float | None, above: float | None = None, most: float | None = None
+) -> None:
+    if most is None:
+        most = _LARGEST_NUMBER
     if least is not None and value < least:
         raise ValueError(f"{value} is too small; the least is {least:g}")
     if above is not None and value <= above:
         raise ValueError(f"{value} is too small; it must be above {above:g}")
     if value > most:
         raise ValueError(f"{value} is too large; the most is {most:g}")
-    return value
 
 
 def _untyped(node: Node) -> Any:
+    """Where any JSON may stand, as in `params`, a value is what YAML makes of it."""
     if isinstance(node, list):
         return [_untyped(item) for item in node]
     if isinstance(node, dict):
-        return {key: _untyped(item) for key, item in node.items()}
-    if node.kind == "null":
-        return None
-    if node.kind == "bool":
-        return node.text.lower() == "true"
-    if node.kind in ("int", "float"):
-        try:
-            return msgspec.json.decode(node.text.replace("_", "").removeprefix("+"))
-        except msgspec.DecodeError:
-            # `.5` is a number; `007` and `.inf` stay as written.
-            return (
-                float(node.text)
-                if node.text.lstrip("-.").rstrip(".").isdecimal() and "." in node.text
-                else node.text
-            )
-    return node.text
+        return {key: _untyped(value) for key, value in node.items()}
+    match node.tag:
+        case "null":
+            return None
+        case "bool":
+            return node.text.lower() == "true"
+        case "int" | "float":
+            return _untyped_number(node.text)
+        case _:
+            return node.text
+
+
+def _untyped_number(text: str) -> Any:
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(text.replace("_", "").removeprefix("+"))
+    # Of what JSON does not take, `.5` and `5.` are numbers; `007` and `.inf` stay as written.
+    if "." in text and text.lstrip("-.").rstrip(".").isdecimal():
+        return float(text)
+    return text
 
 
 def _described(target: types.Type) -> str:
@@ -164,7 +191,5 @@ def _described(target: types.Type) -> str:
             return "text"
 
 
-def _found(node: Node) -> str:
-    if isinstance(node, Scalar):
-        return f'"{node.text[:60]}"' if node.text else "nothing"
-    return "a list" if isinstance(node, list) else "keys and values"
+def _as_sentence(message: str) -> str:
+    return message if message.endswith((".", "?")) else f"{message}."

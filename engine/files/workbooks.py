@@ -12,75 +12,101 @@ from typing import Any
 import openpyxl
 
 from ..errors import InputError, suggest
-from .grids import Line, header_quality
+from .headers import RawRow, header_quality
 
 MOST_UNPACKED_BYTES = 1 << 30
 
+# openpyxl's codes for the type of a cell. An empty cell counts as numeric.
+_FORMULA = "f"
+_NUMERIC = "n"
+_ESCAPED_CARRIAGE_RETURN = "_x000D_"
 
-def read_workbook(path: Path, data: bytes, known: Collection[str], sheet: str | None) -> list[Line]:
+
+def read_workbook(
+    path: Path, data: bytes, known: Collection[str], sheet: str | None
+) -> list[RawRow]:
+    """The sheet that is named, or else the first of those that have the most known columns."""
     try:
-        if (
-            sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-            > MOST_UNPACKED_BYTES
-        ):
-            raise InputError(
-                f"{path}: the workbook unpacks past the limit of 1 GB. Save it as CSV."
-            )
-        with warnings.catch_warnings(action="ignore"):
+        _check_unpacked_size(path, data)
+        with warnings.catch_warnings(action="ignore"):  # They are of styles, and not of cells.
             sheets = _sheets(path, data, sheet)
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise.
         raise InputError(f"{path}: this is not a readable xlsx workbook ({error}).") from None
-    if sheet is not None and sheet not in sheets:
+    if sheet is None:
+        return max(sheets.values(), key=lambda rows: header_quality(rows, known).known_names)
+    if sheet not in sheets:
         raise InputError(f'{path}: there is no sheet "{sheet}". {suggest(sheet, sheets)}')
-    # The first of the sheets that have the most of the wanted columns.
-    return sheets[sheet or max(sheets, key=lambda name: header_quality(sheets[name], known)[0])]
+    return sheets[sheet]
 
 
-def _sheets(path: Path, data: bytes, wanted: str | None) -> dict[str, list[Line]]:
-    values, formulas = (
-        openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=only)
-        for only in (True, False)
-    )
-    return {
-        sheet.title: _lines(path, sheet, twin) if wanted in (None, sheet.title) else []
-        for sheet, twin in zip(values.worksheets, formulas.worksheets, strict=True)
-        if sheet.sheet_state == "visible" or sheet.title == wanted
-    }
+def _check_unpacked_size(path: Path, data: bytes) -> None:
+    parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    if sum(part.file_size for part in parts) > MOST_UNPACKED_BYTES:
+        raise InputError(f"{path}: the workbook unpacks past the limit of 1 GB. Save it as CSV.")
 
 
-def _lines(path: Path, sheet: Any, formulas: Any) -> list[Line]:
-    lines: list[Line] = []
+def _sheets(path: Path, data: bytes, wanted: str | None) -> dict[str, list[RawRow]]:
+    """The rows of each sheet, by its title. A hidden sheet counts only if it is the one wanted."""
+    # openpyxl gives either a cell's saved value or its formula, so the workbook is opened twice.
+    values = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    formulas = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=False)
+    sheets: dict[str, list[RawRow]] = {}
+    for sheet, formula_sheet in zip(values.worksheets, formulas.worksheets, strict=True):
+        visible = sheet.sheet_state == "visible"
+        if sheet.title == wanted or (visible and wanted is None):
+            sheets[sheet.title] = _rows(path, sheet, formula_sheet)
+        elif visible:
+            sheets[sheet.title] = []  # Only its title is needed, as a suggestion.
+    return sheets
+
+
+def _rows(path: Path, sheet: Any, formula_sheet: Any) -> list[RawRow]:
     # Some programs record the wrong extent, which would silently drop rows.
     sheet.reset_dimensions()
-    formulas.reset_dimensions()
-    for line, (row, twins) in enumerate(
-        zip(sheet.iter_rows(), formulas.iter_rows(), strict=True), 1
-    ):
-        for cell, twin in zip(row, twins, strict=True):
-            if cell.value is None and twin.data_type == "f" and cell.data_type == "n":
+    formula_sheet.reset_dimensions()
+    rows: list[RawRow] = []
+    both_ways = zip(sheet.iter_rows(), formula_sheet.iter_rows(), strict=True)
+    for line, (cells, formula_cells) in enumerate(both_ways, start=1):
+        for cell, formula_cell in zip(cells, formula_cells, strict=True):
+            # A formula whose saved value is empty text has no value either, but is not numeric.
+            unsaved = cell.value is None and cell.data_type == _NUMERIC
+            if unsaved and formula_cell.data_type == _FORMULA:
                 raise InputError(
-                    f"{path}:{line}: the formula in {twin.coordinate} has no saved value. "
+                    f"{path}:{line}: the formula in {formula_cell.coordinate} has no saved value. "
                     "Open the workbook in a spreadsheet program and save it."
                 )
-        cells = [_text(cell.value, cell.number_format or "") for cell in row]
-        if any(cell.strip() for cell in cells):
-            lines.append((line, cells))
-    width = max((len(cells) for _, cells in lines), default=0)
-    return [(line, cells + [""] * (width - len(cells))) for line, cells in lines]
+        texts = [_cell_text(cell.value, cell.number_format or "") for cell in cells]
+        if any(map(str.strip, texts)):
+            rows.append(RawRow(line, texts))
+
+    # A workbook does not store a row's last cells if they are empty.
+    width = max((len(row.cells) for row in rows), default=0)
+    for row in rows:
+        row.cells.extend([""] * (width - len(row.cells)))
+    return rows
 
 
-def _text(value: object, number_format: str) -> str:
+def _cell_text(value: object, number_format: str) -> str:
     match value:
         case None:
             return ""
         case bool():
             return str(value).upper()
-        case int() | float():
-            text = str(value) if isinstance(value, int) else f"{value:.15g}"
-            return text.zfill(len(number_format)) if re.fullmatch("0+", number_format) else text
+        case int():
+            return _zero_padded(str(value), number_format)
+        case float():
+            # Excel shows 15 digits, so that 0.1 + 0.2 is 0.3.
+            return _zero_padded(f"{value:.15g}", number_format)
         case datetime.datetime():
             return value.isoformat().removesuffix("T00:00:00")
         case _:
-            return str(value).replace("_x000D_", "\r").replace("\r\n", "\n")
+            return str(value).replace(_ESCAPED_CARRIAGE_RETURN, "\r").replace("\r\n", "\n")
+
+
+def _zero_padded(digits: str, number_format: str) -> str:
+    """The format `000` shows 7 as 007."""
+    if re.fullmatch("0+", number_format):
+        return digits.zfill(len(number_format))
+    return digits

@@ -1,7 +1,7 @@
 """A YAML file as a tree whose scalars are still text, with the line of every key.
 
-The type that a key calls for decides how its text is read, so `no`, `007` and `1.10` are never changed
-behind the user's back.
+The type that a key calls for decides how its text is read, so `no`, `007` and `1.10` are never
+changed behind the user's back.
 """
 
 import re
@@ -10,20 +10,28 @@ from typing import Any, cast
 
 from msgspec import Struct
 from ruamel.yaml import YAML
-from ruamel.yaml import nodes as raw
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import ScalarNode, SequenceNode
 
 from ..errors import InputError, KeyPath
 from .jsontext import MOST_DEPTH, storable_text
-from .text import read_text
+from .text import read_decoded
 
-MOST_NODES = 200_000
 MOST_BYTES = 16 << 20
+# Aliases can make a small file stand for a huge tree, so the tree has limits of its own.
+MOST_NODES = 200_000
+MOST_CHARACTERS = 64 << 20
+
+_TOO_MANY_OPENING_BRACKETS = re.compile(rf"(?:[\[{{]\s*+){{{MOST_DEPTH}}}")
+_TAB_IN_INDENT = re.compile(r"^ *\t", re.MULTILINE)
+_INDENT = re.compile(r"^[ \t\u00a0]+", re.MULTILINE)
+_GAP_AFTER_DASH_OR_KEY = re.compile(r"^( *(?:-|[^\s:]+:))[\t\u00a0]+", re.MULTILINE)
+_TABS_BEFORE_COMMENT_OR_END = re.compile(r"\t+(?=#|$)", re.MULTILINE)
 
 
 class Scalar(Struct, frozen=True):
     text: str
-    kind: str
+    tag: str
     """What YAML 1.2 makes of it: str, int, float, bool, null or timestamp."""
 
 
@@ -33,110 +41,153 @@ Node = Scalar | list["Node"] | dict[str, "Node"]
 class YamlFile:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._folder = path.parent.absolute()
+        self._absolute_folder = path.parent.absolute()
         self._lines: dict[KeyPath, int] = {}
-        self._nodes = self._characters = 0
-        self.root = self._node(self._compose(read_text(path, MOST_BYTES)), ())
+        self._node_count = 0
+        self._character_count = 0
+        decoded = read_decoded(path, MOST_BYTES)
+        self.encoding = decoded.encoding
+        self.root = self._node(self._parse(decoded.text), keys=(), depth=0)
 
     @property
     def folder(self) -> Path:
         """As the user wrote it, unless their Python has since changed the working folder."""
-        return self.path.parent if self.path.parent.absolute() == self._folder else self._folder
+        if self.path.parent.absolute() == self._absolute_folder:
+            return self.path.parent
+        return self._absolute_folder
 
-    def error(self, place: KeyPath, message: str) -> InputError:
-        known = next(
-            (place[:end] for end in range(len(place), 0, -1) if place[:end] in self._lines), None
-        )
-        where = f"{self.path}:{self._lines[known]}" if known else str(self.path)
-        key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place)[1:]
-        return InputError(f"{where}: {key}: {message}" if key else f"{where}: {message}")
+    def error(self, keys: KeyPath, message: str) -> InputError:
+        where = self._file_and_line(keys)
+        if spelled := _spelled(keys):
+            return InputError(f"{where}: {spelled}: {message}")
+        return InputError(f"{where}: {message}")
 
-    def _compose(self, text: str) -> Any:
+    def _file_and_line(self, keys: KeyPath) -> str:
+        """For a key that the file lacks, the line is that of the nearest key around it."""
+        while keys:
+            if keys in self._lines:
+                return f"{self.path}:{self._lines[keys]}"
+            keys = keys[:-1]
+        return str(self.path)
+
+    def _parse(self, text: str) -> Any:
         # The parser takes quadratic time over a long run of brackets, so those are refused first.
-        if re.search(rf"(?:[\[{{]\s*+){{{MOST_DEPTH}}}", text):
+        if _TOO_MANY_OPENING_BRACKETS.search(text):
             raise self._too_deep()
         try:
-            try:
-                return _compose(text)
-            except YAMLError:
-                if (spaced := _with_spaces(text)) == text:
-                    raise
-                return _compose(spaced)
+            root = _compose_forgiving_tabs(text)
         except RecursionError:
             raise self._too_deep() from None
         except YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-            if re.search(r"(?m)^ *\t", text):
-                problem += "; the file indents with tabs, which are read as 4 spaces"
-            raise InputError(
-                f"{self.path}{f':{mark.line + 1}' if mark else ''}: this is not valid YAML: {problem}.\n"
-                'Check the indentation, and quote text that holds ": " or starts with a bracket.'
-            ) from None
+            raise self._not_yaml(text, error) from None
+        if root is None:
+            raise InputError(f"{self.path}: the file is empty.")
+        return root
+
+    def _not_yaml(self, text: str, error: YAMLError) -> InputError:
+        where = str(self.path)
+        if position := getattr(error, "problem_mark", None):
+            where += f":{position.line + 1}"
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        if _TAB_IN_INDENT.search(text):
+            problem += "; the file indents with tabs, which are read as 4 spaces"
+        return InputError(
+            f"{where}: this is not valid YAML: {problem}.\n"
+            'Check the indentation, and quote text that holds ": " or starts with a bracket.'
+        )
 
     def _too_deep(self) -> InputError:
         return InputError(f"{self.path}: the file is nested more than {MOST_DEPTH} deep.")
 
-    def _node(self, node: Any, place: KeyPath, depth: int = 0) -> Node:
-        if node is None:
-            raise InputError(f"{self.path}: the file is empty.")
+    def _node(self, parsed: Any, keys: KeyPath, depth: int) -> Node:
+        """Our node for one of the parser's."""
+        value: Any = parsed.value
+        self._count_against_limits(len(value), depth)
+        self._lines.setdefault(keys, _line_of(parsed))
+        tag = str(parsed.tag)
+        if tag.startswith("!") or "python/" in tag:
+            raise self.error(keys, f'the tag "{tag}" is not supported. Quote the value.')
+        if isinstance(parsed, ScalarNode):
+            # JSON spells an emoji as two escapes, which YAML leaves as two halves.
+            text = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            return Scalar(text, tag.rpartition(":")[2])
+        if isinstance(parsed, SequenceNode):
+            return [self._node(item, (*keys, index), depth + 1) for index, item in enumerate(value)]
+        return self._mapping(value, keys, depth + 1)
+
+    def _count_against_limits(self, length: int, depth: int) -> None:
         if depth > MOST_DEPTH:
             raise self._too_deep()
-        value: Any = node.value
-        self._nodes += 1
-        self._characters += len(value)
-        if self._nodes > MOST_NODES or self._characters > 4 * MOST_BYTES:
+        self._node_count += 1
+        self._character_count += length
+        if self._node_count > MOST_NODES or self._character_count > MOST_CHARACTERS:
             raise InputError(
                 f"{self.path}: its aliases expand past the limit of {MOST_NODES:,} values or 64 MB."
             )
-        self._lines.setdefault(place, node.start_mark.line + 1)
-        tag = str(node.tag)
-        if tag.startswith("!") or "python/" in tag:
-            raise self.error(place, f'the tag "{tag}" is not supported. Quote the value.')
-        if isinstance(node, raw.ScalarNode):
-            # JSON spells an emoji as two escapes, which YAML leaves as two halves.
-            text = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            return Scalar(storable_text(text), tag.rpartition(":")[2])
-        if isinstance(node, raw.SequenceNode):
-            return [
-                self._node(item, (*place, index), depth + 1) for index, item in enumerate(value)
-            ]
-        return self._mapping(value, place, depth + 1)
 
-    def _mapping(self, pairs: list[tuple[Any, Any]], place: KeyPath, depth: int) -> dict[str, Node]:
+    def _mapping(self, pairs: list[tuple[Any, Any]], keys: KeyPath, depth: int) -> dict[str, Node]:
         own: dict[str, Node] = {}
         merged: dict[str, Node] = {}
         for key, value in pairs:
             name: Any = key.value
             if not isinstance(name, str):
+                # YAML reads {{ question }} as a mapping whose key is a mapping.
                 raise self.error(
-                    place, 'a value that starts with {{ needs quotes, as in "{{ question }}".'
+                    keys, 'a value that starts with {{ needs quotes, as in "{{ question }}".'
                 )
             if str(key.tag).endswith(":merge"):
-                parent = self._node(value, place, depth)
-                for each in parent if isinstance(parent, list) else [parent]:
-                    if not isinstance(each, dict):
-                        raise self.error(place, "<< can merge only mappings.")
-                    merged = each | merged
+                for parent in self._merge_parents(value, keys, depth):
+                    merged = parent | merged  # The earlier parent wins.
                 continue
-            first = self._lines.get((*place, name))
-            self._lines[*place, name] = key.start_mark.line + 1
+            inner_keys = (*keys, name)
+            earlier_line = self._lines.get(inner_keys)
+            self._lines[inner_keys] = _line_of(key)
             if name in own:
                 raise self.error(
-                    (*place, name), f"duplicate key; line {first} has it too. Keep one."
+                    inner_keys, f"duplicate key; line {earlier_line} has it too. Keep one."
                 )
-            own[storable_text(name)] = self._node(value, (*place, name), depth)
+            own[storable_text(name)] = self._node(value, inner_keys, depth)
         return merged | own
+
+    def _merge_parents(self, parsed: Any, keys: KeyPath, depth: int) -> list[dict[str, Node]]:
+        """What follows `<<`: a mapping, or a list of them."""
+        node = self._node(parsed, keys, depth)
+        listed = node if isinstance(node, list) else [node]
+        mappings = [each for each in listed if isinstance(each, dict)]
+        if len(mappings) < len(listed):
+            raise self.error(keys, "<< can merge only mappings.")
+        return mappings
+
+
+def _line_of(parsed: Any) -> int:
+    return parsed.start_mark.line + 1
+
+
+def _spelled(keys: KeyPath) -> str:
+    """Such as `panel.seats[0]`."""
+    spelled = ""
+    for key in keys:
+        spelled += f"[{key}]" if isinstance(key, int) else f".{key}"
+    return spelled[1:]
+
+
+def _compose_forgiving_tabs(text: str) -> Any:
+    """Valid YAML is read as it stands, so that a tab inside a prompt stays a tab."""
+    try:
+        return _compose(text)
+    except YAMLError:
+        spaced = _with_plain_spaces(text)
+        if spaced == text:
+            raise
+        return _compose(spaced)
 
 
 def _compose(text: str) -> Any:
     return cast(Any, YAML(typ="safe", pure=True)).compose(text)
 
 
-def _with_spaces(text: str) -> str:
-    """YAML forbids tabs and no-break spaces around keys, but editors and web pages put them there."""
-    text = re.sub(
-        r"(?m)^[ \t\u00a0]+", lambda found: found[0].replace("\u00a0", " ").expandtabs(4), text
-    )
-    text = re.sub(r"(?m)^( *(?:-|[^\s:]+:))[\t\u00a0]+", r"\1 ", text)
-    return re.sub(r"(?m)\t+(?=#|$)", " ", text)
+def _with_plain_spaces(text: str) -> str:
+    """YAML forbids tabs and no-break spaces around keys, where editors and web pages put them."""
+    text = _INDENT.sub(lambda indent: indent[0].replace("\u00a0", " ").expandtabs(4), text)
+    text = _GAP_AFTER_DASH_OR_KEY.sub(r"\1 ", text)
+    return _TABS_BEFORE_COMMENT_OR_END.sub(" ", text)
