@@ -93,7 +93,7 @@ def decode(path: Path, data: bytes, encoding: str | None = None) -> Decoded:
     else:
         decoded = _decode_as_named(path, data, encoding)
     if decoded.text.count("\0", 0, _CHARACTERS_SEARCHED_FOR_NULS) > _MOST_NULS:
-        raise InputError(f"{path}: this is not a text file. Save it as CSV, JSON Lines or xlsx.")
+        raise EncodingError(f"{path}: this is not a text file. Save it as CSV, JSON Lines or xlsx.")
     return Decoded(_tidied(decoded.text), decoded.encoding)
 
 

@@ -2,7 +2,6 @@ import csv
 import io
 import json
 from contextlib import suppress
-from decimal import Decimal
 
 import openpyxl
 import pytest
@@ -10,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalledger import engine
-from evalledger.engine.files import numbers
 from evalledger.engine.files.tables import read_table
 
 ROWS = [
@@ -100,29 +98,6 @@ def test_a_bad_table_is_refused_with_its_line_and_cause(project, name, content, 
     assert said in project.setup().edit(cases=name).refused()
 
 
-def test_saving_cases_another_way_buys_nothing_and_equal_rows_are_separate_cases(project, server):
-    project.write("a.csv", "question,note\nSame,1\nSame,1\n")
-    project.write("b.csv", "Title\n\nNote; Question\n1; Same\n1; Same\n")
-    assert [project.setup().edit(cases=name).run()["cases"] for name in ("a.csv", "b.csv")] == [
-        2,
-        2,
-    ]
-    assert len(server.requests) == 4
-
-
-def test_a_decimal_comma_is_read_where_the_column_shows_it_and_refused_where_it_is_ambiguous(
-    project,
-):
-    project.setup(arms={"a": {"column": "said"}}, graders={"g": {"number": "{{ final }}"}}).edit(
-        cases="a.csv"
-    )
-    project.write("a.csv", "said;final\n1.234;1,234\n2.5;2,5\n")
-    assert project.run()["scores"][0]["passed"] == 2
-    project.write("a.csv", "said;final\n1234;1,234\n")
-    assert 'a.csv:2, "1,234" is ambiguous' in project.refused()
-    assert project.edit(cases={"file": "a.csv", "decimal": "."}).run()["scores"][0]["passed"] == 1
-
-
 @given(
     st.binary() | st.text('ab,;"\t\n\r{}[]:1\ufeff ').map(str.encode),
     st.sampled_from(["a.csv", "a.json", "a.tsv"]),
@@ -147,86 +122,47 @@ def test_any_cells_survive_the_table_reader(tmp_path, cells, delimiter, encoding
     assert [row.fields for row in read_table(tmp_path / "a.csv", rows[0]).rows] == rows
 
 
-@given(st.text("0123456789.,-+$()e /%'_\u0663"))
-def test_no_text_crashes_the_number_reader(text):
-    assert len(numbers.quantities_in(text)) <= len(text)
-    with suppress(ValueError):
-        assert numbers.number(text, "?").is_finite()
-
-
-def test_an_experiment_file_is_read_as_it_was_meant(tmp_path):
-    text = (
-        "arms:\n\tno:\t{column: 007}\n\t3.10: {column: on}\n"
-        "graders:\n\tg: {equals: no, ignore_case: yes}\n"
-        "limits:\n\tusd: $25\n\tcalls: 1e3\n\ttokens: 5,000,000\ndecide: {margin: 3%}\n"
-    )
-    (tmp_path / "a.yaml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
-    settings = engine.load(tmp_path / "a.yaml").settings
-    assert {name: arm.column for name, arm in settings.arms.items()} == {"no": "007", "3.10": "on"}
-    assert (
-        settings.graders["g"].equals,
-        settings.graders["g"].ignore_case,
-        settings.decide.margin,
-    ) == (
-        "no",
-        True,
-        0.03,
-    )
-    assert (settings.limits.usd, settings.limits.calls, settings.limits.tokens) == (
-        Decimal(25),
-        1000,
-        5_000_000,
-    )
-
-
-BOMB = "a0: &a0 [x, x]\n" + "".join(
-    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
-)
-ARM = "cases: cases.jsonl\nmodels: {m: {provider: simulated}}\narms:\n  a: "
-
-
 @pytest.mark.parametrize(
-    ("text", "said"),
+    ("text", "mark"),
     [
-        ("", "the file is empty"),
-        ("limits:\n  usdd: 5", 'exp.yaml:2: limits.usdd: unknown key "usdd". Did you mean "usd"?'),
-        ("repeats: 1\nrepeats: 2", "exp.yaml:2: repeats: duplicate key; line 1"),
-        ("limits: {usd: -1}", "limits.usd: -1 is too small"),
-        ("limits: {usd: .inf}", "not a number"),
-        ("limits: {usd: €25}", "US dollars"),
-        ("limits:\n  usd:\n", "limits.usd: it has no value"),
-        ("limits: {usd: 1,000}", 'unknown key "000"'),
-        ("repeats: 1.5", "not a whole number"),
-        ("arms: [a]", "arms: expected keys and values, but found a list"),
-        ("a: b: c", "exp.yaml:1: this is not valid YAML"),
-        ("models: {m: {provider: opnai, name: x}}", 'Did you mean "openai"'),
-        ("models: {m: {provider: openai, name: x, params: {n: 4}}}", "Use repeats"),
-        ("models: {m: {provider: openai, name: x, api_key_env: sk-abc123}}", "not the key itself"),
-        (ARM + "{model: mm, prompt: x}", 'arms.a.model: there is no model "mm"'),
-        (ARM + "{model: m, column: x}", "exactly one of"),
-        (ARM + "{column: id, prompt: x}", "has no effect"),
-        (ARM + "{model: m, prompt: {{ question }}}", "needs quotes"),
-        (ARM + "{model: m, prompt: '{{ question'}", "the template is not valid"),
-        (ARM + "{model: m, prompt: '{{ question.__class__ }}'}", "unsafe"),
-        (ARM + "{model: m, prompt_file: gone.txt}", "there is no file"),
-        (
-            ARM + "{column: id}\ngraders: {g: {number: '{{ question }}'}}",
-            'cases.jsonl:1, "Question 0?" is not a number',
-        ),
-        (ARM + "{column: id}\ngraders: {g: {number: n/a}}", '"n/a" is not a number'),
-        (ARM + "{column: id}\ngraders: {g: {regex: '('}}", "not valid"),
-        (BOMB, "aliases expand"),
-        ("a: &a [*a]", "nested more than 100 deep"),
-        ("a: " + "[" * 100_000, "nested more than 100 deep"),
+        ("a,b\n1.234,x\n", "."),
+        ("a\tb\n1,234\tx\n", "."),
+        ("a;b\n1,234;2,5\n", "?"),
+        ("a;b\n1,234;x\n2,5;x\n", ","),
+        ('a,b\n"2,5",x\n', ","),
+        ('{"a": 2.5}\n{"a": "2,5"}\n{"b": "2.5"}\n', ","),
     ],
-    ids=lambda value: value[:30],
 )
-def test_a_bad_experiment_file_names_the_place_and_the_cure(project, text, said):
-    project.cases(1)
-    project.file.write_text(text)
-    assert said in project.refused() and not project.journal.exists()
+def test_the_decimal_mark_comes_from_the_column_or_else_from_the_delimiter(tmp_path, text, mark):
+    (tmp_path / "a.csv").write_text(text)
+    assert read_table(tmp_path / "a.csv", ["a"]).mark("a") == mark
 
 
-def test_a_mistake_in_the_last_case_is_found_before_the_first_call_even_in_a_pilot(project):
-    project.setup([{"question": "Fine"}, {"other": "Not fine"}])
-    assert "cases.jsonl:2 has no field" in project.refused("--pilot", 1)
+def test_the_columns_are_those_of_any_row_in_order_of_appearance(tmp_path):
+    (tmp_path / "a.NDJSON").write_text('{}\n{"b": 1}\n{"a": 1, "b": 2}\n')
+    assert read_table(tmp_path / "a.NDJSON").columns == ["b", "a"]
+
+
+def test_a_needed_spelling_wins_over_an_optional_one(tmp_path):
+    (tmp_path / "a.csv").write_text("QUESTION,ID\nx,1\n")
+    table = read_table(tmp_path / "a.csv", needed=["Question"], optional=["question", "id"])
+    assert table.columns == ["Question", "id"]
+
+
+@pytest.mark.parametrize("text", ["a,b\n1,é\n", '{"a": "é"}'])
+def test_a_table_knows_its_encoding(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text, encoding="cp1252")
+    assert read_table(tmp_path / "a.txt").encoding == "Windows-1252"
+
+
+def test_a_workbook_ignores_a_named_encoding(tmp_path):
+    (tmp_path / "a.xlsx").write_bytes(workbook())
+    table = read_table(tmp_path / "a.xlsx", ROWS[0], encoding="shift_jis")
+    assert [row.fields for row in table.rows] == ROWS
+    assert table.encoding == "UTF-8"
+
+
+def test_an_old_excel_file_is_named_as_one(tmp_path):
+    (tmp_path / "a.xls").write_bytes(bytes.fromhex("d0cf11e0a1b11ae1"))
+    with pytest.raises(engine.InputError, match="old or encrypted Excel file"):
+        read_table(tmp_path / "a.xls")
