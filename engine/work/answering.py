@@ -61,7 +61,11 @@ class Answering(Workload):
             columns=columns,
             repeats=range(design.repeats),
         )
-        self.notices = list(likely_mistakes(settings, design, graders, panel, columns))
+        self.notices = [
+            *experiment.notices,
+            *case_file.notices,
+            *likely_mistakes(settings, design, graders, panel, columns),
+        ]
 
     def tasks(self, case: Case) -> Iterator[Task]:
         yield CaseTask(self._work, case)

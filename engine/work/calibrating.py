@@ -16,7 +16,7 @@ from ..endpoints.endpoint import Endpoint
 from ..errors import Place, suggest
 from ..experiment.candidates import Candidate
 from ..experiment.cases import Case
-from ..experiment.labels import CASE_PREFIX, Label, read_labels
+from ..experiment.labels import CASE_PREFIX, Label, LabelFile, read_labels
 from ..experiment.load import Experiment
 from ..experiment.settings import CalibrateSettings
 from .catalog import Catalog
@@ -55,7 +55,8 @@ class Calibrating(Workload):
         needed = [*prompted, *catalog.simulated_fields]
         for grader in self._graders.values():
             needed += grader.fields
-        labels = read_labels(experiment, needed)
+        label_file = LabelFile(experiment, needed)
+        labels = label_file.labels
 
         # A judge sees what it would in the experiment that this file also describes.
         answer_columns = [arm.column for arm in experiment.settings.arms.values() if arm.column]
@@ -82,7 +83,14 @@ class Calibrating(Workload):
         self._repeats = range(design.repeats)
         self.included = {"rubrics": {each.name: each.settings for each in candidates}}
         absent = set(prompted) - names - set(answer_columns)
-        self.notices = [*about_labels(design), *self._about_input(sorted(absent))]
+        about_encodings = [*experiment.notices, *label_file.notices]
+        for candidate in candidates:
+            about_encodings += candidate.notices
+        self.notices = [
+            *dict.fromkeys(about_encodings),  # A grader's rubric file may be a candidate too.
+            *about_labels(design),
+            *self._about_input(sorted(absent)),
+        ]
 
     def tasks(self, case: Case) -> Iterator[Task]:
         label = self._labels[case.id]
