@@ -1,9 +1,8 @@
-"""The real engine and real LMDB under a virtual clock and a virtual provider, which keeps its own bill."""
+"""The real engine and real LMDB, under a virtual clock and a provider that keeps its own bill."""
 
 import asyncio
 import json
 import random
-import selectors
 from collections import Counter
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -22,8 +21,8 @@ from evalledger.journal.events import AttemptCompleted, Exchange
 from evalledger.journal.store import Writer
 from evalledger.projections import replay, report, to_json
 from evalledger.projections.views.show import Details
+from support.clock import run_virtually
 
-COMMIT_SECONDS = 0.005
 MAX_TOKENS = 100
 FAULTS = (
     "timeout",
@@ -35,37 +34,6 @@ FAULTS = (
     "unreadable",
     "bad_gateway",
 )
-
-
-class VirtualLoop(asyncio.SelectorEventLoop):
-    """Time jumps to the next timer, and work meant for a thread takes a fixed virtual time."""
-
-    def __init__(self):
-        self.now = 0.0
-        loop = self
-
-        class Selector(selectors.SelectSelector):
-            def select(self, timeout=None):
-                assert timeout is not None, "deadlock: nothing is left that could wake the run"
-                loop.now += timeout
-                return []
-
-        super().__init__(Selector())
-
-    def time(self):
-        return self.now
-
-    def run_in_executor(self, executor, function, *arguments):
-        async def later():
-            await asyncio.sleep(COMMIT_SECONDS)
-            return function(*arguments)
-
-        return self.create_task(later())
-
-
-def run_virtually(coroutine):
-    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
-        return runner.run(coroutine)
 
 
 @dataclass(frozen=True)
@@ -121,7 +89,7 @@ class World:
         self.requests = self.most_repeats = self.durable = 0
         self.sent_at = []
         self.replies = {}
-        """By request id, the request of each reply that was delivered and is not known to be lost."""
+        """By request id, the request of each delivered reply that is not known to be lost."""
         self.bought_again, self.sent_unrecorded = [], []
 
     def run(self, step, **model_keys):

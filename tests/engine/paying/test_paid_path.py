@@ -1,0 +1,117 @@
+import asyncio
+from decimal import Decimal
+
+import pytest
+
+from evalledger.engine.endpoints.model import ModelEndpoint
+from evalledger.engine.endpoints.pricing import price_of
+from evalledger.engine.endpoints.secrets import Secrets
+from evalledger.engine.errors import Place
+from evalledger.engine.experiment.settings import ModelSettings, PriceSettings
+from evalledger.engine.paying.admission import Paused
+from evalledger.engine.paying.appender import Appender
+from evalledger.engine.paying.paid_path import PaidPath
+from evalledger.engine.providers.wire import Message
+from evalledger.journal.events import Purpose
+from evalledger.journal.limits import Limit
+from evalledger.journal.money import to_pico
+from support.clock import virtually
+from support.paying import Scripted, paid_path
+from support.project import cli
+
+LIMIT = Decimal("0.001")
+
+
+def ask_until_refused(folder, server):
+    """Returns the replies, and the pause that ended them."""
+
+    async def run(journal):
+        secrets = Secrets()
+        model = ModelSettings(
+            provider="openai-compatible",
+            base_url=server.url,
+            name="arm",
+            max_tokens=50,
+            price=PriceSettings(input=Decimal(1), output=Decimal(5)),
+        )
+        price = price_of(model, journal.state.revisions)
+        endpoint = ModelEndpoint(Place(), "mini", model, price, secrets)
+        path = PaidPath(journal, [Limit("", "usd", to_pico(LIMIT))], secrets, [endpoint])
+        await path.begin()
+        replies = []
+        with pytest.raises(Paused):
+            for number in range(10):
+                request = endpoint.request([Message.of_text("user", f"Question {number}?")])
+                result = await path.call(endpoint.call(Purpose("program"), request))
+                replies.append(result.reply.text)
+        await path.end(path.reason_for_pause())
+        return replies, path.reason_for_pause()
+
+    with Appender(folder) as journal:
+        journal.create("script")
+        return asyncio.run(run(journal))
+
+
+def test_calls_are_paid_for_with_a_journal_and_a_limit_and_nothing_else(tmp_path, server):
+    replies, pause = ask_until_refused(tmp_path, server)
+    # Each costs $0.0002 and holds about $0.00046, so the fourth does not fit.
+    assert len(replies) == len(server.requests) == 3
+    assert pause.code == "limits.usd"
+    with Appender(tmp_path) as journal:
+        assert journal.state.budget.used().usd == to_pico(server.bill()) <= to_pico(LIMIT)
+        assert journal.state.revisions.design is None and not journal.state.revisions.cases
+
+
+def test_a_second_run_replays_them_and_is_held_to_the_same_limit(tmp_path, server):
+    first = ask_until_refused(tmp_path, server)
+    assert ask_until_refused(tmp_path, server) == first
+    assert len(server.requests) == 3
+
+
+def test_every_query_reads_a_journal_that_has_no_experiment(tmp_path, server):
+    ask_until_refused(tmp_path, server)
+    assert "program" in cli("spend", tmp_path, "--by", "role,case").stdout
+    with Appender(tmp_path) as journal:
+        attempt = journal.state.ledger.attempt_id(min(journal.state.ledger.entries))
+    for command, *more in (["verify"], ["status"], ["report"], ["log"], ["show", attempt]):
+        assert "None" not in cli(command, tmp_path, *more).stdout
+
+
+@virtually
+async def test_an_attempt_that_is_open_at_the_end_becomes_unknown(tmp_path):
+    endpoint = Scripted(hold=100)
+    async with paid_path(tmp_path, [endpoint]) as path:
+        call = asyncio.create_task(path.call(endpoint.ask("slow")))
+        await asyncio.sleep(0.5)
+    assert call.cancelled()
+    (entry,) = path.state.ledger.entries.values()
+    assert (entry.outcome, entry.committed) == ("unknown", 100)
+
+
+@virtually
+async def test_a_time_limit_stops_new_calls_and_then_stops_waiting_for_open_ones(tmp_path):
+    endpoint = Scripted()
+    async with paid_path(tmp_path, [endpoint], [Limit("", "seconds", 50_000)]) as path:
+        await asyncio.sleep(49)
+        assert not path.admission.stopped
+        await asyncio.sleep(2)
+        with pytest.raises(Paused):
+            await path.call(endpoint.ask("late"))
+        assert path.reason_for_pause().code == "limits.seconds"
+        await asyncio.sleep(3)
+        assert not path.stop_waiting.is_set()
+        await asyncio.sleep(2)
+        assert path.stop_waiting.is_set()
+
+
+@virtually
+async def test_offline_it_replays_but_does_not_send(tmp_path):
+    endpoint = Scripted()
+    async with paid_path(tmp_path, [endpoint]) as path:
+        saved = await path.call(endpoint.ask("one"))
+    async with paid_path(tmp_path, [endpoint], offline=True) as path:
+        assert await path.call(endpoint.ask("one")) == saved
+        with pytest.raises(Paused):
+            await path.call(endpoint.ask("two"))
+        assert path.reason_for_pause().code == "offline"
+    assert len(endpoint.sent_at) == 1 and len(path.state.revisions.all) == 1
