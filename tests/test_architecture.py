@@ -1,6 +1,9 @@
 import ast
 import subprocess
 import sys
+import tomllib
+from graphlib import TopologicalSorter
+from importlib import import_module
 
 import pytest
 
@@ -8,27 +11,73 @@ from support import ROOT
 
 LAYERS = ["journal", "projections", "engine", "cli"]
 
+# A part may import only those before it.
+PARTS = {
+    "projections": "formatting stats folds grades calibration comparison views",
+    "engine": "errors diagnostics files providers experiment queries endpoints paying usercode "
+    "work runner audit api",
+}
+
+
+def imports_in(path):
+    """Each import in a file, with `evalledger.` left off our own."""
+    parents = path.relative_to(ROOT).parts[:-1]
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.removeprefix("evalledger.") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = parents[: len(parents) - node.level + 1] if node.level else ()
+            module = ".".join(filter(None, (*base, node.module)))
+            for alias in node.names:
+                yield f"{module}.{alias.name}".strip(".").removeprefix("evalledger.")
+
 
 def imports_of(package):
-    """Each import in a package, with `evalledger.` left off our own."""
     for path in (ROOT / package).rglob("*.py"):
-        parents = path.relative_to(ROOT).parts[:-1]
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.removeprefix("evalledger.") for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                base = parents[: len(parents) - node.level + 1] if node.level else ()
-                module = ".".join(filter(None, (*base, node.module)))
-                yield from (
-                    f"{module}.{alias.name}".strip(".").removeprefix("evalledger.")
-                    for alias in node.names
-                )
+        yield from imports_in(path)
+
+
+def modules_of(package):
+    """By dotted name. A package's `__init__` only gathers its public names."""
+    paths = [path for path in (ROOT / package).rglob("*.py") if path.stem != "__init__"]
+    return {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in paths}
 
 
 @pytest.mark.parametrize("package", LAYERS)
 def test_imports_point_one_way(package):
     used = {name.split(".")[0] for name in imports_of(package)} & set(LAYERS)
     assert used == set(LAYERS[: LAYERS.index(package) + 1])
+
+
+@pytest.mark.parametrize("package", PARTS)
+def test_no_import_inside_a_package_points_back_up(package):
+    order = PARTS[package].split()
+    for module, path in modules_of(package).items():
+        allowed = order[: order.index(module.split(".")[1]) + 1]
+        used = {name.split(".")[1] for name in imports_in(path) if name.startswith(f"{package}.")}
+        assert used <= set(allowed), module
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    modules = {name: path for package in LAYERS for name, path in modules_of(package).items()}
+    graph = {}
+    for module, path in modules.items():
+        imported = list(imports_in(path))
+        graph[module] = {*imported, *(name.rpartition(".")[0] for name in imported)} & set(modules)
+    assert set(TopologicalSorter(graph).static_order()) == set(modules)
+
+
+def test_every_package_is_installed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = [path.parent for layer in LAYERS for path in (ROOT / layer).rglob("__init__.py")]
+    assert set(listed) == {".".join(["evalledger", *f.relative_to(ROOT).parts]) for f in folders}
+
+
+@pytest.mark.parametrize("package", ["engine", "journal", "projections"])
+def test_no_module_shadows_a_public_name(package):
+    """Importing `engine.run.session` would put a package in place of the function `engine.run`."""
+    entries = {path.stem for path in (ROOT / package).iterdir()}
+    assert entries.isdisjoint(import_module(f"evalledger.{package}").__all__)
 
 
 def test_projections_have_no_clock_file_network_or_chance():
@@ -57,7 +106,8 @@ def test_a_query_does_not_load_what_only_a_run_needs(project):
 import sys
 from evalledger.cli import main
 main(["spend", {str(project.file)!r}], standalone_mode=False)
-print(*sorted({{"httpx", "jinja2", "ruamel", "genai_prices", "structlog", "msgspec"}} & set(sys.modules)))
+watched = {{"httpx", "jinja2", "ruamel", "genai_prices", "structlog", "msgspec"}}
+print(*sorted(watched & set(sys.modules)))
 """
     assert (
         subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1]
