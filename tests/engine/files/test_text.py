@@ -95,7 +95,7 @@ def test_a_few_nuls_are_text_and_more_are_not():
     ("text", "codec"),
     [
         ("id,q\n" + "1,123 + 456\n2,7 + 89\n" * 20, "utf-16-le"),
-        ("id,question\n1,café a\0bc\n", "utf-8"),
+        ("id,question\n1,café a\0b\n", "utf-8"),
     ],
     ids=["digits", "nul"],
 )
