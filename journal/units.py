@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .value import Value
+from .value import Value, digest
 
 Cause = Literal[
     "filtered", "refused", "truncated", "unreadable", "error", "pending", "not_applicable"
@@ -39,6 +39,11 @@ class Answer(UnitBase, frozen=True, kw_only=True, tag="answer"):
     """The answer is the reply of its one attempt, and is not stored a second time."""
     step: str | None = None
     """The approval that made it from the arm's proposal."""
+
+
+def digest_of_answer(text: str) -> str:
+    """What `Answer.digest` holds."""
+    return digest(text, length=12)
 
 
 class Vote(Value, frozen=True):

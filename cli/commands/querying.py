@@ -2,11 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from ...engine.errors import InputError, suggest
+from ...journal.events import Role
 from .. import output
 from ..exits import Exit
 from ..options import PATH, at_option, json_option, target_options
@@ -142,7 +143,7 @@ def report(
 @click.option("--arm", multiple=True)
 @click.option("--grader", multiple=True)
 @click.option("--model", multiple=True)
-@click.option("--role", multiple=True, type=click.Choice(["arm", "judge", "panel"]))
+@click.option("--role", multiple=True, type=click.Choice(get_args(Role)))
 @click.option("--outcome", multiple=True, type=click.Choice(["settled", "void", "unknown"]))
 @click.option("--attempt", multiple=True)
 @click.option("--run", multiple=True, type=int)

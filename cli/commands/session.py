@@ -1,11 +1,12 @@
 """A run as the command line conducts it: show the plan, ask, run with progress, and report."""
 
 import asyncio
+import gc
 import shlex
 import sys
 import time
 from contextlib import redirect_stdout
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -38,6 +39,7 @@ def run_and_report(file: Path, flags: Flags, ask: Ask, as_json: bool) -> Exit:
     if json_logs:
         verbosity = max(verbosity, 1)
     configure_logging(verbosity, json_logs)
+    _exempt_modules_from_collection()
 
     try:
         # What users' Python prints must not mix with the results.
@@ -60,6 +62,15 @@ def run_and_report(file: Path, flags: Flags, ask: Ask, as_json: bool) -> Exit:
         settled = session.progress.settled_in_run
         output.note(ending(report, pause, settled, next_commands(file, flags)))
     return exit_of(report, flags.get("split"))
+
+
+@cache
+def _exempt_modules_from_collection() -> None:
+    """Or Python searches them all for garbage, several times over, as the process ends.
+
+    Users' modules are loaded later, and are collected as usual, which closes any file left open.
+    """
+    gc.freeze()
 
 
 def _must_ask(plan: Plan, flags: Flags, ask: Ask) -> bool:

@@ -163,7 +163,7 @@ def cumulative_spend(timeline: Timeline) -> Curve | None:
         limit_note = f"The limit, {dollars(last_limit)}, is off the chart."
     interruptions = [
         InterruptionLine(x_axis.at(interruption.attempts), interruption.kind, interruption.text)
-        for interruption in timeline.marks
+        for interruption in timeline.interruptions
     ]
     return Curve(
         x_ticks=[Tick(x_axis.at(tick), f"{tick:,.0f}") for tick in x_axis.ticks],

@@ -15,7 +15,8 @@ def status_blocks(status: Status) -> list[Block]:
     blocks: list[Block] = [words.titled(status.name, *facts, simulated=status.simulated)]
     if status.pause_reason:
         blocks.append(Paragraph(status.pause_reason, "warn", lead="paused"))
-    blocks += [GAP, _progress_table(status.progress)]
+    if status.progress:
+        blocks += [GAP, _progress_table(status.progress)]
     if status.limits:
         blocks += [GAP, _limits_table(status.limits)]
     blocks += [GAP, Paragraph(words.spent(status.spend), "title", lead="spent")]

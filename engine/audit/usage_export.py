@@ -81,7 +81,7 @@ def read_export(path: Path, chosen: dict[str, str]) -> list[ExportRow]:
     usual_names = list(chain.from_iterable(_USUAL_NAMES.values()))
     table = read_table(path, chosen.values(), usual_names)
     columns = _find_columns(path, table.columns, chosen)
-    decimal_mark = table.mark(columns["cost"])
+    decimal_mark = table.decimal_mark(columns["cost"])
     rows: list[ExportRow] = []
     for row in table.rows:
         try:

@@ -30,8 +30,7 @@ from ...journal.events import (
     UnitWritten,
 )
 from ...journal.store import Journal
-from ...journal.units import Answer, Grade, Pair, Reading, Vote
-from ...journal.value import digest
+from ...journal.units import Answer, Grade, Pair, Reading, Vote, digest_of_answer
 from ...projections.folds.budget import open_attempt
 from ...projections.folds.state import State
 from ...projections.folds.texts import Texts, as_text
@@ -42,7 +41,6 @@ from ..work.grading.patterns import Matcher
 from ..work.grading.verdicts import read_score, read_winner
 
 _MOST_PROBLEMS = 100
-_ANSWER_DIGEST_LENGTH = 12
 _DERIVED_FIELDS = ("outcome", "cost", "usage", "credits", "reply")
 """The fields of a completion that figures rest on."""
 
@@ -148,7 +146,7 @@ class _Auditor:
         if not answer.is_reply:
             return  # It came from a column or from the user's code, so there is nothing to read.
         text = as_text(self._texts.answer(answer))
-        if digest(text, length=_ANSWER_DIGEST_LENGTH) != answer.digest:
+        if digest_of_answer(text) != answer.digest:
             yield "the answer is not its saved reply"
 
     def _verdicts(self, unit: Grade | Pair) -> Iterator[str]:

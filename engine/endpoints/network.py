@@ -43,13 +43,15 @@ class Network:
         # Connecting gives up well before the whole request does, so that it counts as unsent.
         connect_seconds = min(_CONNECT_SECONDS, timeout / 2)
         try:
+            # Given a stream, httpx is quicker, and leaves Host and Content-Length to aiohttp.
             request = httpx.Request(
                 method,
                 _parsed_url(url),
                 headers=_default_headers(body) | headers,
-                content=None if body is None else body.encode(),
+                stream=httpx.ByteStream((body or "").encode()),
                 extensions={"timeout": {"connect": connect_seconds}},
             )
+            request.read()  # Or the transport would send it in chunks.
             transport = self._transport(request.url)
         except (httpx.InvalidURL, ValueError, OSError) as error:
             return Exchange(error=f"the request cannot be made: {error}", unsent=True)

@@ -55,9 +55,9 @@ class CaseFile:
             comment = "That is set by cases.encoding."
         return encoding_notices(self._table.path, self._table.encoding, comment)
 
-    def mark(self, columns: Collection[str]) -> DecimalMark:
+    def decimal_mark(self, columns: Collection[str]) -> DecimalMark:
         """The decimal mark that these columns use."""
-        return self._settings.decimal or self._table.mark(*columns)
+        return self._settings.decimal or self._table.decimal_mark(*columns)
 
     def _read(self, needed: Collection[str]) -> DataTable:
         settings = self._settings

@@ -62,7 +62,7 @@ class LabelFile:
         self.notices = encoding_notices(path, table.encoding)
 
         score_columns = [name for name in table.columns if fold(name).endswith("score")]
-        mark = table.mark(*score_columns)
+        mark = table.decimal_mark(*score_columns)
         self.labels: list[Label] = []
         for row in table.rows:
             where = f"{path}:{row.line}"
@@ -71,10 +71,6 @@ class LabelFile:
             except ValueError as error:
                 raise InputError(f"{where}: {error}") from None
         _require_separate_splits(self.labels, settings.allow_repeated_answers)
-
-
-def read_labels(experiment: Experiment, needed: Collection[str]) -> list[Label]:
-    return LabelFile(experiment, needed).labels
 
 
 def answer_digest(text: str) -> str:

@@ -113,3 +113,17 @@ def _strings_in(value: Any) -> Iterator[str]:
         yield value
     for item in (*as_list(value), *as_dict(value).values()):
         yield from _strings_in(item)
+
+
+def optional_template(place: Place, source: str | None, *given: str) -> Template | None:
+    """For a key that a section may leave out, such as a system prompt."""
+    return None if source is None else Template(place, source, *given)
+
+
+def fields_of(*templates: Template | None) -> list[str]:
+    """The fields of a case that the templates use, in order."""
+    fields: list[str] = []
+    for template in templates:
+        if template:
+            fields += template.fields
+    return fields

@@ -34,7 +34,7 @@ class DataTable:
         """In order of first appearance, since rows of JSON need not all have the same."""
         return list({name: None for row in self.rows for name in row.fields})
 
-    def mark(self, *columns: str) -> DecimalMark:
+    def decimal_mark(self, *columns: str) -> DecimalMark:
         """The decimal mark that these columns use."""
         cells: list[str] = []
         for row in self.rows:

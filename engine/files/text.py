@@ -29,6 +29,9 @@ _DETECTED_ENCODINGS = {
 }
 """From chardet's name to the one that people know, which Python knows too."""
 
+# It says nothing of the encoding, and chardet would take a column "BMI" for the start of a bitmap.
+_FIRST_WORD = re.compile(rb"\A[A-Za-z]{2,}")
+
 _UNMARKED_UTF_16 = ("UTF-16LE", "UTF-16BE")
 _SPACE_OR_LINE_BREAK = re.compile("[ \r\n]")
 
@@ -101,13 +104,13 @@ def _decode_as_detected(path: Path, data: bytes) -> Decoded:
     import chardet  # It is slow to import, and most queries read no text.
 
     detected = chardet.detect(
-        data,
+        _FIRST_WORD.sub(b"", data, count=1),
         max_bytes=max(len(data), 1),
         include_encodings=_DETECTED_ENCODINGS,
         compat_names=False,
     )
-    # chardet names no encoding for what looks binary to it, and that includes a table that starts
-    # "BMI," as a bitmap does, or a short one with an escape character in a cell.
+    # chardet names no encoding for what looks binary to it, such as a short table with an escape
+    # character in a cell.
     encoding = _DETECTED_ENCODINGS[detected["encoding"] or "utf-8"]
     if encoding == _WINDOWS_1252 and (data.isascii() or _is_partly_utf8(data)):
         # ASCII reads the same either way. A mixed file, which Windows-1252 would garble, is

@@ -28,8 +28,6 @@ from .recorder import Recorder
 from .reservations import Reservation
 from .retries import Retries
 
-log = structlog.get_logger()
-
 _SECONDS_TO_CANCEL = 1
 
 
@@ -52,6 +50,8 @@ class Caller:
         self._rate_limits: dict[Endpoint, RateLimit] = {}
         self._sending: set[asyncio.Task[Any]] = set()
         self._network = Network()
+        # Bound once, or it would look up its configuration for every attempt.
+        self._log = structlog.get_logger().bind()
         self.jobs_left: list[str] = []
         """Why each job that this run gave up waiting for has not settled."""
 
@@ -188,7 +188,7 @@ class Caller:
             call.endpoint.frozen.paths,
         )
         self._recorder.append(completion)
-        log.debug(
+        self._log.debug(
             "attempt",
             attempt=attempt.id,
             model=call.endpoint.frozen.model,

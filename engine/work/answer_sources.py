@@ -13,11 +13,11 @@ from ..endpoints.endpoint import ASSUMED_REPLY_BYTES, Endpoint, Request, Subject
 from ..errors import Place, suggest
 from ..experiment.cases import INPUT_FIELDS, Case
 from ..experiment.settings import ArmSettings
+from ..experiment.templates import fields_of, optional_template
 from ..files.jsontext import dump, field_text
 from ..providers.presets import family_of
 from ..providers.wire import Message
 from .context import Context
-from .optional_templates import fields_of, optional_template
 from .python_step import PythonStep
 
 if TYPE_CHECKING:

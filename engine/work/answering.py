@@ -42,14 +42,17 @@ class Answering(Workload):
         catalog.check_simulated(self.cases)
         columns = _columns_of(case_file, fields, graders)
 
+        frozen_arms = tuple(arm.freeze(self.cases) for arm in arms)
+        frozen_graders = tuple(grader.freeze(columns) for grader in graders)
+        clusters = tuple(case.cluster for case in self.cases if case.cluster is not None)
         design = Design(
             cases=tuple(case.content for case in self.cases),
             repeats=settings.repeats,
-            arms=tuple(arm.freeze(self.cases) for arm in arms),
-            graders=tuple(grader.freeze(columns) for grader in graders),
+            arms=frozen_arms,
+            graders=frozen_graders,
             baseline=settings.baseline,
             judged_fields=fields.seen_by_graders(columns),
-            clusters=tuple(case.cluster for case in self.cases if case.cluster is not None),
+            clusters=clusters,
             panel=panel.freeze(columns) if panel else None,
             decide=_decision_rule(settings),
         )
@@ -110,7 +113,7 @@ def _columns_of(case_file: CaseFile, fields: _FieldsUsed, graders: Sequence[Grad
     return Columns(
         names=case_file.columns,
         judges_input=judges_input(fields.in_prompts, fields.as_answers, case_file.columns),
-        decimal_marks={check.name: case_file.mark(check.fields) for check in checks},
+        decimal_marks={check.name: case_file.decimal_mark(check.fields) for check in checks},
     )
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ...journal.design import FrozenArm
 from ...journal.events import Purpose, UnitWritten
-from ...journal.units import Answer
+from ...journal.units import Answer, digest_of_answer
 from ...journal.value import digest
 from ...projections.folds.texts import as_text
 from ..endpoints.endpoint import ASSUMED_REPLY_BYTES
@@ -125,7 +125,7 @@ class Arm:
             retry=draft.retry,
             attempts=draft.attempts,
             from_python=draft.from_python,
-            digest=digest(text, length=12),
+            digest=digest_of_answer(text),
             length=len(text),
             ms=draft.ms,
             is_reply=draft.is_reply,

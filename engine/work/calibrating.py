@@ -16,15 +16,15 @@ from ..endpoints.endpoint import Endpoint
 from ..errors import Place, suggest
 from ..experiment.candidates import Candidate
 from ..experiment.cases import Case
-from ..experiment.labels import CASE_PREFIX, Label, LabelFile, read_labels
+from ..experiment.labels import CASE_PREFIX, Label, LabelFile
 from ..experiment.load import Experiment
 from ..experiment.settings import CalibrateSettings
+from ..experiment.templates import fields_of, optional_template
 from .catalog import Catalog
 from .context import Context
 from .grading.asking import copy_numbers
 from .grading.grader import AnswerToGrade, Columns, judges_input
 from .grading.rubric import RubricGrader
-from .optional_templates import fields_of, optional_template
 from .workload import Task, TaskState, Workload, state_of_units
 
 
@@ -143,7 +143,7 @@ def _require_known_metrics(place: Place, settings: CalibrateSettings) -> None:
 
 def _load_candidates(experiment: Experiment, settings: CalibrateSettings) -> list[Candidate]:
     candidates = [Candidate(experiment, name, path) for name, path in settings.candidates.items()]
-    labels = read_labels(experiment, ())
+    labels = LabelFile(experiment, ()).labels
     for candidate in candidates:
         candidate.load_for(labels)
         candidate.require_assertions_of(candidates[0], settings.allow_added)

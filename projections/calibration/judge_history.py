@@ -41,7 +41,7 @@ class JudgeHistory(Struct, frozen=True, kw_only=True):
     calibration: list[JudgeCalibration]
 
 
-def judges(state: State, design: Design) -> list[JudgeHistory]:
+def judge_histories(state: State, design: Design) -> list[JudgeHistory]:
     """A history for each grader that has judges, and one for the panel."""
     designs = [each.design for each in state.revisions.all if isinstance(each.design, Design)]
     served = _served_by_model(state)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from ..calibration.judge_history import JudgeHistory, judges
+from ..calibration.judge_history import JudgeHistory, judge_histories
 from ..formatting import Notice
 from ..grades.table import GradeTable
 from .comparisons import Comparison, compare
@@ -70,7 +70,7 @@ def against_notices(
         yield Notice(
             "cases_differ", f'{edited:,} of the shared cases have other fields in "{found.other}".'
         )
-    other_judges = {judge.grader: judge for judge in judges(other.state, other.design)}
+    other_judges = {judge.grader: judge for judge in judge_histories(other.state, other.design)}
     for judge in our_judges:
         if judge.grader in other_judges:
             yield from _judge_notices(judge, other_judges[judge.grader], found.other)

@@ -4,11 +4,12 @@ from msgspec import Struct
 
 from ...journal.design import Calibration, Design, Selection
 from ..calibration.evidence import Evidence, evidence
-from ..calibration.judge_history import JudgeHistory, judges
+from ..calibration.judge_history import JudgeHistory, judge_histories
 from ..calibration.ranking import Choice, choose, selections
-from ..comparison.comparisons import Comparison, Comparisons, Pivot
+from ..comparison.comparisons import Comparison, Comparisons
 from ..comparison.decision import Decision
 from ..comparison.other_experiment import Against, against, against_notices
+from ..comparison.pivots import Pivot
 from ..folds.runs import Run, RunState
 from ..folds.state import Read, State
 from ..folds.texts import Texts
@@ -115,7 +116,7 @@ def _add_experiment(result: Report, table: GradeTable, texts: Texts) -> None:
     result.repeats = design.repeats
     result.scores = scores(table)
     result.rechecked = sum(score.rechecked for score in result.scores)
-    result.judges = judges(table.state, design)
+    result.judges = judge_histories(table.state, design)
     result.approvals = approvals(table, texts)
 
     panels = panel_comparisons(table)

@@ -31,7 +31,7 @@ class Interruption(Struct, frozen=True):
 
 class Timeline(Struct, frozen=True):
     points: list[Point]
-    marks: list[Interruption]
+    interruptions: list[Interruption]
 
 
 class _Spent(Struct, frozen=True, gc=False):
@@ -68,7 +68,7 @@ def timeline(records: Iterable[Record], running: bool = False) -> Timeline:
             points.append(point)
     return Timeline(
         points=[_in_dollars(point) for point in _thinned(points)],
-        marks=list(_interruptions(state.runs.all, ended_by_run, running)),
+        interruptions=list(_interruptions(state.runs.all, ended_by_run, running)),
     )
 
 

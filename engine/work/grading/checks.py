@@ -13,11 +13,10 @@ from ....journal.value import digest
 from ...errors import Place
 from ...experiment.cases import Case
 from ...experiment.settings import GraderSettings
-from ...experiment.templates import JsonTemplate, Template
+from ...experiment.templates import JsonTemplate, Template, fields_of
 from ...files import jsontext, numbers
 from ...files.numbers import DecimalMark
 from ..context import Context
-from ..optional_templates import fields_of
 from .extract import NOTHING_EXTRACTED, Extract
 from .grader import AnswerToGrade, Columns, Grader
 from .patterns import Matcher, PatternError, compile_pattern

@@ -8,8 +8,8 @@ from ....journal.value import digest
 from ...errors import Place
 from ...experiment.cases import Case
 from ...experiment.settings import PanelSettings, RubricSettings
+from ...experiment.templates import fields_of, optional_template
 from ...providers.wire import Message
-from ..optional_templates import fields_of, optional_template
 from . import prompts, verdicts
 from .grader import Columns
 from .patterns import Matcher, PatternError, compile_pattern

@@ -9,9 +9,8 @@ from ....journal.value import digest
 from ...endpoints.endpoint import Endpoint, Subject
 from ...errors import Place
 from ...experiment.settings import RubricSettings
-from ...experiment.templates import Template
+from ...experiment.templates import Template, fields_of
 from ..context import Context
-from ..optional_templates import fields_of
 from .asking import Question, ask, copy_numbers
 from .grader import AnswerToGrade, Columns, Grader
 from .judge_prompt import JudgePrompt

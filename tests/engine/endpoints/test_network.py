@@ -56,3 +56,11 @@ def test_a_private_authority_is_trusted_only_when_its_variable_names_it(
     monkeypatch.setenv(variable, str(project.folder / "ca.pem"))
     assert project.run()["scores"][0]["passed"] == 1
     secure.close()
+
+
+def test_a_request_names_its_host_and_its_length_in_bytes(project, server):
+    project.setup([{"question": "Café?"}], graders=CHECK).run()
+    (request,) = server.requests
+    assert request.headers["host"] == server.url.removeprefix("http://")
+    assert request.headers["content-length"] == str(len(request.raw.encode()))
+    assert "transfer-encoding" not in request.headers

@@ -104,8 +104,8 @@ def test_ids_and_clusters_must_be_usable(read, keys, said):
 
 
 def test_the_decimal_key_overrides_what_the_column_shows(read):
-    assert read("question;n\nx;2,5\n").mark(["n"]) == ","
-    assert read("question;n\nx;2,5\n", decimal=".").mark(["n"]) == "."
+    assert read("question;n\nx;2,5\n").decimal_mark(["n"]) == ","
+    assert read("question;n\nx;2,5\n", decimal=".").decimal_mark(["n"]) == "."
 
 
 def test_a_detected_encoding_is_named_with_the_key_that_overrides_it(read, tmp_path):

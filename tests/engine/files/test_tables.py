@@ -135,7 +135,7 @@ def test_any_cells_survive_the_table_reader(tmp_path, cells, delimiter, encoding
 )
 def test_the_decimal_mark_comes_from_the_column_or_else_from_the_delimiter(tmp_path, text, mark):
     (tmp_path / "a.csv").write_text(text)
-    assert read_table(tmp_path / "a.csv", ["a"]).mark("a") == mark
+    assert read_table(tmp_path / "a.csv", ["a"]).decimal_mark("a") == mark
 
 
 def test_the_columns_are_those_of_any_row_in_order_of_appearance(tmp_path):

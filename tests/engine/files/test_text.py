@@ -58,6 +58,12 @@ def test_a_tiny_file_in_windows_1252_is_read(text):
     assert decode(PATH, text.encode("cp1252")) == Decoded(text, "Windows-1252")
 
 
+@pytest.mark.parametrize("column", ["BMI", "MZ", "ID3", "OTTO", "PAR1"])
+def test_a_first_column_that_is_named_like_a_binary_format_is_text(column):
+    text = f"{column},Größe\n22,180\n"
+    assert decode(PATH, text.encode("cp1252")) == Decoded(text, "Windows-1252")
+
+
 @pytest.mark.parametrize("codec", ["utf-8", "cp1252"])
 def test_an_accent_that_comes_a_megabyte_in_decides_the_encoding(codec):
     text = "1,plain words\n" * 75_000 + "2,café\n"

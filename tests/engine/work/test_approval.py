@@ -1,5 +1,6 @@
 """The `approve` step, which acts on the world and so must not run twice."""
 
+from evalledger import engine
 from support import codes
 from support.builders import app
 
@@ -46,3 +47,11 @@ def test_a_case_edited_after_its_approval_is_flagged_and_not_committed_again(pro
         "approval_outdated" in codes(project.run())
         and (project.folder / "committed").read_text() == "c0 "
     )
+
+
+def test_the_plan_counts_no_judge_for_an_answer_whose_approval_will_not_run_again(project, server):
+    project.write("app.py", APPROVE)
+    project.setup(arms={"a": {"python": "app:answer", "approve": "app:commit"}}).run()
+    assert len(server.to("judge")) == 2
+    assert project.json("plan")["calls"]["judge"] == 0
+    assert engine.plan(project.file, retry_approvals=True).calls["judge"] == 1

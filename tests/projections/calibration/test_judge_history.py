@@ -3,7 +3,7 @@ from msgspec.structs import replace
 from evalledger.projections.calibration.judge_history import (
     JudgeCalibration,
     JudgeHistory,
-    judges,
+    judge_histories,
     served_models,
 )
 from support.records import (
@@ -38,7 +38,7 @@ def calibrate(records, name, split="validation", wording="v1"):
 
 
 def histories(records):
-    return judges(records.state, records.state.revisions.design)
+    return judge_histories(records.state, records.state.revisions.design)
 
 
 def calibrated(records):

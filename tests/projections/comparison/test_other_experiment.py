@@ -1,13 +1,15 @@
 import pytest
 
-from evalledger.projections.calibration.judge_history import judges
+from evalledger.projections.calibration.judge_history import judge_histories
 from evalledger.projections.comparison.other_experiment import against, against_notices
 from support.graded import Graded, arm, assertion, check, panel, rubric
 
 
 def notices(ours, theirs):
     table, other = ours.table(), theirs.table()
-    found = against_notices(against(table, other), judges(ours.state, ours.design), table, other)
+    found = against_notices(
+        against(table, other), judge_histories(ours.state, ours.design), table, other
+    )
     return {notice.code: notice.message for notice in found}
 
 

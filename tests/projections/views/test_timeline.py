@@ -16,7 +16,7 @@ def points(records):
 def test_there_is_no_timeline_before_the_first_run():
     records = Records()
     records.set_limits(usd_limit(50))
-    assert timeline(records) == Timeline(points=[], marks=[])
+    assert timeline(records) == Timeline(points=[], interruptions=[])
 
 
 def test_there_is_a_point_at_the_start_and_one_as_each_attempt_ends():
@@ -111,7 +111,7 @@ def test_a_pause_or_crash_is_marked_at_the_attempts_that_had_ended_by_then():
     records.start_run()
     records.pay()
     records.finish()
-    assert timeline(records).marks == [
+    assert timeline(records).interruptions == [
         Interruption(2, "pause", "Out of money."),
         Interruption(4, "crash", "Run 2 ended without warning."),
     ]
@@ -121,5 +121,5 @@ def test_the_last_run_has_not_crashed_while_a_writer_holds_the_lock():
     records = with_attempts(1)
     records.start_run()
     records.pay()
-    assert [mark.attempts for mark in timeline(records, running=True).marks] == [1]
-    assert [mark.attempts for mark in timeline(records).marks] == [1, 2]
+    assert [mark.attempts for mark in timeline(records, running=True).interruptions] == [1]
+    assert [mark.attempts for mark in timeline(records).interruptions] == [1, 2]
