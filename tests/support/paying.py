@@ -33,8 +33,8 @@ def usd(value, scope=""):
 class Scripted(Endpoint):
     """Gives its replies in turn, each after a second, and then repeats the last."""
 
-    def __init__(self, *replies, hold=100, name="m", **settings):
-        frozen = FrozenEndpoint(name, "openai-compatible", "openai-chat", name, name, PRICE)
+    def __init__(self, *replies, hold=100, name="m", price=PRICE, **settings):
+        frozen = FrozenEndpoint(name, "openai-compatible", "openai-chat", name, name, price)
         super().__init__(Place().at(name), ModelSettings(**settings), frozen, max_tokens=None)
         self.replies = list(replies or [reply()])
         self.held = hold

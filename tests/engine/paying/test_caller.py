@@ -4,7 +4,9 @@ import pytest
 
 from evalledger.engine.endpoints.endpoint import StillRunningError
 from evalledger.engine.paying.admission import Paused
+from evalledger.engine.paying.appender import now_ms
 from evalledger.journal.events import Exchange
+from evalledger.journal.prices import DAY_MS, Price, Rates, Tariff
 from support.clock import virtually
 from support.paying import Deferring, Scripted, paid_path, reply, usd
 
@@ -74,3 +76,16 @@ async def test_the_wait_that_a_server_asks_for_is_kept_and_is_no_part_of_the_cal
         result = await path.call(endpoint.ask(0))
     assert endpoint.sent_at[1] - endpoint.sent_at[0] == pytest.approx(21, abs=0.1)
     assert result.ms == 1000
+
+
+@virtually
+async def test_an_attempt_is_priced_at_the_rates_in_force_when_it_started(tmp_path):
+    yesterday, tomorrow = (now_ms() + days * DAY_MS for days in (-1, 1))
+    tariffs = [
+        Tariff(Rates(*[rate * 10**6] * 5), since)
+        for rate, since in ((1, 0), (2, yesterday), (3, tomorrow))
+    ]
+    endpoint = Scripted(reply(cost=10), price=Price(tuple(tariffs), "file"))
+    async with paid_path(tmp_path, [endpoint]) as path:
+        await path.call(endpoint.ask(0))
+    assert path.state.budget.used().usd == 20

@@ -4,6 +4,7 @@ import pytest
 
 from evalledger.engine.paying.admission import Paused
 from evalledger.engine.paying.reservations import Reservation
+from evalledger.journal.events import Exchange
 from evalledger.projections.folds.budget import NOTHING, Amount
 from support.clock import virtually
 from support.paying import Scripted, paid_path, reply, usd
@@ -80,3 +81,17 @@ async def test_at_the_panels_limit_a_case_starts_without_the_panel(tmp_path):
         # One reading would fit, but half a pair is of no use.
         with pytest.raises(Paused):
             await path.call(endpoint.ask(0, "panel"), reservation)
+
+
+@virtually
+async def test_a_case_keeps_its_room_while_it_waits_to_try_a_call_again(tmp_path):
+    endpoint = Scripted(Exchange(503, {"retry-after": "20"}), reply(cost=10), hold=100)
+    async with paid_path(tmp_path, [endpoint], [usd(150)]) as path:
+        first = await path.reservations.reserve([endpoint.planned()], strict=False)
+        call = asyncio.create_task(path.call(endpoint.ask(0, "arm"), first))
+        await asyncio.sleep(10)
+        second = asyncio.create_task(path.reservations.reserve([endpoint.planned()], strict=False))
+        await asyncio.sleep(5)
+        assert not second.done()
+        await call
+        assert await second

@@ -68,3 +68,11 @@ def test_while_costs_are_assumed_it_gives_the_worst_case_too():
 def test_a_limit_is_near_unless_it_is_twenty_times_the_worst_case():
     assert coverage_of(usd(9_999)).some_limit_is_near()
     assert not coverage_of(usd(10_000)).some_limit_is_near()
+
+
+def test_the_worst_case_is_never_below_the_estimate():
+    endpoint = Scripted(hold=100, attempts=2)
+    kind = kind_of_call(Purpose("arm"), endpoint.digest)
+    tally = tally_of(endpoint, ObservedCosts({kind: CostSample(calls=1, cost=130)}))
+    tally.add(endpoint.planned())
+    assert (tally.likely_usd, tally.worst_usd, tally.worst_usd_with_retries) == (130, 130, 260)
