@@ -138,7 +138,7 @@ def _check_cases(place: Place, cases: CasesSettings) -> None:
     if cases.encoding is not None and not is_text_encoding(cases.encoding):
         raise place.at("encoding").error(
             f'"{cases.encoding}" is not a text encoding. '
-            "Give a name such as utf-8, shift_jis, gbk or windows-1251."
+            "Give a name such as utf-8, cp932, gbk or windows-1251."
         )
 
 

@@ -2,8 +2,8 @@
 
 The text goes into the keys of calls, so the same bytes must always give the same text, or saved
 calls would be bought again. That is why chardet sees the whole file, and chooses only among the
-encodings that Excel, Notepad and PowerShell write, which can be told apart by their structure. Any
-other encoding has to be named. Decoding is strict: no byte is ever dropped or replaced.
+encodings that Excel, Notepad and PowerShell write. Any other encoding has to be named. Decoding is
+strict: no byte is ever dropped or replaced, and what does not come out as text is refused.
 """
 
 import codecs
@@ -30,19 +30,30 @@ _DETECTED_ENCODINGS = {
 """From chardet's name to the one that people know, which Python knows too."""
 
 # It says nothing of the encoding, and chardet would take a column "BMI" for the start of a bitmap.
-_FIRST_WORD = re.compile(rb"\A[A-Za-z]{2,}")
+_FIRST_WORD = re.compile(rb"\A[!-~]{2,}")
 
 _UNMARKED_UTF_16 = ("UTF-16LE", "UTF-16BE")
-_SPACE_OR_LINE_BREAK = re.compile("[ \r\n]")
 
 # Python lists these among its text encodings, but no file is saved in them.
 _NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape")
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_CODECS_BY_BYTE_ORDER_MARK = {
+    codecs.BOM_UTF8: ("utf-8", "utf-8-sig"),
+    codecs.BOM_UTF16_LE: ("utf-16", "utf-16-le", "utf-32", "utf-32-le"),
+    codecs.BOM_UTF16_BE: ("utf-16", "utf-16-be"),
+}
 
-# A Latin letter, or a dash or curly quote, in UTF-8. Real Windows-1252 text has no such pairs.
-_UTF8_CHARACTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+# Real Windows-1252 text has none of these runs of bytes.
+_UTF8_TEXT = re.compile(
+    rb"""
+    \A \xef\xbb\xbf                                              # The byte order mark.
+    | [\xc2\xc3][\x80-\xbf] | \xe2\x80[\x80-\xbf]                # A Latin letter, dash or quote.
+    | (?: [\xc4-\xdf][\x80-\xbf] | [\xe0-\xef][\x80-\xbf]{2} ){2}  # Two letters of another script.
+    | \xf0\x9f[\x80-\xbf]{2}                                     # An emoji.
+    """,
+    re.VERBOSE,
+)
 
-# A cell may hold a stray NUL, but a file that starts with many is binary.
+# A cell may hold a stray NUL, but a file that starts with many, or is a quarter NULs, is not text.
 _CHARACTERS_SEARCHED_FOR_NULS = 4096
 _MOST_NULS = 16
 _DOS_END_OF_FILE = "\x1a"
@@ -95,7 +106,8 @@ def decode(path: Path, data: bytes, encoding: str | None = None) -> Decoded:
         decoded = _decode_as_detected(path, data)
     else:
         decoded = _decode_as_named(path, data, encoding)
-    if decoded.text.count("\0", 0, _CHARACTERS_SEARCHED_FOR_NULS) > _MOST_NULS:
+    start = decoded.text[:_CHARACTERS_SEARCHED_FOR_NULS]
+    if start.count("\0") > min(_MOST_NULS, len(start) // 4):
         raise EncodingError(f"{path}: this is not a text file. Save it as CSV, JSON Lines or xlsx.")
     return Decoded(_tidied(decoded.text), decoded.encoding)
 
@@ -109,10 +121,9 @@ def _decode_as_detected(path: Path, data: bytes) -> Decoded:
         include_encodings=_DETECTED_ENCODINGS,
         compat_names=False,
     )
-    # chardet names no encoding for what looks binary to it, such as a short table with an escape
-    # character in a cell.
-    encoding = _DETECTED_ENCODINGS[detected["encoding"] or "utf-8"]
-    if encoding == _WINDOWS_1252 and (data.isascii() or _is_partly_utf8(data)):
+    # chardet names nothing for a file with many control characters, unless it is UTF-8.
+    encoding = _DETECTED_ENCODINGS[detected["encoding"] or "cp1252"]
+    if encoding == _WINDOWS_1252 and (data.isascii() or _UTF8_TEXT.search(data)):
         # ASCII reads the same either way. A mixed file, which Windows-1252 would garble, is
         # refused at its first byte that is not UTF-8.
         encoding = UTF_8
@@ -123,18 +134,20 @@ def _decode_as_detected(path: Path, data: bytes) -> Decoded:
             f"{path}:{_line_of(error)}: this is not text in one encoding. Save it as UTF-8."
         ) from None
     # With no byte order mark to go by, chardet can take the wrong order for a table of numbers, or
-    # take a stray NUL in a tiny file for UTF-16. What comes of that is one long run of letters.
-    if encoding in _UNMARKED_UTF_16 and not _SPACE_OR_LINE_BREAK.search(text):
+    # take a stray NUL in a tiny file for UTF-16. The line breaks are then lost.
+    if encoding in _UNMARKED_UTF_16 and "\n" not in text:
         raise EncodingError(f"{path}: its encoding cannot be told for certain. Save it as UTF-8.")
     return Decoded(text, encoding)
 
 
 def _decode_as_named(path: Path, data: bytes, encoding: str) -> Decoded:
     codec = codecs.lookup(encoding).name
-    if data.startswith(_BYTE_ORDER_MARKS) and not codec.startswith("utf-"):
-        raise EncodingError(
-            f"{path}:1: this is not {encoding} text: it starts with a Unicode byte order mark."
-        )
+    for mark, its_codecs in _CODECS_BY_BYTE_ORDER_MARK.items():
+        if data.startswith(mark) and codec not in its_codecs:
+            raise EncodingError(
+                f"{path}:1: this is not {encoding} text: "
+                "it starts with another encoding's byte order mark."
+            )
     try:
         text = storable_text(data.decode(codec))
     except UnicodeDecodeError as error:
@@ -144,16 +157,12 @@ def _decode_as_named(path: Path, data: bytes, encoding: str) -> Decoded:
     return Decoded(text, encoding)
 
 
-def _is_partly_utf8(data: bytes) -> bool:
-    return data.startswith(codecs.BOM_UTF8) or _UTF8_CHARACTER.search(data) is not None
-
-
 def _line_of(error: UnicodeDecodeError) -> int:
     return error.object.count(b"\n", 0, error.start) + 1
 
 
 def _tidied(text: str) -> str:
-    """With every line ended by a line feed, and without marks for the file's start and end."""
+    """With line feeds between its lines, and without marks for the file's start and end."""
     text = text.replace("\r\n", "\n").lstrip("\ufeff").removesuffix(_DOS_END_OF_FILE)
     if "\n" in text:
         return text

@@ -53,12 +53,12 @@ def test_utf8_is_not_taken_for_anything_else(text):
     assert decode(PATH, text.encode()) == Decoded(text, "UTF-8")
 
 
-@pytest.mark.parametrize("text", ["é", "café", "€5\n", "ÄÖÜ ß\n"])
+@pytest.mark.parametrize("text", ["é", "café", "€5\n", "ÄÖÜ ß\n", "1,\x1b[31mcafé\x1b[0m\n"])
 def test_a_tiny_file_in_windows_1252_is_read(text):
     assert decode(PATH, text.encode("cp1252")) == Decoded(text, "Windows-1252")
 
 
-@pytest.mark.parametrize("column", ["BMI", "MZ", "ID3", "OTTO", "PAR1"])
+@pytest.mark.parametrize("column", ["BMI", "MZ", "ID3", "OTTO", "PAR1", "8BPS"])
 def test_a_first_column_that_is_named_like_a_binary_format_is_text(column):
     text = f"{column},Größe\n22,180\n"
     assert decode(PATH, text.encode("cp1252")) == Decoded(text, "Windows-1252")
@@ -78,6 +78,7 @@ def test_an_accent_that_comes_a_megabyte_in_decides_the_encoding(codec):
         (b"q\n\xc2\xa35\ncaf\xe9\n", 3),
         (b"q\nit\xe2\x80\x99s\ncaf\xe9\n", 3),
         (b"\xef\xbb\xbfq\nx\n\xe9\n", 3),
+        *((f"q\n{text}\n".encode() + b"caf\xe9\n", 3) for text in ("Мой", "你好", "😀")),
     ],
 )
 def test_a_file_of_mixed_encodings_is_refused_with_its_line(data, line):
@@ -102,8 +103,10 @@ def test_a_few_nuls_are_text_and_more_are_not():
     [
         ("id,q\n" + "1,123 + 456\n2,7 + 89\n" * 20, "utf-16-le"),
         ("id,question\n1,café a\0b\n", "utf-8"),
+        ("question,answer\ncafé is why a \0,x\na 42 a cat,x\n", "utf-8"),
+        ("{{q}}\n", "utf-16-le"),
     ],
-    ids=["digits", "nul"],
+    ids=["digits", "nul", "nul after a space", "short"],
 )
 def test_a_file_that_misleads_detection_is_never_garbled_and_reads_once_its_encoding_is_named(
     text, codec
@@ -160,3 +163,11 @@ def test_a_file_may_be_as_large_as_the_limit_and_no_larger(tmp_path):
 def test_a_file_that_cannot_be_opened_is_named(tmp_path, name, said):
     with pytest.raises(InputError, match=said):
         read_text(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("saved_as", "named"), [("utf-8-sig", "utf-16"), ("utf-16", "utf-8"), ("utf-16", "utf-16-be")]
+)
+def test_a_byte_order_mark_must_be_that_of_the_named_encoding(saved_as, named):
+    with pytest.raises(EncodingError, match="another encoding's byte order mark"):
+        decode(PATH, "id,q\n".encode(saved_as), named)
