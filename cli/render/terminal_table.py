@@ -16,7 +16,8 @@ from rich.text import Text
 from .blocks import TextTable, Tone
 
 _GUTTER = 2
-_NARROWEST_TEXT = 8
+_NARROWEST_TEXT = 12
+"""Enough for an amount such as "$0.0000589,", which would mislead if it were folded."""
 MOST_ROWS_FITTED = 200
 """rich takes half a millisecond for a row, and `spend --by attempt` has one for each attempt."""
 
@@ -50,6 +51,7 @@ def _fitted(table: TextTable, width: int) -> Iterator[tuple[str, Tone]]:
     console = Console(file=io.StringIO())
     for segments in console.render_lines(rich_table, console.options.update_width(room), pad=False):
         text = "".join(segment.text for segment in segments).rstrip()
+        # Only the header is bold, and it may have been wrapped onto several lines.
         in_header = any(segment.style and segment.style.bold for segment in segments)
         yield text, "title" if in_header else "plain"
 

@@ -30,9 +30,9 @@ def test_the_widest_text_wraps_when_the_table_does_not_fit():
     assert lines(TABLE, 34)[1:3] == ["中文  $1,234.50  one two three", "                 four"]
 
 
-def test_in_too_narrow_a_terminal_numbers_stay_whole_and_text_keeps_eight_cells():
-    table = TextTable(["id", "in all"], [["abcdefghijkl", "1,000 tokens"]], numeric=(1,))
-    assert lines(table, 5) == ["id              in all", "abcdefgh  1,000 tokens", "ijkl"]
+def test_in_too_narrow_a_terminal_numbers_stay_whole_and_text_keeps_twelve_cells():
+    table = TextTable(["id", "in all"], [["abcdefghijklmnop", "1,000 tokens"]], numeric=(1,))
+    assert lines(table, 5) == ["id                  in all", "abcdefghijkl  1,000 tokens", "mnop"]
 
 
 def test_a_blank_header_takes_no_line():
@@ -44,9 +44,9 @@ def test_a_blank_header_takes_no_line():
 def test_every_line_of_a_wrapped_header_is_a_title():
     table = TextTable(["worst profile", "n"], [["a", "1"]], numeric=(1,))
     assert list(table_lines(table, 11)) == [
-        ("worst     n", "title"),
+        ("worst         n", "title"),
         ("profile", "title"),
-        ("a         1", "plain"),
+        ("a             1", "plain"),
     ]
 
 
