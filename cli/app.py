@@ -14,7 +14,7 @@ from .exits import Exit
 from .options import logging_options
 
 
-class _Group(click.Group):
+class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         """In the order that a user meets them."""
         return list(self.commands)
@@ -41,7 +41,7 @@ class _Group(click.Group):
             ctx.exit(Exit.BUG)
 
 
-@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="evalledger")
 @logging_options
 def main() -> None:

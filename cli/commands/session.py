@@ -28,11 +28,11 @@ from ..render.report import report_blocks
 from ..render.terminal import show
 from .results import print_result
 
-Ask = Literal["always", "never", "unless simulated"]
+WhenToAsk = Literal["always", "never", "unless simulated"]
 """When to ask before calls are sent."""
 
 
-def run_and_report(file: Path, flags: Flags, ask: Ask, as_json: bool) -> Exit:
+def run_and_report(file: Path, flags: Flags, ask: WhenToAsk, as_json: bool) -> Exit:
     logging_flags = click.get_current_context().meta
     json_logs: bool = logging_flags.get("log_json", False)
     verbosity: int = logging_flags.get("verbose", 0)
@@ -73,7 +73,7 @@ def _exempt_modules_from_collection() -> None:
     gc.freeze()
 
 
-def _must_ask(plan: Plan, flags: Flags, ask: Ask) -> bool:
+def _must_ask(plan: Plan, flags: Flags, ask: WhenToAsk) -> bool:
     if flags.get("offline") or flags.get("simulate") or not any(plan.calls.values()):
         return False
     if ask == "unless simulated":

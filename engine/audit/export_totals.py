@@ -27,7 +27,7 @@ class ComparedTotal(Struct, frozen=True):
     agrees: bool
 
 
-class _Group(Struct, frozen=True):
+class _ModelDay(Struct, frozen=True):
     """None stands for what the export does not say."""
 
     model: str | None
@@ -42,18 +42,18 @@ def compare_totals(
 ) -> list[ComparedTotal]:
     by_day = all(row.day for row in rows)
 
-    rows_in: defaultdict[_Group, list[ExportRow]] = defaultdict(list)
+    rows_in: defaultdict[_ModelDay, list[ExportRow]] = defaultdict(list)
     for row in rows:
         day = row.day if by_day else None
-        rows_in[_Group(row.model, day)].append(row)
+        rows_in[_ModelDay(row.model, day)].append(row)
 
     models = _ModelNames(ledger, entries, exported={row.model for row in rows})
-    entries_in: defaultdict[_Group, list[Entry]] = defaultdict(list)
+    entries_in: defaultdict[_ModelDay, list[Entry]] = defaultdict(list)
     for entry in entries:
         day = _day_of(entry) if by_day else None
-        entries_in[_Group(models.name_for(entry), day)].append(entry)
+        entries_in[_ModelDay(models.name_for(entry), day)].append(entry)
 
-    groups = sorted({**entries_in, **rows_in}, key=_Group.sort_key)
+    groups = sorted({**entries_in, **rows_in}, key=_ModelDay.sort_key)
     return [_compare(group, entries_in[group], rows_in[group]) for group in groups]
 
 
@@ -85,7 +85,9 @@ class _ModelNames:
         return endpoint.name or endpoint.model
 
 
-def _compare(group: _Group, entries: Sequence[Entry], rows: Sequence[ExportRow]) -> ComparedTotal:
+def _compare(
+    group: _ModelDay, entries: Sequence[Entry], rows: Sequence[ExportRow]
+) -> ComparedTotal:
     settled = sum(entry.cost or 0 for entry in entries)
     at_most = sum(entry.committed for entry in entries)
     tokens = sum(entry.usage.total for entry in entries if entry.usage)

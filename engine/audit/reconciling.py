@@ -1,7 +1,7 @@
 """Holds the ledger against a provider's usage export.
 
 A row that has an id is matched with one attempt. If the ledger knows what that attempt cost, the
-two must agree. If it does not, the row says, and `--settle` books that as a `Reconciled` event.
+two must agree. If it does not know, `--settle` books the row's figure as a `Reconciled` event.
 Rows without an id can only be compared as totals, with the attempts that no other row matched.
 """
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from ...journal.design import Paths
@@ -72,6 +73,7 @@ class JobEndpoint(SelfReportingEndpoint):
         job_place = place.at("job")
         self._job = job
         self._secrets = secrets
+        secrets.protect_named_in(to_builtins(job))
         self._submit = _Route(job_place, "submit", job.submit)
         self._poll = _Route(job_place, "poll", job.poll)
         self._cancel = _Route(job_place, "cancel", job.cancel) if job.cancel else None

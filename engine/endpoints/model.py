@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from ...journal.design import FrozenEndpoint
@@ -34,6 +35,7 @@ class ModelEndpoint(Endpoint):
         assert model.provider is not None
         self._model = model
         self._secrets = secrets
+        secrets.protect_named_in(to_builtins(model))
         self._preset = PRESETS[model.provider]
         self._wire_name = model.wire or self._preset.wire
         self._wire = WIRES[self._wire_name]

@@ -35,13 +35,13 @@ _SHORTEST_UNUSED = 16
 
 class Secrets:
     def __init__(self, settings: Any = None) -> None:
-        """`settings` is plain data, which is searched for the secrets that it refers to."""
+        """`settings` are protected at once: a model that is never called has a key all the same."""
         self._values: list[str] = []
         # Users' programs inherit the environment, and may print any key in it.
         for name, value in os.environ.items():
             if _USUAL_SECRET.search(name) and len(value) >= _SHORTEST_UNUSED:
                 self._protect(value.strip())
-        self._protect_named_in(as_dict(settings))
+        self.protect_named_in(settings)
 
     def key(self, place: Place, variable: str) -> str:
         """An API key, which is protected from here on."""
@@ -57,8 +57,9 @@ class Secrets:
     def scrub_value(self, value: Any) -> Any:
         return map_text(value, self.scrub)
 
-    def _protect_named_in(self, section: dict[str, Any]) -> None:
-        """From the start, since a model that this run never calls has a key all the same."""
+    def protect_named_in(self, settings: Any) -> None:
+        """Protect the secrets that plain data refers to, in its URLs, headers and `api_key_env`."""
+        section = as_dict(settings)
         url = as_str(section.get("base_url") or section.get("url")) or ""
         for variable in _VARIABLE.findall(url):
             if _SENSITIVE.search(variable):
@@ -69,7 +70,7 @@ class Secrets:
         if variable := as_str(section.get("api_key_env")):
             self._protect(_value_of(variable))
         for value in section.values():
-            self._protect_named_in(as_dict(value))
+            self.protect_named_in(value)
 
     def _protect_header(self, header: str, text: str) -> None:
         holds_secret = _SENSITIVE.search(header)

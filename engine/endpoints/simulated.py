@@ -59,10 +59,10 @@ class SimulatedEndpoint(ModelEndpoint):
     async def submit(self, attempt: Attempt) -> Exchange:
         key = attempt.call.key
         self._tries[key] += 1
-        luck = random.Random(f"{key} {attempt.run} {self._tries[key]}")
-        delay = self._simulate.latency * luck.uniform(0.5, 1.5)
+        fault_chance = random.Random(f"{key} {attempt.run} {self._tries[key]}")
+        delay = self._simulate.latency * fault_chance.uniform(0.5, 1.5)
         await asyncio.sleep(min(delay, self.timeout))
-        fault = self._draw_fault(luck)
+        fault = self._draw_fault(fault_chance)
         if fault == "lost" or delay > self.timeout:
             return Exchange(error="the connection was lost (simulated)")
         if fault == "throttled":
@@ -71,9 +71,9 @@ class SimulatedEndpoint(ModelEndpoint):
             return Exchange(500, {}, _error_body(fault))
         return self._reply(attempt, fault)
 
-    def _draw_fault(self, luck: random.Random) -> str | None:
+    def _draw_fault(self, fault_chance: random.Random) -> str | None:
         for fault, share in asdict(self._simulate.faults).items():
-            if luck.random() < share:
+            if fault_chance.random() < share:
                 return fault
         return None
 

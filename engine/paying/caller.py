@@ -48,6 +48,8 @@ class Caller:
         self._offline = offline
         self._slots = asyncio.Semaphore(concurrency)
         self._rate_limits: dict[Endpoint, RateLimit] = {}
+        self._retries: dict[Endpoint, Retries] = {}
+        self._being_bought: dict[str, asyncio.Event] = {}
         self._sending: set[asyncio.Task[Any]] = set()
         self._network = Network()
         # Bound once, or it would look up its configuration for every attempt.
@@ -57,42 +59,60 @@ class Caller:
 
     async def call(self, call: Call, reservation: Reservation | None) -> CallResult:
         """Raises Paused if the call can be neither replayed nor made."""
+        # The same call twice at once is still one call: the second gets the first's reply.
+        while call.key in self._being_bought:
+            await self._being_bought[call.key].wait()
         if saved := saved_result(self._recorder.texts, call):
             return saved
         if self._offline:
             raise Paused
-        rate_limit = self._prepare(call.endpoint, call.purpose.role)
-        if reservation and call.purpose.role == "panel" and not reservation.may_call_panel:
-            raise Paused
-        retries = Retries(call.endpoint, rate_limit, self._admission)
-        while True:
-            completion = await self._attempt(call, rate_limit, reservation)
-            if completion.failure is None:
-                rate_limit.succeeded()
-                break
-            if not await retries.may_try_again(completion, self._recorder.now()):
-                break
-        return result_of(call.endpoint, completion)
+        self._being_bought[call.key] = asyncio.Event()
+        try:
+            return await self._buy(call, reservation)
+        finally:
+            self._being_bought.pop(call.key).set()
 
     async def close(self) -> None:
         """End whatever is still being sent, including calls that users' Python was waiting for."""
-        if sending := list(self._sending):
-            for task in sending:
-                task.cancel()
+        sending = list(self._sending)
+        self._sending.clear()
+        for task in sending:
+            task.cancel()
+        if sending:
             await asyncio.wait(sending, timeout=_SECONDS_TO_CANCEL)
         await self._network.close()
 
-    def _prepare(self, endpoint: Endpoint, role: Role) -> RateLimit:
-        """A plan checks the endpoints that it knows of. Users' Python may call others."""
+    async def _buy(self, call: Call, reservation: Reservation | None) -> CallResult:
+        endpoint = call.endpoint
         if endpoint not in self._rate_limits:
-            try:
-                require_price(endpoint, role, self._state.budget.limits)
-                endpoint.prepare()
-            except InputError as error:
-                self._admission.stop("config", str(error))
-                raise Paused from None
-            self._rate_limits[endpoint] = RateLimit(endpoint, self._concurrency)
-        return self._rate_limits[endpoint]
+            self._prepare(endpoint, call.purpose.role)
+        if reservation and call.purpose.role == "panel" and not reservation.may_call_panel:
+            raise Paused
+        retries = self._retries[endpoint]
+        tries = 0
+        while True:
+            tries += 1
+            completion = await self._attempt(call, self._rate_limits[endpoint], reservation)
+            if completion.failure is None:
+                retries.succeeded()
+                break
+            if not await retries.may_try_again(completion, tries, self._recorder.now()):
+                break
+        return result_of(endpoint, completion)
+
+    def _prepare(self, endpoint: Endpoint, role: Role) -> None:
+        """A plan checks the endpoints that it knows of. Users' Python may call others."""
+        if endpoint.digest not in self._state.ledger.endpoints:
+            raise ValueError(f'the journal has no price for "{endpoint.frozen.model}"')
+        try:
+            require_price(endpoint, role, self._state.budget.limits)
+            endpoint.prepare()
+        except InputError as error:
+            self._admission.stop("config", str(error))
+            raise Paused from None
+        rate_limit = RateLimit(endpoint, self._concurrency)
+        self._rate_limits[endpoint] = rate_limit
+        self._retries[endpoint] = Retries(endpoint, rate_limit, self._admission)
 
     async def _attempt(
         self, call: Call, rate_limit: RateLimit, reservation: Reservation | None
@@ -118,7 +138,7 @@ class Caller:
             if failure and failure.kind == "throttled":
                 rate_limit.throttled(sent, retry_after(completion.exchange, self._recorder.now()))
             if failure and reservation and reserved.calls:
-                reservation.add(role, reserved)  # The case still has this call to make.
+                reservation.add(role, reserved)  # The task still has this call to make.
             return completion
 
     async def _wait_for_turn(self, call: Call, rate_limit: RateLimit, slot: Slot) -> Hold:
@@ -178,7 +198,8 @@ class Caller:
         finally:
             self._sending.discard(task)
 
-        # The price is that of the attempt's start, and the paths are today's.
+        # A job may be from an earlier run. It keeps that run's price, but is read by this run's
+        # paths, which the user may have corrected since.
         completion = complete(
             ledger.endpoints[entry.endpoint],
             position,

@@ -2,10 +2,11 @@
 
     with Appender(folder) as journal:
         journal.create("name")
-        path = PaidPath(journal, limits, secrets, [endpoint])
-        await path.begin()
-        result = await path.call(endpoint.call(Purpose("program"), endpoint.request(messages)))
-        await path.end()
+        async with PaidPath(journal, limits, secrets, [endpoint]) as path:
+            result = await path.call(endpoint.call(Purpose("program"), endpoint.request(messages)))
+
+Entering journals the run's start, with the prices and limits that it is held to. Leaving journals
+its end, as a pause if any call was refused.
 
 It knows nothing of experiments or cases. Whoever has cases can also ask `reservations` before
 starting each, so that a pause leaves none half done.
@@ -13,6 +14,7 @@ starting each, so that a pause leaves none half done.
 
 import asyncio
 from collections.abc import Iterable, Sequence
+from typing import Self
 
 from ...journal.events import AttemptAbandoned, LimitsChanged, RunFinished, RunPaused
 from ...journal.limits import Limit
@@ -20,7 +22,8 @@ from ...projections.folds.budget import describe
 from ...projections.formatting import counted
 from ..endpoints.endpoint import Call, Endpoint
 from ..endpoints.secrets import Secrets
-from .admission import Admission
+from ..errors import InputError
+from .admission import Admission, Paused
 from .appender import Appender
 from .call_result import CallResult
 from .caller import Caller
@@ -41,6 +44,7 @@ class PaidPath:
         secrets: Secrets,
         endpoints: Iterable[Endpoint],
         *,
+        experiment: FrozenExperiment | None = None,
         concurrency: int = 8,
         warn_only: bool = False,
         offline: bool = False,
@@ -58,42 +62,61 @@ class PaidPath:
         self._limits = LimitsChanged(tuple(limits), warn_only)
         self._endpoints = {endpoint.digest: endpoint.frozen for endpoint in endpoints}
         self._timers: list[asyncio.TimerHandle] = []
+        self._experiment = experiment
+        self._is_open = False
+        self._some_call_paused = False
 
-    async def begin(self, experiment: FrozenExperiment | None = None) -> None:
-        """Journal the run's start, with the prices and limits that it is held to."""
-        experiment = experiment or FrozenExperiment()
-        events = opening_events(self.state, experiment, self._endpoints, self._limits, self.secrets)
+    async def __aenter__(self) -> Self:
         try:
-            for count, event in enumerate(events, 1):
-                self.recorder.append(event)
-                if count % _OPENING_EVENTS_PER_COMMIT == 0:
-                    await self.recorder.durable()  # Or all the cases would be in memory twice.
-            await self.recorder.durable()
+            await self._journal_opening()
         except BaseException:
             self.recorder.close()
             raise
         for limit in self._limits.limits:
             if limit.measure == "seconds":
                 self._set_timer(limit)
+        self._is_open = True
+        return self
+
+    async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
+        try:
+            if self._is_open:
+                await self.end(self._pause_after(error))
+        finally:
+            # This waits for a commit that is under way, so that the journal is not closed on it.
+            self.recorder.close()
 
     async def call(self, call: Call, reservation: Reservation | None = None) -> CallResult:
         """Replay the call, or else pay for it. Raises Paused if neither can be done."""
-        return await self._caller.call(call, reservation)
+        if not self._is_open:
+            raise RuntimeError("the paid path is not open, so no limit would be kept")
+        try:
+            return await self._caller.call(call, reservation)
+        except Paused:
+            self._some_call_paused = True
+            raise
 
     async def cancel_open_calls(self) -> None:
         for timer in self._timers:
             timer.cancel()
         await self._caller.close()
 
-    async def end(self, pause: RunPaused | None = None) -> None:
-        """Journal the run's end. Attempts that are still open become unknown."""
-        try:
-            await self.cancel_open_calls()
-            for attempt in self.state.orphaned_attempts():
-                self.recorder.append(AttemptAbandoned(attempt))
-            await self.recorder.commit(pause or RunFinished())
-        finally:
-            self.recorder.close()
+    async def end(self, pause: RunPaused | None) -> None:
+        """End the run now, as paused or else as finished. Open attempts become unknown."""
+        self._is_open = False
+        await self.cancel_open_calls()
+        for attempt in self.state.orphaned_attempts():
+            self.recorder.append(AttemptAbandoned(attempt))
+        await self.recorder.commit(pause or RunFinished())
+
+    def stop_for(self, error: BaseException) -> None:
+        """Admit nothing more, because the work that makes the calls has gone wrong."""
+        if isinstance(error, asyncio.CancelledError):
+            self.admission.stop("interrupted", "it was cancelled")
+        elif isinstance(error, InputError):
+            self.admission.stop("config", self.secrets.scrub(str(error)))
+        else:
+            self.admission.stop("error", self.secrets.scrub(f"{type(error).__name__}: {error}"))
 
     def reason_for_pause(self) -> RunPaused:
         """Why some call has raised Paused."""
@@ -105,6 +128,23 @@ class PaidPath:
         if admission.panel_exhausted:
             return admission.panel_exhausted
         return RunPaused("offline", "calls are owed, and it was offline")
+
+    def _pause_after(self, error: BaseException | None) -> RunPaused | None:
+        if error is None and not self._some_call_paused:
+            return None
+        if error is not None and not isinstance(error, Paused):
+            self.stop_for(error)
+        return self.reason_for_pause()
+
+    async def _journal_opening(self) -> None:
+        experiment = self._experiment or FrozenExperiment()
+        self._experiment = None  # Its list of new cases is not needed again.
+        events = opening_events(self.state, experiment, self._endpoints, self._limits, self.secrets)
+        for count, event in enumerate(events, 1):
+            self.recorder.append(event)
+            if count % _OPENING_EVENTS_PER_COMMIT == 0:
+                await self.recorder.durable()  # Or all the cases would be in memory twice.
+        await self.recorder.durable()
 
     def _set_timer(self, limit: Limit) -> None:
         seconds_left = self.state.runs.time_left(limit) / 1000

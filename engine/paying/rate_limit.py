@@ -49,8 +49,6 @@ class RateLimit:
         self._last_minute: deque[SentAttempt] = deque()
         self.throttlings = 0
         """Since the last success. A burst of 429s counts once."""
-        self.failed_calls = 0
-        """Calls in a row that used up their attempts."""
 
     async def acquire(self) -> None:
         await self._slots.acquire()
@@ -81,7 +79,6 @@ class RateLimit:
 
     def succeeded(self) -> None:
         self.throttlings = 0
-        self.failed_calls = 0
         self._successes += 1
         if self.concurrency < self._most_concurrency and self._successes >= self.concurrency:
             self._add_slot()
@@ -125,8 +122,8 @@ class RateLimit:
 class Slot:
     """An attempt's place among those that may be open at once: its endpoint's, and the run's."""
 
-    def __init__(self, endpoint_slots: RateLimit, run_slots: asyncio.Semaphore) -> None:
-        self._endpoint_slots = endpoint_slots
+    def __init__(self, rate_limit: RateLimit, run_slots: asyncio.Semaphore) -> None:
+        self._rate_limit = rate_limit
         self._run_slots = run_slots
         self._has_endpoint_slot = False
         self._has_run_slot = False
@@ -140,7 +137,7 @@ class Slot:
     async def acquire(self) -> None:
         # The endpoint's comes first, so that a queue for one model does not hold up the others.
         if not self._has_endpoint_slot:
-            await self._endpoint_slots.acquire()
+            await self._rate_limit.acquire()
             self._has_endpoint_slot = True
         await self._run_slots.acquire()
         self._has_run_slot = True
@@ -154,4 +151,4 @@ class Slot:
         self.release_run_slot()
         if self._has_endpoint_slot:
             self._has_endpoint_slot = False
-            self._endpoint_slots.release()
+            self._rate_limit.release()

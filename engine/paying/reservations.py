@@ -1,10 +1,10 @@
-"""Reservations: what makes a pause leave whole cases.
+"""Reservations: what makes a pause leave whole tasks, such as a case with all its grading.
 
-Admission alone keeps a limit, but it would let a run start every case and finish none. So a case
-starts only when the worst case of its calls fits beside what the running cases have reserved. As
+Admission alone keeps a limit, but it would let a run start every task and finish none. So a task
+starts only when the worst case of its calls fits beside what the running tasks have reserved. As
 each of its attempts begins, the attempt's hold takes the place of that much of the reservation.
 
-Near a limit, no worst case fits. Then cases run one at a time, and each starts only if there is
+Near a limit, no worst case fits. Then tasks run one at a time, and each starts only if there is
 room for the highest costs seen so far.
 
 A reservation is only a forecast, and is not journaled. Every attempt must still be admitted.
@@ -21,10 +21,10 @@ from .planned_call import PlannedCall, serial_demand, worst_demand
 
 
 class Reservation:
-    """The room that is set aside for the calls which one running case has yet to make."""
+    """The room that is set aside for the calls which one running task has yet to make."""
 
     def __init__(self, own: Demand, total: dict[Role, Amount], may_call_panel: bool) -> None:
-        """`total` is that of all running cases, and is kept in step with this one."""
+        """`total` is that of all running tasks, and is kept in step with this one."""
         self.may_call_panel = may_call_panel
         self._own: dict[Role, Amount] = {}
         self._total = total
@@ -56,10 +56,10 @@ class Reservations:
         self._admission = admission
         self._observed = observed
         self._reserved: dict[Role, Amount] = dict.fromkeys(get_args(Role), NOTHING)
-        self._running_cases = 0
+        self._running_tasks = 0
 
     async def reserve(self, calls: Sequence[PlannedCall], strict: bool) -> Reservation | None:
-        """None if the case may not start. A strict case must fit at its very worst."""
+        """None if the task may not start. A strict task must fit at its very worst."""
         admission = self._admission
         if strict:
             second_asks = [call for call in calls if call.may_ask_again]
@@ -68,38 +68,38 @@ class Reservations:
             if admission.panel_exhausted:
                 calls = [call for call in calls if call.purpose.role != "panel"]
             worst_case = worst_demand(calls, self._observed)
-            # A case with an accepted job started in an earlier run, and collecting the job is free.
+            # A task with an accepted job started in an earlier run, and collecting the job is free.
             if not calls or any(call.accepted for call in calls):
                 return self._reserve(worst_case)
             if admission.exhausted:
                 return None
-            if self._fits_beside_running_cases(worst_case):
+            if self._fits_beside_running_tasks(worst_case):
                 return self._reserve(worst_case)
-            if self._running_cases:
+            if self._running_tasks:
                 await admission.next_change()
                 continue
-            # Nothing else is running, so the case may make its calls one at a time.
+            # Nothing else is running, so the task may make its calls one at a time.
             needed = worst_case if strict else serial_demand(calls, self._observed)
             limit = admission.limit_passed_by(needed)
             if limit is None:
                 return self._reserve(worst_case)
-            # If it was the panel's limit, the next turn tries the case without the panel.
+            # If it was the panel's limit, the next turn tries the task without the panel.
             admission.refuse(limit, needed, "the next case")
         return None
 
     def release(self, reservation: Reservation) -> None:
-        """The case has ended."""
-        self._running_cases -= 1
+        """The task has ended."""
+        self._running_tasks -= 1
         reservation.clear()
         self._admission.announce_change()
 
-    def _fits_beside_running_cases(self, demand: Demand) -> bool:
+    def _fits_beside_running_tasks(self, demand: Demand) -> bool:
         together = dict(self._reserved)
         for role, amount in demand.items():
             together[role] += amount
         return self._admission.limit_passed_by(together) is None
 
     def _reserve(self, demand: Demand) -> Reservation:
-        self._running_cases += 1
+        self._running_tasks += 1
         may_call_panel = self._admission.panel_exhausted is None
         return Reservation(demand, self._reserved, may_call_panel)

@@ -20,22 +20,26 @@ _LONGEST_BACKOFF = 30.0
 
 
 class Retries:
-    """The tries of one call."""
+    """For the calls to one endpoint."""
 
     def __init__(self, endpoint: Endpoint, rate_limit: RateLimit, admission: Admission) -> None:
         self._endpoint = endpoint
         self._name = endpoint.frozen.model
         self._rate_limit = rate_limit
         self._admission = admission
-        self._tries = 0
+        self._failed_calls = 0
+        """Calls in a row that used up their attempts."""
 
-    async def may_try_again(self, failed: AttemptCompleted, now: float) -> bool:
+    def succeeded(self) -> None:
+        self._failed_calls = 0
+        self._rate_limit.succeeded()
+
+    async def may_try_again(self, failed: AttemptCompleted, tries: int, now: float) -> bool:
         """Waits out any backoff. Raises Paused for a failure that other calls would meet too."""
         failure = failed.failure
         assert failure is not None
-        self._tries += 1
         kind, message = failure.kind, failure.message
-        log.info("attempt failed", model=self._name, kind=kind, message=message, tries=self._tries)
+        log.info("attempt failed", model=self._name, kind=kind, message=message, tries=tries)
         if kind == "request":
             return False
 
@@ -49,24 +53,24 @@ class Retries:
         self._admission.raise_if_stopped()
 
         may_resend = self._endpoint.resends_unknown or failed.outcome == "void"
-        if self._tries >= self._endpoint.attempts or not may_resend:
+        if tries >= self._endpoint.attempts or not may_resend:
             self._count_failed_call(message)
             return False
         # After a throttling, it is the rate limit that makes every call wait.
         if kind == "server":
-            await self._admission.sleep(asked_wait or self._backoff(failed.attempt))
+            await self._admission.sleep(asked_wait or self._backoff(failed.attempt, tries))
         return True
 
     def _stop(self, code: str, reason: str) -> None:
         self._admission.stop(code, f'"{self._name}" {reason}')
 
     def _count_failed_call(self, message: str) -> None:
-        self._rate_limit.failed_calls += 1
-        if self._rate_limit.failed_calls >= MOST_FAILED_CALLS:
+        self._failed_calls += 1
+        if self._failed_calls >= MOST_FAILED_CALLS:
             reason = f'{MOST_FAILED_CALLS} calls in a row to "{self._name}" failed: {message}'
             self._admission.stop("provider", reason)
 
-    def _backoff(self, attempt: int) -> float:
-        longest = min(_FIRST_BACKOFF * 2 ** (self._tries - 1), _LONGEST_BACKOFF)
+    def _backoff(self, attempt: int, tries: int) -> float:
+        longest = min(_FIRST_BACKOFF * 2 ** (tries - 1), _LONGEST_BACKOFF)
         # Seeded by the attempt, so that calls spread out, and a simulated run can be repeated.
         return longest * random.Random(attempt).uniform(0.5, 1)

@@ -28,7 +28,7 @@ _SECONDS_TO_CANCEL = 1
 class Scheduler:
     def __init__(
         self,
-        path: PaidPath,
+        paid_path: PaidPath,
         source: TaskSource,
         executor: Executor,
         most_tasks: int,
@@ -38,9 +38,9 @@ class Scheduler:
 
         Far from any limit, tasks reserve nothing, which saves planning each a second time.
         """
-        self._path = path
-        self._admission = path.admission
-        self._history = History(path.state, path.recorder.texts)
+        self._paid_path = paid_path
+        self._admission = paid_path.admission
+        self._history = History(paid_path.state, paid_path.recorder.texts)
         self._source = source
         self._executor = executor
         self._limits_are_near = limits_are_near
@@ -52,14 +52,14 @@ class Scheduler:
         self._loop = asyncio.get_running_loop()
 
     async def run(self) -> None:
-        """Work through the source on a path that has begun, and end that path."""
+        """Work through the source on an open path, and end its run."""
         work = asyncio.create_task(self._work_through_source())
-        giving_up = asyncio.create_task(self._path.stop_waiting.wait())
+        giving_up = asyncio.create_task(self._paid_path.stop_waiting.wait())
         try:
             with self._catching_signals():
                 await asyncio.wait([work, giving_up], return_when=asyncio.FIRST_COMPLETED)
-        except asyncio.CancelledError:
-            self._admission.stop("interrupted", "it was cancelled")
+        except asyncio.CancelledError as cancellation:
+            self._paid_path.stop_for(cancellation)
             raise
         finally:
             if not work.done():
@@ -90,7 +90,7 @@ class Scheduler:
         if task is None:
             return False
         calls = self._calls_to_reserve(task)
-        reservation = await self._path.reservations.reserve(calls, task.strict)
+        reservation = await self._paid_path.reservations.reserve(calls, task.strict)
         if reservation is not None:
             running = asyncio.create_task(self._do(task, reservation))
             self._running.add(running)
@@ -105,7 +105,7 @@ class Scheduler:
         return True
 
     def _calls_to_reserve(self, task: Task) -> list[PlannedCall]:
-        if self._path.offline:
+        if self._paid_path.offline:
             return []
         if self._limits_are_near or self._admission.exhausted:
             return planned_calls(task.do, self._history)
@@ -113,13 +113,13 @@ class Scheduler:
 
     async def _do(self, task: Task, reservation: Reservation) -> None:
         try:
-            await task.do(RunContext(self._history, self._path, self._executor, reservation))
+            await task.do(RunContext(self._history, self._paid_path, self._executor, reservation))
         except Paused:
             self._work_is_left = True
         except Exception as error:
             self._fail(error)
         finally:
-            self._path.reservations.release(reservation)
+            self._paid_path.reservations.release(reservation)
             self._end_task(task)
 
     def _end_task(self, task: Task) -> None:
@@ -129,26 +129,23 @@ class Scheduler:
     def _fail(self, error: Exception) -> None:
         """Open calls are paid for, so they may finish, unless they could not be recorded."""
         self._work_is_left = True
-        scrub = self._path.secrets.scrub
-        if isinstance(error, InputError):
-            self._admission.stop("config", scrub(str(error)))
-            return
-        self._error = self._error or error
-        self._admission.stop("error", scrub(f"{type(error).__name__}: {error}"))
+        self._paid_path.stop_for(error)
+        if not isinstance(error, InputError):
+            self._error = self._error or error
         if isinstance(error, JournalError):
-            self._path.stop_waiting.set()
+            self._paid_path.stop_waiting.set()
 
     async def _end_run(self) -> None:
-        await self._path.cancel_open_calls()
+        await self._paid_path.cancel_open_calls()
         if self._running:
             await asyncio.wait(self._running, timeout=_SECONDS_TO_CANCEL)
-        await self._path.end(self._pause())
+        await self._paid_path.end(self._pause())
 
     def _pause(self) -> RunPaused | None:
         stopped = self._admission.stopped
         # A stop that came too late to matter leaves the run complete, unless it was an outage.
         if self._work_is_left or (stopped and stopped.code == "provider"):
-            return self._path.reason_for_pause()
+            return self._paid_path.reason_for_pause()
         return self._source.pause
 
     def _interrupted(self) -> None:
@@ -157,7 +154,7 @@ class Scheduler:
         if self._interrupts == 1:
             log.warning("finishing open calls; interrupt again to leave at once")
         else:
-            self._path.stop_waiting.set()
+            self._paid_path.stop_waiting.set()
 
     @contextmanager
     def _catching_signals(self) -> Generator[None]:

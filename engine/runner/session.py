@@ -99,32 +99,35 @@ class Session:
 
     async def run(self, on_start: Callable[[], object] | None = None) -> Report:
         """`on_start` is called as soon as the scheduler can be interrupted."""
-        journal = self._appender
-        assert journal is not None, "the session was not opened to write"
+        appender = self._appender
+        assert appender is not None, "the session was not opened to write"
         with self._executor() as executor:
-            journal.create(self._experiment.path.stem)
-            journal.listeners.append(self.progress.apply)
-            path = PaidPath(
-                journal,
-                self.limits,
-                self._secrets,
-                self._catalog.endpoints,
-                concurrency=self._settings.concurrency,
-                warn_only=self._settings.limits.on_exceed == "warn",
-                offline=self._offline,
-            )
-            await path.begin(freeze(self._settings, self._workload, self.state))
-            self.scheduler = Scheduler(
-                path,
-                self._tasks,
-                executor,
-                most_tasks=self._settings.concurrency,
-                limits_are_near=self._planner.limits_are_near,
-            )
-            if on_start:
-                on_start()
-            await self.scheduler.run()
-        return report(self.state, journal.record, own_run=self.state.runs.all[-1])
+            appender.create(self._experiment.path.stem)
+            appender.listeners.append(self.progress.apply)
+            async with self._paid_path(appender) as paid_path:
+                self.scheduler = Scheduler(
+                    paid_path,
+                    self._tasks,
+                    executor,
+                    most_tasks=self._settings.concurrency,
+                    limits_are_near=self._planner.limits_are_near,
+                )
+                if on_start:
+                    on_start()
+                await self.scheduler.run()
+        return report(self.state, appender.record, own_run=self.state.runs.all[-1])
+
+    def _paid_path(self, appender: Appender) -> PaidPath:
+        return PaidPath(
+            appender,
+            self.limits,
+            self._secrets,
+            self._catalog.endpoints,
+            experiment=freeze(self._settings, self._workload, self.state),
+            concurrency=self._settings.concurrency,
+            warn_only=self._settings.limits.on_exceed == "warn",
+            offline=self._offline,
+        )
 
     def _open_journal(self, cleanup: ExitStack, write: bool) -> History:
         if not write and store.exists(self.folder):

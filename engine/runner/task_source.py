@@ -10,7 +10,7 @@ from ..work.workload import Task, Workload
 
 
 class TaskSource(ABC):
-    """It is asked for a task only when one can start, so it can choose by the results so far."""
+    """It is asked only when a task's slot is free, so it can choose by the results so far."""
 
     pause: RunPaused | None = None
     """Set if the source left some work out, so that the run does not count as complete."""

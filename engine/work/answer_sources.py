@@ -148,8 +148,8 @@ class PythonSource(AnswerSource):
         self.identity = step.identity
 
     async def draft(self, context: Context, case: Case, purpose: Purpose, spec: str) -> Draft:
-        run = context.require_run(self._step.likely_calls(context.state, spec, purpose))
-        result = await self._step.run(run, purpose, case)
+        run_context = context.require_run(self._step.likely_calls(context.state, spec, purpose))
+        result = await self._step.run(run_context, purpose, case)
         cause = result.cause
         detail = result.error
         if cause is None and result.value is None:

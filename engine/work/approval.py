@@ -42,22 +42,24 @@ class Approval:
         earlier = _earlier_end(context, step, case)
         if earlier and (earlier.error is None or not self._retry):
             return earlier
-        path = context.require_run().path
+        paid_path = context.require_run().paid_path
         # One at a time, as a person would, so that a crash leaves at most one in doubt.
         async with self._turn:
-            path.admission.raise_if_stopped()
-            await path.recorder.commit(ApprovalStarted(step, self._arm, case.id, proposal.repeat))
+            paid_path.admission.raise_if_stopped()
+            await paid_path.recorder.commit(
+                ApprovalStarted(step, self._arm, case.id, proposal.repeat)
+            )
             returned = await LocalExecutor().run(self._function, [case.fields, value], None)
-            state = path.secrets.scrub_value(returned.value)
+            state = paid_path.secrets.scrub_value(returned.value)
             finished = ApprovalFinished(
                 step=step,
                 content=case.content,
                 state=state,
                 approved=_items(state, "approved"),
                 refused=_items(state, "refused"),
-                error=path.secrets.scrub(returned.error) if returned.error else None,
+                error=paid_path.secrets.scrub(returned.error) if returned.error else None,
             )
-            await path.recorder.commit(finished)
+            await paid_path.recorder.commit(finished)
         return finished
 
 

@@ -29,7 +29,7 @@ class ArmAnswer(Struct, frozen=True):
     value: Any
     gradable: bool = True
     stand_ins: tuple[int, ...] = ()
-    """In a plan, the value may be only a stand-in, as long as the answer may be. Its size."""
+    """Empty, unless a plan has put a stand-in for the value. Then it holds the stand-in's size."""
 
 
 class _FiledAnswer(Struct, frozen=True):

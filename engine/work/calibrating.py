@@ -28,7 +28,7 @@ from .grading.rubric import RubricGrader
 from .workload import Task, TaskState, Workload, state_of_units
 
 
-class _Entrant(Struct, frozen=True):
+class _GraderKey(Struct, frozen=True):
     """One of a candidate's rubrics, on one profile."""
 
     candidate: str
@@ -95,17 +95,17 @@ class Calibrating(Workload):
     def tasks(self, case: Case) -> Iterator[Task]:
         label = self._labels[case.id]
         for repeat in self._repeats:
-            for entrant, grader in self._graders.items():
-                if entrant.rubric == label.frozen.rubric:
-                    spec = self._frozen[entrant].spec
+            for key, grader in self._graders.items():
+                if key.rubric == label.frozen.rubric:
+                    spec = self._frozen[key].spec
                     target = AnswerToGrade(spec, case, self._columns, repeat, None, label.answer)
                     yield _LabelTask(grader, target)
 
     def _freeze(self, candidate: Candidate) -> FrozenCandidate:
         by_profile: dict[str, dict[str, FrozenGrader]] = {}
-        for entrant, frozen in self._frozen.items():
-            if entrant.candidate == candidate.name:
-                by_profile.setdefault(entrant.profile, {})[entrant.rubric] = frozen
+        for key, frozen in self._frozen.items():
+            if key.candidate == candidate.name:
+                by_profile.setdefault(key.profile, {})[key.rubric] = frozen
         content = digest(candidate.settings)
         return FrozenCandidate(candidate.name, content, candidate.size, by_profile)
 
@@ -152,14 +152,14 @@ def _load_candidates(experiment: Experiment, settings: CalibrateSettings) -> lis
 
 def _build_graders(
     candidates: Sequence[Candidate], profiles: dict[str, Endpoint]
-) -> dict[_Entrant, RubricGrader]:
+) -> dict[_GraderKey, RubricGrader]:
     copies = copy_numbers(list(profiles.values()))
-    graders: dict[_Entrant, RubricGrader] = {}
+    graders: dict[_GraderKey, RubricGrader] = {}
     for candidate in candidates:
         for (profile, judge), copy in zip(profiles.items(), copies, strict=True):
             for name, (file, rubric) in candidate.rubrics.items():
                 grader = RubricGrader(Place(file), candidate.name, rubric, [judge], first_copy=copy)
-                graders[_Entrant(candidate.name, profile, name)] = grader
+                graders[_GraderKey(candidate.name, profile, name)] = grader
     return graders
 
 

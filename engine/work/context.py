@@ -3,7 +3,8 @@
 Arms and graders are written once, as coroutines that are given a `Context`. In a run, a call is
 paid for and a unit is written. In a plan, the very same code gets its saved replies, and a call
 that has none is noted down and raises `NotYetKnown`. Nothing is sent or written, and nothing waits.
-So the plan's calls are the run's, by construction.
+So the plan cannot drift from the run. It has to guess in two places only: an answer that does not
+exist yet is given a stand-in, and users' Python decides its own calls.
 """
 
 import asyncio
@@ -67,17 +68,17 @@ class Context(ABC):
 
 class RunContext(Context):
     def __init__(
-        self, history: History, path: PaidPath, executor: Executor, reservation: Reservation
+        self, history: History, paid_path: PaidPath, executor: Executor, reservation: Reservation
     ) -> None:
         super().__init__(history)
-        self.path = path
+        self.paid_path = paid_path
         self.executor = executor
         self._reservation = reservation
 
     async def call(
         self, call: Call, stand_ins: tuple[int, ...] = (), may_ask_again: bool = False
     ) -> CallResult:
-        return await self.path.call(call, self._reservation)
+        return await self.paid_path.call(call, self._reservation)
 
     async def together(self, steps: Sequence[Work[T]]) -> list[T]:
         if len(steps) <= 1:
@@ -89,7 +90,7 @@ class RunContext(Context):
         return cast(list[T], results)
 
     def write(self, unit: UnitWritten) -> None:
-        self.path.recorder.append(unit)
+        self.paid_path.recorder.append(unit)
 
     def require_run(self, likely_calls: Sequence[PlannedCall] = ()) -> "RunContext":
         return self
@@ -105,12 +106,15 @@ class PlanContext(Context):
     ) -> CallResult:
         if saved := saved_result(self.texts, call):
             return saved
-        accepted = call.key in self.state.saved_calls.jobs
-        self.planned.append(
-            PlannedCall(
-                call.endpoint, call.purpose, call.request, stand_ins, may_ask_again, accepted
-            )
+        planned = PlannedCall(
+            call.endpoint,
+            call.purpose,
+            call.request,
+            stand_ins,
+            may_ask_again=may_ask_again,
+            accepted=call.key in self.state.saved_calls.jobs,
         )
+        self.planned.append(planned)
         raise NotYetKnown
 
     async def together(self, steps: Sequence[Work[T]]) -> list[T]:

@@ -80,7 +80,7 @@ class PythonStep:
         tries = 0
         while True:
             tries += 1
-            context.path.admission.raise_if_stopped()
+            context.paid_path.admission.raise_if_stopped()
             deadline = asyncio.timeout(self._timeout)
             calls = LlmCalls(context, self._models, purpose, case, deadline)
             llm = calls.llm if self._takes_llm else None
@@ -95,7 +95,7 @@ class PythonStep:
             if not returned.lost or tries == _TRIES_AFTER_LOST_WORKERS:
                 break
 
-        secrets = context.path.secrets
+        secrets = context.paid_path.secrets
         attempts = tuple(sorted(result.attempt for result in results if result.reply))
         error = returned.error or _outage_in(results)
         if error:

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from ...journal.events import LimitPassed, LimitsChanged, Role, RunStarted
 from ...journal.limits import Limit, Scope
 from ...journal.money import dollars
-from .fold import Fold, Handlers, Step
+from .fold import EventContext, Fold, Handlers
 from .ledger import Entry, EntryChange
 
 
@@ -119,19 +119,19 @@ class Budget(Fold):
             if more and self.used_of(limit) + more > most:
                 yield limit
 
-    def _limits_changed(self, event: LimitsChanged, _: Step) -> None:
+    def _limits_changed(self, event: LimitsChanged, _: EventContext) -> None:
         self.limits = event.limits
         self.warn_only = event.warn_only
 
-    def _limit_passed(self, event: LimitPassed, _: Step) -> None:
+    def _limit_passed(self, event: LimitPassed, _: EventContext) -> None:
         self.passed.append(event.limit)
 
-    def _run_started(self, _event: RunStarted, _: Step) -> None:
+    def _run_started(self, _event: RunStarted, _: EventContext) -> None:
         self.used_in["per_run"] = NOTHING
         self.used_in["panel.per_run"] = NOTHING
         self.passed = [limit for limit in self.passed if not limit.per_run]
 
-    def _entry_changed(self, change: EntryChange, step: Step) -> None:
+    def _entry_changed(self, change: EntryChange, context: EventContext) -> None:
         old = amount_of(change.before) if change.before else NOTHING
         new = amount_of(change.after)
         # Not `new - old`, which stops at zero: settling usually gives most of a hold back.
@@ -141,7 +141,7 @@ class Budget(Fold):
             new.tokens - old.tokens,
             new.unknown - old.unknown,
         )
-        for scope in _scopes_of(change.after, step.ledger.run):
+        for scope in _scopes_of(change.after, context.ledger.run):
             self.used_in[scope] += difference
 
     HANDLERS: ClassVar[Handlers] = {

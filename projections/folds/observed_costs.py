@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ...journal.events import Purpose, UnitWritten
 from .budget import NOTHING, Amount
-from .fold import Fold, Handlers, Step
+from .fold import EventContext, Fold, Handlers
 from .ledger import Entry, EntryChange
 
 
@@ -37,18 +37,18 @@ class ObservedCosts(Fold):
     python_calls: dict[str, dict[str, int]] = {}
     """By spec, the most calls that one unit of users' Python has made to each endpoint."""
 
-    def _unit_written(self, event: UnitWritten, step: Step) -> None:
+    def _unit_written(self, event: UnitWritten, context: EventContext) -> None:
         unit = event.unit
         if not unit.from_python:
             return
         if unit.cause and not unit.attempts:
             return  # It failed before its first call, which says nothing of how many it makes.
-        made = Counter(step.ledger.entries[attempt].endpoint for attempt in unit.attempts)
+        made = Counter(context.ledger.entries[attempt].endpoint for attempt in unit.attempts)
         most = self.python_calls.setdefault(unit.spec, {})
         for endpoint, calls in made.items():
             most[endpoint] = max(most.get(endpoint, 0), calls)
 
-    def _entry_changed(self, change: EntryChange, _: Step) -> None:
+    def _entry_changed(self, change: EntryChange, _: EventContext) -> None:
         entry = change.after
         if entry.outcome != "settled":
             return

@@ -7,7 +7,7 @@ from msgspec import Struct
 from ...journal.design import Calibration, Design
 from ...journal.events import CasesFrozen, JournalCreated, RevisionFrozen, RunStarted
 from ...journal.prices import Price
-from .fold import Fold, Handlers, Step
+from .fold import EventContext, Fold, Handlers
 
 
 class FiledCase(Struct, frozen=True, gc=False):
@@ -72,17 +72,17 @@ class Revisions(Fold):
                     return price
         return None
 
-    def _journal_created(self, event: JournalCreated, _: Step) -> None:
+    def _journal_created(self, event: JournalCreated, _: EventContext) -> None:
         self.name = event.name
 
-    def _cases_frozen(self, event: CasesFrozen, step: Step) -> None:
+    def _cases_frozen(self, event: CasesFrozen, context: EventContext) -> None:
         for case in event.cases:
-            self.cases[case.content] = FiledCase(case.id, step.record.position)
+            self.cases[case.content] = FiledCase(case.id, context.record.position)
 
-    def _revision_frozen(self, event: RevisionFrozen, _: Step) -> None:
+    def _revision_frozen(self, event: RevisionFrozen, _: EventContext) -> None:
         self.all.append(event)
 
-    def _run_started(self, event: RunStarted, _: Step) -> None:
+    def _run_started(self, event: RunStarted, _: EventContext) -> None:
         design = self.numbered(event.revision).design
         if isinstance(design, Design):
             self.design_revision = event.revision

@@ -18,7 +18,7 @@ from ...journal.events import (
     RunStarted,
 )
 from ...journal.limits import Limit
-from .fold import Fold, Handlers, Step
+from .fold import EventContext, Fold, Handlers
 
 RunState = Literal["complete", "paused", "running", "interrupted"]
 
@@ -57,7 +57,7 @@ class Runs(Fold):
     all: list[Run] = []
 
     @property
-    def leading(self) -> Run | None:
+    def representative(self) -> Run | None:
         """The run whose end gives the journal its state.
 
         That is the last one, unless it is a finished calibration, which cannot make a partial
@@ -73,8 +73,8 @@ class Runs(Fold):
         return last
 
     def state(self, lock_held: bool, run: Run | None = None) -> RunState:
-        """Of `run`, or else of the leading run. Only the lock tells a live run from a crash."""
-        run = run or self.leading
+        """Of `run`, or else of the representative. Only the lock tells a live run from a crash."""
+        run = run or self.representative
         if run and run.end:
             return "paused" if run.pause else "complete"
         if lock_held and run is self._unended():
@@ -93,17 +93,17 @@ class Runs(Fold):
             return self.all[-1]
         return None
 
-    def _run_started(self, event: RunStarted, step: Step) -> None:
-        at = step.record.at
+    def _run_started(self, event: RunStarted, context: EventContext) -> None:
+        at = context.record.at
         self.all.append(Run(event.run, event.revision, event.selection, started=at, last_seen=at))
 
-    def _run_went_on(self, _event: Event, step: Step) -> None:
+    def _run_went_on(self, _event: Event, context: EventContext) -> None:
         if run := self._unended():
-            run.last_seen = step.record.at
+            run.last_seen = context.record.at
 
-    def _run_ended(self, event: RunPaused | RunFinished, step: Step) -> None:
+    def _run_ended(self, event: RunPaused | RunFinished, context: EventContext) -> None:
         if run := self._unended():
-            run.last_seen = step.record.at
+            run.last_seen = context.record.at
             run.end = event
 
     HANDLERS: ClassVar[Handlers] = {

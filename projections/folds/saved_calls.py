@@ -9,7 +9,7 @@ from ...journal.events import (
     JobAccepted,
     Reconciled,
 )
-from .fold import Fold, Handlers, Step
+from .fold import EventContext, Fold, Handlers
 
 
 class SavedCalls(Fold):
@@ -20,28 +20,28 @@ class SavedCalls(Fold):
     approvals: dict[str, int | None] = {}
     """The position of each step's end, or None while it has only started."""
 
-    def _attempt_completed(self, event: AttemptCompleted, step: Step) -> None:
-        call = step.ledger.entries[event.attempt].call
+    def _attempt_completed(self, event: AttemptCompleted, context: EventContext) -> None:
+        call = context.ledger.entries[event.attempt].call
         self.jobs.pop(call, None)
         if event.reply is not None:
-            self.replies[call] = step.record.position
+            self.replies[call] = context.record.position
 
-    def _job_accepted(self, event: JobAccepted, step: Step) -> None:
-        call = step.ledger.entries[event.attempt].call
+    def _job_accepted(self, event: JobAccepted, context: EventContext) -> None:
+        call = context.ledger.entries[event.attempt].call
         self.jobs[call] = event
 
-    def _reconciled(self, event: Reconciled, step: Step) -> None:
-        call = step.ledger.entries[event.attempt].call
+    def _reconciled(self, event: Reconciled, context: EventContext) -> None:
+        call = context.ledger.entries[event.attempt].call
         job = self.jobs.get(call)
         # A later attempt at the same call may be a job that is still running.
         if job and job.attempt == event.attempt:
             del self.jobs[call]
 
-    def _approval_started(self, event: ApprovalStarted, _: Step) -> None:
+    def _approval_started(self, event: ApprovalStarted, _: EventContext) -> None:
         self.approvals[event.step] = None
 
-    def _approval_finished(self, event: ApprovalFinished, step: Step) -> None:
-        self.approvals[event.step] = step.record.position
+    def _approval_finished(self, event: ApprovalFinished, context: EventContext) -> None:
+        self.approvals[event.step] = context.record.position
 
     HANDLERS: ClassVar[Handlers] = {
         AttemptCompleted: _attempt_completed,

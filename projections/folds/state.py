@@ -7,7 +7,7 @@ from msgspec import Struct, field, structs
 
 from ...journal.events import Record
 from .budget import Budget
-from .fold import Fold, Handler, Step
+from .fold import EventContext, Fold, Handler
 from .ledger import EntryChange, Ledger
 from .observed_costs import ObservedCosts
 from .revisions import Revisions
@@ -36,15 +36,15 @@ class State(Struct):
         self.head = record
         # The ledger goes first, since an event names its attempt by number alone.
         change = self.ledger.apply(record)
-        step = Step(record, self.ledger)
-        self._dispatch(record.event, step)
+        context = EventContext(record, self.ledger)
+        self._dispatch(record.event, context)
         if change is not None:
-            self._dispatch(change, step)
+            self._dispatch(change, context)
         return change
 
-    def _dispatch(self, event: object, step: Step) -> None:
+    def _dispatch(self, event: object, context: EventContext) -> None:
         for fold_name, handler in _ROUTES.get(type(event), ()):
-            handler(getattr(self, fold_name), event, step)
+            handler(getattr(self, fold_name), event, context)
 
     @property
     def position(self) -> int:

@@ -39,9 +39,9 @@ class Texts:
         position = self._state.ledger.entries[attempt].completed
         return self.event(AttemptCompleted, position) if position else None
 
-    def saved_reply(self, call: str) -> AttemptCompleted | None:
+    def saved_reply(self, call_key: str) -> AttemptCompleted | None:
         """The completion that finished the call with this key, if any has."""
-        position = self._state.saved_calls.replies.get(call)
+        position = self._state.saved_calls.replies.get(call_key)
         return self.event(AttemptCompleted, position) if position else None
 
     def answer(self, unit: Answer) -> Any:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from ...journal.design import FrozenGrader
 from ...journal.events import Rechecked, UnitWritten
 from ...journal.units import Answer, Cause, Grade, Pair, Reading, Unit, Vote
-from .fold import Fold, Handlers, Step
+from .fold import EventContext, Fold, Handlers
 
 U = TypeVar("U", bound=Unit)
 
@@ -61,12 +61,12 @@ class Units(Fold):
             return None
         return by_repeat[repeat].get(content)
 
-    def _unit_written(self, event: UnitWritten, step: Step) -> None:
+    def _unit_written(self, event: UnitWritten, context: EventContext) -> None:
         unit = event.unit
         by_content = self.latest.setdefault(unit.spec, {}).setdefault(unit.repeat, {})
-        by_content[unit.content] = FiledUnit(unit, step.record.position)
+        by_content[unit.content] = FiledUnit(unit, context.record.position)
 
-    def _rechecked(self, event: Rechecked, _: Step) -> None:
+    def _rechecked(self, event: Rechecked, _: EventContext) -> None:
         key = _grade_key(event.arm, event.grader, event.case, event.repeat)
         self.rulings.setdefault(key, []).append(event)
 

@@ -82,7 +82,7 @@ def report(
     The report that ends a run is given `own_run`, and has that run's state and selection of labels
     rather than the whole journal's.
     """
-    run = own_run or state.runs.leading
+    run = own_run or state.runs.representative
     pause = run.pause if run else None
     head = state.head.hash if state.head else None
     result = Report(

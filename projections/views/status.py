@@ -57,7 +57,7 @@ Causes = Iterator[Cause | None]
 def status(state: State, running: bool = False) -> Status:
     """`running` says that a writer holds the journal's lock."""
     runs = state.runs
-    pause = runs.leading.pause if runs.leading else None
+    pause = runs.representative.pause if runs.representative else None
     revision = runs.all[-1].revision if runs.all else None
     updated = timestamp(state.head.at) if state.head else None
     limits = [_use(state, limit) for limit in state.budget.limits]

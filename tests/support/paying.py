@@ -80,16 +80,8 @@ class Deferring(Scripted):
 
 
 @asynccontextmanager
-async def begun_path(folder, endpoints, limits=(), **options):
+async def paid_path(folder, endpoints, limits=(), **options):
     with Appender(folder) as journal:
         journal.create("test")
-        path = PaidPath(journal, limits, Secrets(), endpoints, **options)
-        await path.begin()
-        yield path
-
-
-@asynccontextmanager
-async def paid_path(folder, endpoints, limits=(), **options):
-    async with begun_path(folder, endpoints, limits, **options) as path:
-        yield path
-        await path.end()
+        async with PaidPath(journal, limits, Secrets(), endpoints, **options) as path:
+            yield path

@@ -14,7 +14,8 @@ from .judge_prompt import JudgePrompt
 
 
 class Question(Struct, frozen=True):
-    judge: Endpoint
+    endpoint: Endpoint
+    """A judge or a seat."""
     copy: int
     """How many earlier judges in the list are the same model with the same settings."""
     purpose: Purpose
@@ -60,5 +61,7 @@ async def ask(context: Context, prompt: JudgePrompt, question: Question) -> Judg
 
 def _call_for(prompt: JudgePrompt, question: Question, again: bool) -> Call:
     messages = prompt.asked_again(question.messages) if again else question.messages
-    request = question.judge.request(messages, prompt.schema)
-    return question.judge.call(question.purpose, request, question.subject, (question.copy, again))
+    request = question.endpoint.request(messages, prompt.schema)
+    return question.endpoint.call(
+        question.purpose, request, question.subject, (question.copy, again)
+    )

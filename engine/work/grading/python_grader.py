@@ -37,10 +37,14 @@ class PythonGrader(Grader):
 
     async def grade(self, context: Context, answer: AnswerToGrade) -> None:
         purpose = Purpose("judge", answer.case.id, answer.repeat, answer.arm, self.name)
-        run = context.require_run(self._step.likely_calls(context.state, answer.spec, purpose))
-        context.write(await self._grade(run, purpose, answer))
+        run_context = context.require_run(
+            self._step.likely_calls(context.state, answer.spec, purpose)
+        )
+        context.write(await self._grade(run_context, purpose, answer))
 
-    async def _grade(self, run: RunContext, purpose: Purpose, answer: AnswerToGrade) -> UnitWritten:
+    async def _grade(
+        self, run_context: RunContext, purpose: Purpose, answer: AnswerToGrade
+    ) -> UnitWritten:
         value = answer.value
         if self._settings.extract:
             try:
@@ -51,7 +55,7 @@ class PythonGrader(Grader):
             if value is None:
                 grade = answer.grade(self.name, passed=False, score=0.0)
                 return UnitWritten(grade, detail=NOTHING_EXTRACTED)
-        result = await self._step.run(run, purpose, answer.case, value)
+        result = await self._step.run(run_context, purpose, answer.case, value)
         return self._unit_for(answer, result)
 
     def _unit_for(self, answer: AnswerToGrade, result: StepResult) -> UnitWritten:

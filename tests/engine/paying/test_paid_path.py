@@ -1,4 +1,6 @@
 import asyncio
+import threading
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
@@ -15,14 +17,16 @@ from evalledger.engine.providers.wire import Message
 from evalledger.journal.events import Purpose
 from evalledger.journal.limits import Limit
 from evalledger.journal.money import to_pico
+from evalledger.journal.store import Writer
 from support.clock import virtually
-from support.paying import Scripted, paid_path
+from support.paying import Scripted, paid_path, usd
 from support.project import cli
+from support.server import chat
 
 LIMIT = Decimal("0.001")
 
 
-def ask_until_refused(folder, server):
+def ask_until_refused(folder, server, **settings):
     """Returns the replies, and the pause that ended them."""
 
     async def run(journal):
@@ -32,20 +36,20 @@ def ask_until_refused(folder, server):
             base_url=server.url,
             name="arm",
             max_tokens=50,
+            **settings,
             price=PriceSettings(input=Decimal(1), output=Decimal(5)),
         )
         price = price_of(model, journal.state.revisions)
         endpoint = ModelEndpoint(Place(), "mini", model, price, secrets)
-        path = PaidPath(journal, [Limit("", "usd", to_pico(LIMIT))], secrets, [endpoint])
-        await path.begin()
+        limits = [Limit("", "usd", to_pico(LIMIT))]
         replies = []
         with pytest.raises(Paused):
-            for number in range(10):
-                request = endpoint.request([Message.of_text("user", f"Question {number}?")])
-                result = await path.call(endpoint.call(Purpose("program"), request))
-                replies.append(result.reply.text)
-        await path.end(path.reason_for_pause())
-        return replies, path.reason_for_pause()
+            async with PaidPath(journal, limits, secrets, [endpoint]) as path:
+                for number in range(10):
+                    request = endpoint.request([Message.of_text("user", f"Question {number}?")])
+                    result = await path.call(endpoint.call(Purpose("program"), request))
+                    replies.append(result.reply.text)
+        return replies, journal.state.runs.all[-1].pause
 
     with Appender(folder) as journal:
         journal.create("script")
@@ -115,3 +119,78 @@ async def test_offline_it_replays_but_does_not_send(tmp_path):
             await path.call(endpoint.ask("two"))
         assert path.reason_for_pause().code == "offline"
     assert len(endpoint.sent_at) == 1 and len(path.state.revisions.all) == 1
+
+
+def test_an_endpoint_protects_its_own_secrets(tmp_path, server, monkeypatch):
+    monkeypatch.setenv("GATEWAY", "open-sesame-123")
+    server.handler = lambda request: chat(f"You sent {request.headers['x-token']}")
+    replies, _ = ask_until_refused(tmp_path, server, headers={"x-token": "${GATEWAY}"})
+    assert replies[0] == "You sent [redacted]"
+
+
+@virtually
+async def test_nothing_is_sent_outside_a_run_or_to_an_endpoint_that_was_not_frozen(tmp_path):
+    endpoint, stranger = Scripted(), Scripted(name="stranger")
+    with Appender(tmp_path) as journal:
+        journal.create("test")
+        path = PaidPath(journal, [], Secrets(), [endpoint])
+        with pytest.raises(RuntimeError, match="not open"):
+            await path.call(endpoint.ask("early"))
+        async with path:
+            with pytest.raises(ValueError, match="stranger"):
+                await path.call(stranger.ask("unpriced"))
+        with pytest.raises(RuntimeError, match="not open"):
+            await path.call(endpoint.ask("late"))
+        assert not (endpoint.sent_at or stranger.sent_at or journal.state.ledger.entries)
+
+
+@virtually
+async def test_the_same_call_twice_at_once_is_paid_for_once(tmp_path):
+    endpoint = Scripted()
+    async with paid_path(tmp_path, [endpoint]) as path:
+        first, second = await asyncio.gather(*(path.call(endpoint.ask("same")) for _ in "ab"))
+    assert first == second and len(endpoint.sent_at) == 1
+
+
+@virtually
+async def test_a_run_is_complete_only_if_nothing_was_refused_and_nothing_went_wrong(tmp_path):
+    endpoint = Scripted(hold=100)
+    async with paid_path(tmp_path, [endpoint], [usd(100)]) as path:
+        await path.call(endpoint.ask(0))
+    async with paid_path(tmp_path, [endpoint], [usd(100)]) as path:
+        with suppress(Paused):
+            await path.call(endpoint.ask(1))
+    with pytest.raises(KeyError):
+        async with paid_path(tmp_path, [endpoint]) as path:
+            raise KeyError("bug")
+    ends = [run.pause and run.pause.code for run in path.state.runs.all if run.end]
+    assert ends == [None, "limits.usd", "error"]
+
+
+def test_however_often_it_is_cancelled_a_commit_ends_before_the_journal_closes(
+    tmp_path, monkeypatch
+):
+    committing, may_go_on, written = threading.Event(), threading.Event(), []
+    append = Writer.append
+
+    def slow_append(writer, lines):
+        committing.set()
+        may_go_on.wait()
+        append(writer, lines)
+        written.append(len(lines))
+
+    async def work():
+        endpoint = Scripted()
+        async with paid_path(tmp_path, [endpoint]) as path:
+            monkeypatch.setattr(Writer, "append", slow_append)
+            await path.call(endpoint.ask(0))
+
+    async def keep_cancelling():
+        task = asyncio.create_task(work())
+        await asyncio.to_thread(committing.wait)
+        threading.Timer(0.2, may_go_on.set).start()
+        while task.cancel():
+            await asyncio.sleep(0)
+        assert written == [1]
+
+    asyncio.run(keep_cancelling())

@@ -8,7 +8,7 @@ from evalledger.engine.usercode.executor import LocalExecutor
 from evalledger.engine.work.workload import Task
 from evalledger.journal.events import RunFinished, RunPaused
 from support.clock import virtually
-from support.paying import Deferring, Scripted, begun_path, reply, usd
+from support.paying import Deferring, Scripted, paid_path, reply, usd
 
 
 class TwoCalls(Task):
@@ -27,7 +27,7 @@ class TwoCalls(Task):
 
 async def run(folder, endpoint, source, limits=(), most_tasks=2, **options):
     """Returns the event that ended the run."""
-    async with begun_path(folder, [endpoint], limits, **options) as path:
+    async with paid_path(folder, [endpoint], limits, **options) as path:
         await Scheduler(path, source, LocalExecutor(), most_tasks, bool(limits)).run()
     return path.state.runs.all[-1].end
 

@@ -43,7 +43,7 @@ def test_a_crashed_run_is_not_brought_to_life_by_a_later_runs_lock():
 
 def test_a_journal_with_no_run_is_about_to_have_one_or_was_interrupted():
     runs = Records().state.runs
-    assert runs.leading is None
+    assert runs.representative is None
     assert (runs.state(True), runs.state(False)) == ("running", "interrupted")
 
 
@@ -55,23 +55,23 @@ def test_a_finished_calibration_does_not_make_a_paused_experiment_complete():
     records.pause("Out of money.")
     records.freeze(CALIBRATION)
     records.start_run("validation")
-    assert runs.leading.number == 3
+    assert runs.representative.number == 3
     records.finish()
-    assert (runs.leading.number, runs.state(False)) == (2, "paused")
-    assert runs.leading.pause.reason == "Out of money."
+    assert (runs.representative.number, runs.state(False)) == (2, "paused")
+    assert runs.representative.pause.reason == "Out of money."
 
 
-def test_a_calibration_leads_if_it_paused_or_there_is_no_experiment():
+def test_a_calibration_gives_the_state_if_it_paused_or_there_is_no_experiment():
     records = Records.running(CALIBRATION, split="validation")
     runs = records.state.runs
     records.finish()
-    assert (runs.leading.number, runs.leading.pause) == (1, None)
+    assert (runs.representative.number, runs.representative.pause) == (1, None)
     records.freeze(experiment())
     records.start_run()
     records.finish()
     records.start_run("validation", revision=1)
     records.pause()
-    assert runs.leading.number == 3
+    assert runs.representative.number == 3
 
 
 def test_time_counts_within_runs_and_not_between_them():
