@@ -62,10 +62,17 @@ class FrozenEndpoint(Value, frozen=True):
     family: str | None = None
     relayed: bool = False
     """Its requests are a program's own, passed on by the meter. Its replies may be streams."""
+    batched: bool = False
+    """Its calls go in batches. It is another endpoint's twin: the same but for its price."""
 
     @property
     def simulated(self) -> bool:
         return self.provider == "simulated"
+
+    @property
+    def price_list(self) -> str:
+        """What the prices of other models that its replies name are filed under."""
+        return f"{self.provider} batch" if self.batched else self.provider
 
 
 class FrozenArm(Value, frozen=True):

@@ -177,7 +177,7 @@ class _Reconciler:
         if endpoint.price is None or not endpoint.price.goes_by_name:
             return endpoint.price
         served = row.model or entry.served_model
-        return self._pricing.other_price(endpoint.provider, served) or endpoint.price
+        return self._pricing.other_price(endpoint.price_list, served) or endpoint.price
 
     def _list_strangers(self, rows: list[ExportRow], scope: Scope) -> None:
         """A reply that was lost took its id with it, so its row looks like someone else's."""

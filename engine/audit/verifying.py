@@ -190,11 +190,11 @@ class _Auditor:
             yield "its attempt had already ended"
         endpoint = self._state.ledger.endpoint_of(entry)
         pricing = self._state.pricing
-        if any(pricing.other_price(endpoint.provider, name) for name in saved.other_prices):
+        if any(pricing.other_price(endpoint.price_list, name) for name in saved.other_prices):
             yield "it changes a price that was frozen already"
 
         def find_price(name: str) -> Price | None:
-            return pricing.other_price(endpoint.provider, name) or saved.other_prices.get(name)
+            return pricing.other_price(endpoint.price_list, name) or saved.other_prices.get(name)
 
         expected = complete(
             endpoint, saved.attempt, entry.at, saved.ms, saved.exchange, saved.paths, find_price

@@ -15,7 +15,9 @@ from ...journal.design import FrozenEndpoint
 from ...journal.events import AttemptCompleted, Event, Exchange, HoldBasis, Purpose, Reply
 from ...journal.value import digest
 from ..errors import InputError, Place
+from ..experiment.batchable import other_service
 from ..experiment.settings import EndpointSettings, ModelSettings
+from ..providers.bounds import Bounds
 from ..providers.conversation import Image, Message, Tool
 from .network import Listener, Network
 from .secrets import Secrets
@@ -52,8 +54,8 @@ class Attached(Struct, frozen=True):
     images: tuple[Image, ...] = ()
     with_images: Callable[[Callable[[str], str]], str] | None = None
     """The text to send, from a function that gives an image's base64 for its digest."""
-    hold: Callable[[int, int], Hold] | None = None
-    """If it has params of its own: from its input tokens and its output cap, its hold."""
+    bounds: Bounds | None = None
+    """If it has params of its own, those that take the place of its model's."""
 
 
 class Request(Struct, frozen=True, gc=False):
@@ -180,6 +182,8 @@ class Endpoint(ABC):
         self.concurrency = settings.concurrency
         self.rpm = settings.rpm if isinstance(settings, ModelSettings) else None
         self.tpm = settings.tpm if isinstance(settings, ModelSettings) else None
+        self.batch_setting = settings.batch if isinstance(settings, ModelSettings) else None
+        """Whether to batch its calls if that can be done. None leaves it to the run."""
 
     def call(
         self,
@@ -263,6 +267,11 @@ class Endpoint(ABC):
     async def collect(self, attempt: Attempt, receipt: Receipt) -> Exchange:
         """Wait for accepted work, or raise StillRunningError."""
         raise NotImplementedError(f"{type(self).__name__} gives no receipts")
+
+    def may_batch(self, request: Request) -> bool:
+        """False if the request's own params ask for a service that a batch does not give."""
+        bounds = request.attached.bounds if request.attached else None
+        return bounds is None or other_service(bounds) is None
 
     def may_resend(self, failed: AttemptCompleted) -> bool:
         return self.resends_unknown or failed.outcome == "void"

@@ -1,8 +1,9 @@
 """A provider's model, over HTTP."""
 
+import copy
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from msgspec import Struct, to_builtins
@@ -17,6 +18,7 @@ from ..errors import Place
 from ..experiment.requests import DEFAULT_MAX_TOKENS, bounds_of_model, params_to_send, wire_of
 from ..experiment.settings import ModelSettings
 from ..files.jsontext import dump
+from ..providers.bounds import Bounds
 from ..providers.conversation import Message, Tool, with_images
 from ..providers.presets import PRESETS, WIRES, family_of
 from ..providers.wire import Ask, Structured, merged
@@ -87,6 +89,14 @@ class ModelEndpoint(Endpoint):
         super().__init__(place, model, frozen, self._cap)
         self._identity_in_keys = self._identity_with(model.params)
 
+    def batched_at(self, price: Price | None) -> Self:
+        """Its twin for batches, which makes the same requests under the same keys."""
+        twin = copy.copy(self)
+        twin.frozen = replace(self.frozen, price=price, batched=True)
+        twin.digest = digest(twin.frozen, length=12)
+        twin._holds = self._holds_at(price)
+        return twin
+
     def request(self, messages: Sequence[Message], schema: dict[str, Any] | None = None) -> Request:
         return self._request(self._ask(messages, schema), {}, self._holds.output)
 
@@ -101,12 +111,10 @@ class ModelEndpoint(Endpoint):
         holds = self._holds
         own = OwnParams.of(self._model, self._params, params) if params else NO_PARAMS
         if own.bounds:
-            holds = ModelHolds(
-                own.bounds, self.frozen.price, self._preset.usual_tiers, self.max_usd
-            )
+            holds = self._holds_within(own.bounds)
             own.require_no_new_doubt(holds, self._holds)
             ask = replace(ask, max_tokens=own.max_tokens or self._cap)
-            attached = replace(attached, hold=holds.hold)
+            attached = replace(attached, bounds=own.bounds)
 
         def text_with_images(base64_of: Callable[[str], str]) -> str:
             filled = replace(ask, messages=with_images(ask.messages, base64_of))
@@ -143,9 +151,8 @@ class ModelEndpoint(Endpoint):
         attached = request.attached
         if attached is None:
             return self._holds.hold(request.input_bytes, output)
-        hold = (attached.hold or self._holds.hold)(
-            request.input_bytes + attached.most_tokens, output
-        )
+        holds = self._holds_within(attached.bounds) if attached.bounds else self._holds
+        hold = holds.hold(request.input_bytes + attached.most_tokens, output)
         if attached.is_in_doubt and self.max_usd is not None:
             return replace(hold, usd=max(hold.usd or 0, self.max_usd))
         return hold
@@ -193,6 +200,9 @@ class ModelEndpoint(Endpoint):
     def _holds_at(self, price: Price | None) -> ModelHolds:
         bounds = bounds_of_model(self._model, self._params)
         return ModelHolds(bounds, price, self._preset.usual_tiers, self.max_usd)
+
+    def _holds_within(self, bounds: Bounds) -> ModelHolds:
+        return ModelHolds(bounds, self.frozen.price, self._preset.usual_tiers, self.max_usd)
 
     def _twins_among(self, spellings: Spellings) -> list[_TwinParams]:
         """Every other way in which this model's saved calls may have been made."""

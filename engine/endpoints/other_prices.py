@@ -16,6 +16,7 @@ from ...projections.folds.pricing import Pricing
 from ..experiment.hosting import HOSTS
 from ..providers.completion import complete
 from ..providers.presets import table_of
+from .batch_prices import at_listed_batch_rates
 
 
 def complete_as_served(
@@ -31,9 +32,9 @@ def complete_as_served(
     new_prices: dict[str, Price] = {}
 
     def find_price(name: str) -> Price | None:
-        if frozen := pricing.other_price(endpoint.provider, name):
+        if frozen := pricing.other_price(endpoint.price_list, name):
             return frozen
-        if price := _sure_price(endpoint.provider, name):
+        if price := _sure_price(endpoint.provider, name, endpoint.batched):
             new_prices[name] = price
         return price
 
@@ -42,7 +43,7 @@ def complete_as_served(
 
 
 @lru_cache
-def _sure_price(provider: str, name: str) -> Price | None:
+def _sure_price(provider: str, name: str, batched: bool) -> Price | None:
     """Cached, or a name that the table lacks would be searched for on every reply."""
     table = table_of(provider)
     # At a host, the price depends on the profile or the region too, which a reply does not name.
@@ -51,4 +52,6 @@ def _sure_price(provider: str, name: str) -> Price | None:
     from ..providers.price_table import look_up  # The table is slow to load.
 
     price = look_up(table, name, datetime.now(UTC))
-    return None if price is None or price.guessed else price
+    if price is None or price.guessed:
+        return None
+    return at_listed_batch_rates(price) if batched else price

@@ -3,6 +3,7 @@
 from msgspec.structs import asdict, replace
 
 from ..errors import Place
+from .batchable import IS_A_COMMAND, why_model_is_not_batched
 from .hosting import region_in_file
 from .load import Experiment
 from .requests import RehearsedModel, bounds_of_model, params_to_send
@@ -21,7 +22,7 @@ def rehearsal(experiment: Experiment) -> Experiment:
     settings = experiment.settings
     models = {name: simulated_model(model) for name, model in settings.models.items()}
     if any(_is_replaced(arm) for arm in settings.arms.values()):
-        models[_STAND_IN] = ModelSettings(provider="simulated")
+        models[_STAND_IN] = RehearsedModel(provider="simulated", why_not_batched=IS_A_COMMAND)
     arms = {name: _simulated_arm(experiment, name, arm) for name, arm in settings.arms.items()}
     # A simulated judge gives JSON verdicts, whatever its prompt asks for.
     graders = {
@@ -45,6 +46,8 @@ def simulated_model(model: ModelSettings) -> ModelSettings:
         attempts=model.attempts,
         concurrency=model.concurrency,
         family=model.family,
+        batch=model.batch,
+        why_not_batched=why_model_is_not_batched(model),
         region=region_in_file(model),
         simulate=replace(model.simulate or SimulateSettings(), prices_of=model.provider),
     )

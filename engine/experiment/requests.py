@@ -17,6 +17,7 @@ class RehearsedModel(ModelSettings, frozen=True, kw_only=True):
     """It sends no params, but is held and paced like the model that it stands in for."""
 
     doubts: tuple[Doubt, ...] = ()
+    why_not_batched: str | None = None
 
 
 def wire_of(model: ModelSettings) -> ModelWire:

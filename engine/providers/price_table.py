@@ -34,6 +34,7 @@ _US_ONLY_INFERENCE = Fraction(11, 10)
 """Anthropic's surcharge, which the table does not carry."""
 _TIER_KEYS = {"service_tier", "speed"}
 """What a reply can say of how it was served. A tariff that asked for more would never apply."""
+_IN_A_BATCH = {"processing": "batch"}
 _QUARTER_HOURS_IN_A_DAY = 96
 _BILLED_BY_GROUNDED_PROMPT = ("gemini-1.", "gemini-2.")
 """Later models are billed for each query. The table has one kind of fee for both."""
@@ -71,6 +72,22 @@ def look_up(provider: str, name: str, now: datetime) -> Price | None:
         one_search_fee=model.id.startswith(_BILLED_BY_GROUNDED_PROMPT),
         guessed=_is_guess(name, model),
     )
+
+
+def batch_shares(provider: str, name: str, now: datetime, above: int) -> list[Fraction] | None:
+    """For each of `Rates`, the part of it that a batch pays. None if the table does not say."""
+    model = _find(provider, name)
+    if model is None or not any(each.when == _IN_A_BATCH for each in model.price_variants or ()):
+        return None
+    in_a_batch = vars(model.get_prices(now, _IN_A_BATCH))
+    if above not in _size_steps(in_a_batch):
+        above = 0  # Where it has no batch rates for long requests, they get the same discount.
+    ordinary = _rates(vars(model.get_prices(now)), above)
+    batched = _rates(in_a_batch, above)
+    if ordinary is None or batched is None:
+        return None
+    pairs = zip(astuple(batched), astuple(ordinary), strict=True)
+    return [Fraction(part, whole or 1) for part, whole in pairs]
 
 
 def context_window(provider_table: str, name: str) -> int | None:

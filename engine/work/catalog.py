@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ...journal.prices import Price
 from ...projections.folds.revisions import Revisions
+from ..endpoints.batch_prices import batch_price_of
 from ..endpoints.embedder import Embedder, SimulatedEmbedder, why_it_cannot_embed
 from ..endpoints.endpoint import Endpoint
 from ..endpoints.hosted import HostedEndpoint
@@ -14,6 +15,7 @@ from ..endpoints.secrets import Secrets
 from ..endpoints.simulated import SimulatedEndpoint
 from ..endpoints.spellings import earlier_spellings
 from ..errors import Place
+from ..experiment.batchable import IS_A_COMMAND, why_model_is_not_batched
 from ..experiment.cases import Case
 from ..experiment.load import Experiment
 from ..experiment.settings import EndpointSettings, PriceSettings
@@ -41,8 +43,9 @@ class Catalog:
         self._revisions = revisions
         self._built_models: dict[str, Endpoint] = {}
         self._embedders: dict[str, Embedder] = {}
+        self._batch_twins: dict[Endpoint, Endpoint | None] = {}
         self.endpoints: list[Endpoint] = []
-        """All that have been built."""
+        """All that have been built, but for their twins."""
 
     def model(self, name: str) -> Endpoint:
         if name not in self._built_models:
@@ -67,6 +70,33 @@ class Catalog:
         self._embedders[name] = kind(place, name, model, price, self._secrets)
         self.endpoints.append(self._embedders[name])
         return self._embedders[name]
+
+    def batch_twin(self, endpoint: Endpoint) -> Endpoint | None:
+        """The same endpoint at batch rates. None if its calls cannot go in batches."""
+        if endpoint.frozen.batched:
+            return endpoint
+        if endpoint not in self._batch_twins:
+            self._batch_twins[endpoint] = self._build_batch_twin(endpoint)
+        return self._batch_twins[endpoint]
+
+    def why_not_batched(self, endpoint: Endpoint) -> str | None:
+        """None if it can be, whether or not its `batch` lets it."""
+        if endpoint.frozen.relayed:
+            return "a program makes its calls"
+        if not isinstance(endpoint, ModelEndpoint):
+            return IS_A_COMMAND
+        if reason := why_model_is_not_batched(self._models[endpoint.frozen.model]):
+            return reason
+        if endpoint.usd_doubts:
+            return f"its cost has no known bound, with {endpoint.usd_doubts[0]}"
+        return None
+
+    def _build_batch_twin(self, endpoint: Endpoint) -> Endpoint | None:
+        if self.why_not_batched(endpoint):
+            return None
+        assert isinstance(endpoint, ModelEndpoint)
+        model = self._models[endpoint.frozen.model]
+        return endpoint.batched_at(batch_price_of(model, endpoint.frozen.price, self._revisions))
 
     def _only_embeds(self, name: str) -> bool:
         model = self._models[name]

@@ -20,14 +20,14 @@ class Served(Struct, frozen=True, gc=False):
 
 class Pricing(Fold):
     other_prices: dict[str, dict[str, Price]] = {}
-    """By provider and then by name, those of models that replies named."""
+    """By price list and then by name, those of models that replies named."""
     served: dict[str, list[Served]] = {}
     """By endpoint. Replies that gave their own cost are left out."""
     doubts: dict[int, tuple[CostDoubt, ...]] = {}
     """By attempt, until it is reconciled."""
 
-    def other_price(self, provider: str, name: str | None) -> Price | None:
-        return self.other_prices.get(provider, {}).get(name or "")
+    def other_price(self, price_list: str, name: str | None) -> Price | None:
+        return self.other_prices.get(price_list, {}).get(name or "")
 
     def _attempt_completed(self, event: AttemptCompleted, context: EventContext) -> None:
         if event.cost_doubts:
@@ -35,11 +35,11 @@ class Pricing(Fold):
         digest = context.ledger.entries[event.attempt].endpoint
         endpoint = context.ledger.endpoints[digest]
         if event.other_prices:
-            self.other_prices.setdefault(endpoint.provider, {}).update(event.other_prices)
+            self.other_prices.setdefault(endpoint.price_list, {}).update(event.other_prices)
 
         at_frozen_prices = event.usage is not None and event.table_cost is None
         if at_frozen_prices and endpoint.price and endpoint.price.goes_by_name:
-            other = self.other_price(endpoint.provider, event.served_model)
+            other = self.other_price(endpoint.price_list, event.served_model)
             served = Served(event.served_model, other.matched if other else None)
             seen = self.served.setdefault(digest, [])
             if served not in seen:

@@ -34,6 +34,8 @@ class Revisions(Fold):
     """By revision, the endpoints that a program was the first to call."""
     relayed_by_spec: dict[str, dict[str, FrozenEndpoint]] = {}
     """By a metered arm's spec and then by digest, the endpoints that its answers rest on."""
+    batched: list[FrozenEndpoint] = []
+    """The twins that batches went to. They are no part of any revision."""
     design_revision: int | None = None
     """The revision that the experiment was last run at."""
     calibration_revision: int | None = None
@@ -111,6 +113,15 @@ class Revisions(Fold):
                 return endpoint.price
         return None
 
+    def batch_price(self, name: str | None, ordinary: Price) -> Price | None:
+        """The price at which this model was first batched, if the table gave its ordinary one."""
+        for twin in self.batched:
+            if twin.name != name or twin.price is None or twin.price.matched is None:
+                continue
+            if (twin.price.matched, twin.price.named) == (ordinary.matched, ordinary.named):
+                return twin.price
+        return None
+
     def _endpoints(self) -> Iterator[FrozenEndpoint]:
         for revision in self.all:
             yield from self.endpoints_of(revision.revision)
@@ -126,7 +137,10 @@ class Revisions(Fold):
         self.all.append(event)
 
     def _endpoint_frozen(self, event: EndpointFrozen, context: EventContext) -> None:
-        self.relayed.setdefault(context.ledger.revision, []).append(event.endpoint)
+        if event.endpoint.batched:
+            self.batched.append(event.endpoint)
+        else:
+            self.relayed.setdefault(context.ledger.revision, []).append(event.endpoint)
 
     def _unit_written(self, event: UnitWritten, context: EventContext) -> None:
         if not self.relayed:

@@ -36,7 +36,7 @@ JUDGES_KEYS = ("context", "prompt", "prompt_file", "system", "parse", "scale")
 
 MODEL_KINDS: Kinds = {
     "provider": set(ModelSettings.__struct_fields__) - _NOT_FOR_PROVIDERS,
-    "command": _COMMAND_KEYS | {"family", "name", "price", "rpm", "tpm"},
+    "command": _COMMAND_KEYS | {"family", "name", "price", "rpm", "tpm", "batch"},
 }
 ARM_KINDS: Kinds = {
     "model": _ANY_ARM_KEYS | _PROMPT_KEYS | _CHAT_KEYS | {"grade_truncated"},

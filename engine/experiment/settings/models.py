@@ -24,6 +24,7 @@ class PriceSettings(Section, frozen=True, kw_only=True):
     cache_read: Decimal | None = None
     cache_write: Decimal | None = None
     cache_write_1h: Decimal | None = None
+    batch: Annotated[float, Meta(gt=0, le=1)] = 0.5  # The share of each rate that a batch pays.
 
 
 class FaultsSettings(Section, frozen=True, kw_only=True):
@@ -98,3 +99,4 @@ class ModelSettings(EndpointSettings, frozen=True, kw_only=True):
     api_key_command: list[str] | None = None
     region: str | None = None
     project: str | None = None
+    batch: bool | None = None
