@@ -40,6 +40,8 @@ HoldBasis = Literal["bound", "max_usd", "unbounded"]
 """A hold bounds the cost. Where a model's request cannot, it is the user's word, or is no bound."""
 CostDoubt = Literal["unread_cost", "search_fee", "tool_fee", "other_model"]
 """A reported charge that cannot be read, or a fee or another model's price that is not known."""
+BatchEnding = Literal["completed", "expired", "cancelled", "too_large", "failed", "unsent", "lost"]
+"""The first three ran, at least in part, and the next three did not. A lost one may have."""
 
 
 def event_type(class_name: str) -> str:
@@ -166,6 +168,35 @@ class AttemptStarted(EventBase, frozen=True):
     request: str
     hold_basis: HoldBasis = "bound"
     relayed: Relayed | None = None
+    batch: str | None = None
+    """The label of the batch that it is an item of."""
+
+
+class BatchSending(EventBase, frozen=True):
+    """On disk just before a batch is created. Until then, its items cannot have been billed."""
+
+    batch: str
+    """Our label for it, which begins the id of each of its items."""
+    address: str
+    """Where its model's calls go, without secrets."""
+    file_id: str | None = None
+    """The provider's, if the items were uploaded first."""
+
+
+class BatchAccepted(EventBase, frozen=True):
+    batch: str
+    batch_id: str
+    """The provider's."""
+
+
+class BatchEnded(EventBase, frozen=True):
+    """Follows the end of its last item."""
+
+    batch: str
+    ending: BatchEnding
+    reason: str = ""
+    most_items: int | None = None
+    """How many to send at a time from here on, if it was too large."""
 
 
 class JobAccepted(EventBase, frozen=True):
@@ -389,6 +420,9 @@ Event = (
     | LimitsChanged
     | RunStarted
     | AttemptStarted
+    | BatchSending
+    | BatchAccepted
+    | BatchEnded
     | JobAccepted
     | JobNoted
     | AttemptCompleted

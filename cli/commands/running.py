@@ -27,6 +27,7 @@ _planning_options = stacked(
     click.option(
         "--simulate", is_flag=True, help="Rehearse on simulated models, in a journal of its own."
     ),
+    click.option("--batch", is_flag=True, help="Send calls in batches, at about half the price."),
     journal_option,
     json_option,
     logging_options,
@@ -34,6 +35,7 @@ _planning_options = stacked(
 _running_options = stacked(
     click.option("-y", "--yes", is_flag=True, help="Do not ask first."),
     click.option("--offline", is_flag=True, help="Send nothing; use saved replies only."),
+    click.option("--no-wait", is_flag=True, help="Leave batches running; a later run collects."),
 )
 _selecting_options = stacked(
     click.option("--split", type=SPLIT, help="The labels to grade; validation by default."),

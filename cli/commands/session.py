@@ -150,6 +150,10 @@ def _resume_arguments(file: Path, flags: Flags) -> list[str]:
         arguments += ["--journal", str(journal)]
     if flags.get("simulate"):
         arguments.append("--simulate")
+    if flags.get("batch"):
+        arguments.append("--batch")
+    if flags.get("no_wait"):
+        arguments.append("--no-wait")
     if (address := flags.get("ray")) is not None:
         arguments.append("--ray")
         if address:

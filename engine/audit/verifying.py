@@ -180,7 +180,7 @@ class _Auditor:
         budget = self._state.budget
         if budget.warn_only:
             return
-        demand = open_attempt(started.hold, started.hold_tokens)
+        demand = open_attempt(started.hold, started.hold_tokens, started.batch is not None)
         for limit in budget.exceeded({started.purpose.role: demand}):
             yield f"its hold did not fit {limit.name}"
 

@@ -63,13 +63,15 @@ class PlannedCall(Struct, frozen=True, gc=False):
     may_ask_again: bool = False
     """A judge's first ask, which is followed by a second if its verdict cannot be read."""
     accepted: bool = False
-    """A job that is held already, and only has to be collected."""
+    """A job or an item of a batch that is held already, and only has to be collected."""
     guessed: bool = False
     """Users' Python decides its own calls, so this one may not be made, and others may be."""
     untried: bool = False
     """The Python that may make it has never finished, so how many calls it makes is unknown."""
     is_a_step: bool = False
     """It is guessed at because it is a later step of a tool loop."""
+    is_in_a_batch: bool = False
+    """An open batch has it."""
 
     def worst_case(self, observed: ObservedCosts) -> Amount:
         if self.accepted:

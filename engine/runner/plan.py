@@ -149,7 +149,7 @@ class Planner:
         if call.endpoint not in self.endpoints:
             self.endpoints.append(call.endpoint)
         if call.accepted:
-            self._jobs_to_collect += 1
+            self._jobs_to_collect += 0 if call.is_in_a_batch else 1
             return
         key = call.purpose.role, call.endpoint
         if key not in self._tallies:

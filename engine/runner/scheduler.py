@@ -81,10 +81,22 @@ class Scheduler:
     async def _work_through_source(self) -> None:
         try:
             await self._get_ready()
-            while await self._start_next_task():
-                pass
+            await self._do_round()
+            while await self._begin_another_round():
+                await self._do_round()
         except Exception as error:
             self._fail(error)
+        await self._wait_for_running_tasks()
+
+    async def _do_round(self) -> None:
+        while await self._start_next_task():
+            pass
+        await self._wait_for_running_tasks()
+
+    async def _begin_another_round(self) -> bool:
+        return not self._work_is_left and self._source.next_round()
+
+    async def _wait_for_running_tasks(self) -> None:
         while self._running:
             await asyncio.wait(self._running)
 
@@ -103,6 +115,7 @@ class Scheduler:
         await self._task_slots.acquire()
         task = await self._source.next_task()
         if task is None:
+            self._task_slots.release()
             return False
         calls = self._calls_to_reserve(task)
         reservation = await self._paid_path.reservations.reserve(calls, task.strict)
@@ -111,7 +124,7 @@ class Scheduler:
             self._running.add(running)
             running.add_done_callback(self._running.discard)
             return True
-        self._work_is_left = True
+        self._leave(task)
         self._end_task(task)
         if self._admission.stopped:
             return False
@@ -130,12 +143,16 @@ class Scheduler:
         try:
             await task.do(RunContext(self._history, self._paid_path, self._executor, reservation))
         except Paused:
-            self._work_is_left = True
+            self._leave(task)
         except Exception as error:
             self._fail(error)
         finally:
             self._paid_path.reservations.release(reservation)
             self._end_task(task)
+
+    def _leave(self, task: Task) -> None:
+        self._work_is_left = True
+        self._source.task_left(task)
 
     def _end_task(self, task: Task) -> None:
         self._task_slots.release()

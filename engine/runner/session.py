@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Self, TypedDict
 
 import msgspec
+from msgspec.structs import replace
 
 from ...journal import store
 from ...journal.design import Selection, Split
@@ -27,6 +28,7 @@ from ..paying.paid_path import PaidPath
 from ..queries.locations import StrPath, journal_for
 from ..usercode.executor import Executor, LocalExecutor
 from ..work.answering import Answering
+from ..work.batching import Batching
 from ..work.calibrating import Calibrating
 from ..work.catalog import Catalog
 from ..work.context import History, planned_calls
@@ -51,6 +53,8 @@ class Flags(TypedDict, total=False):
     pilot: int | None
     offline: bool
     simulate: bool
+    batch: bool
+    no_wait: bool
     retry_approvals: bool
     ray: str | None
     """An address, or "" to start Ray on this machine."""
@@ -168,6 +172,8 @@ class Session:
 
     def _make_plan(self) -> None:
         self._catalog = Catalog(self._experiment, self._secrets, self.state.revisions)
+        self._batching = Batching(self._catalog, self.limits, self._flags.get("batch", False))
+        self._history = replace(self._history, batching=self._batching)
         self._workload = self._build_workload()
         self._secrets.protect_named_in(self._workload.included)
         notices = journal_notices(self._experiment, self._workload, self.folder, self.state)

@@ -17,21 +17,42 @@ class TaskSource(ABC):
 
     @abstractmethod
     async def next_task(self) -> Task | None:
-        """None ends the run, once the running tasks have ended. This may wait for those."""
+        """None ends the round, once the running tasks have ended. This may wait for those."""
 
     def task_ended(self, task: Task) -> None:  # noqa: B027
         """A task that it gave has finished, or has gone as far as it could."""
+
+    def task_left(self, task: Task) -> None:  # noqa: B027
+        """Before `task_ended`, if it is unfinished. It is to be given again in the next round."""
+
+    def next_round(self) -> bool:
+        """Whether it has tasks to give again, or more that it held back.
+
+        It is asked when batches have come back, and when a round has left no task unfinished.
+        """
+        return False
 
 
 class TaskQueue(TaskSource):
     """Tasks in a given order."""
 
     def __init__(self, tasks: Iterable[Task], pause: RunPaused | None = None) -> None:
-        self._tasks = deque(tasks)
+        self._all = list(tasks)
+        self._tasks = deque(self._all)
+        self._left: set[Task] = set()
         self.pause = pause
 
     async def next_task(self) -> Task | None:
         return self._tasks.popleft() if self._tasks else None
+
+    def task_left(self, task: Task) -> None:
+        self._left.add(task)
+
+    def next_round(self) -> bool:
+        self._all = [task for task in self._all if task in self._left]
+        self._tasks = deque(self._all)
+        self._left = set()
+        return bool(self._tasks)
 
 
 def unfinished_tasks(workload: Workload, state: State) -> list[Task]:

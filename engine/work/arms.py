@@ -161,7 +161,7 @@ class Arm:
     def _saved(self, context: Context, spec: str, case: Case, repeat: int) -> _FiledAnswer | None:
         """The answer in the journal, unless it is one to be tried again."""
         unit = self._filed_under(context.state, spec, case, repeat)
-        if unit is None or unit.retry:
+        if unit is None or context.is_to_retry(unit):
             return None
         detail = context.texts.written(unit).detail if unit.cause else ""
         return _FiledAnswer(unit, context.texts.answer(unit), detail)

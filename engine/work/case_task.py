@@ -87,7 +87,11 @@ class CaseTask(Task):
     def _is_left(self, context: Context, spec: str, repeat: int, *answers: ArmAnswer) -> bool:
         # A plan writes nothing, so it can still see the grades of an answer that has lapsed.
         is_to_come = any(answer.stand_ins for answer in answers)
-        return is_to_come or not context.state.units.done(spec, self.case.content, repeat)
+        if is_to_come:
+            return True
+        units = context.state.units
+        unit = units.find(spec, self.case.content, repeat)
+        return unit is None or context.is_to_retry(unit) or units.is_outdated(unit)
 
     def _to_grade(
         self, reader: ReadsAnswers, spec: str, repeat: int, arm: str, answer: ArmAnswer

@@ -13,11 +13,13 @@ from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, TypeVar, cast
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...journal.events import UnitWritten
+from ...journal.units import Unit
 from ...projections.folds.state import State
 from ...projections.folds.texts import Texts
-from ..endpoints.endpoint import Call
+from ..endpoints.endpoint import Call, Endpoint, Request
 from ..paying.admission import error_to_raise
 from ..paying.call_result import CallResult, saved_result
 from ..paying.paid_path import PaidPath
@@ -25,6 +27,7 @@ from ..paying.planned_call import PlannedCall
 from ..paying.planned_case import PlannedCase
 from ..paying.reservations import Reservation
 from ..usercode.executor import Executor
+from .batching import Batching
 
 T = TypeVar("T")
 Work = Coroutine[Any, Any, T]
@@ -36,6 +39,9 @@ class History(Struct, frozen=True):
 
     state: State
     texts: Texts
+    batching: Batching | None = None
+    run_began: int | None = None
+    """The journal's position when the run began its work. None before it has."""
 
 
 class NotYetKnown(Exception):
@@ -46,6 +52,19 @@ class Context(ABC):
     def __init__(self, history: History) -> None:
         self.state = history.state
         self.texts = history.texts
+        self._history = history
+
+    def is_from_this_run(self, position: int) -> bool:
+        began = self._history.run_began
+        return began is not None and position > began
+
+    def is_to_retry(self, unit: Unit) -> bool:
+        """A task is done again in each round of batches, but a failure waits for the next run."""
+        return unit.retry and not self.is_from_this_run(self.state.units.position(unit))
+
+    def _paying_endpoint(self, endpoint: Endpoint, request: Request) -> Endpoint:
+        batching = self._history.batching
+        return batching.endpoint_for(endpoint, request) if batching else endpoint
 
     @abstractmethod
     async def call(
@@ -84,6 +103,13 @@ class RunContext(Context):
     async def call(
         self, call: Call, stand_ins: tuple[int, ...] = (), may_ask_again: bool = False
     ) -> CallResult:
+        endpoint = self._paying_endpoint(call.endpoint, call.request)
+        if endpoint is not call.endpoint:
+            call = replace(call, endpoint=endpoint)
+        return await self.paid_path.call(call, self.reservation)
+
+    async def call_directly(self, call: Call) -> CallResult:
+        """For users' code, which cannot be left off and taken up again when a batch is back."""
         return await self.paid_path.call(call, self.reservation)
 
     async def together(self, steps: Sequence[Work[T]]) -> list[T]:
@@ -100,6 +126,8 @@ class RunContext(Context):
 
     def has_bought(self, result: CallResult) -> bool:
         entry = self.state.ledger.entries[result.attempt]
+        if entry.batch and entry.completed:
+            return self.is_from_this_run(entry.completed) and entry.outcome != "void"
         return entry.run == len(self.state.runs.all) and entry.outcome != "void"
 
     def require_run(self, likely_calls: Sequence[Owed] = ()) -> "RunContext":
@@ -120,13 +148,15 @@ class PlanContext(Context):
         if call.key in self._planned_keys:
             raise NotYetKnown  # A call that is asked for twice is bought once.
         self._planned_keys.add(call.key)
+        is_in_a_batch = self.state.batches.label_awaited_by(call.key, call.twin_keys) is not None
         planned = PlannedCall(
-            call.endpoint,
+            self._paying_endpoint(call.endpoint, call.request),
             call.purpose,
             call.request,
             stand_ins,
             may_ask_again=may_ask_again,
-            accepted=call.key in self.state.saved_calls.jobs,
+            accepted=is_in_a_batch or call.key in self.state.saved_calls.jobs,
+            is_in_a_batch=is_in_a_batch,
         )
         self.planned.append(planned)
         raise NotYetKnown
@@ -153,7 +183,10 @@ class PlanContext(Context):
         return False
 
     def require_run(self, likely_calls: Sequence[Owed] = ()) -> RunContext:
-        self.planned += likely_calls
+        for call in likely_calls:
+            if isinstance(call, PlannedCall) and call.is_a_step:
+                call = replace(call, endpoint=self._paying_endpoint(call.endpoint, call.request))
+            self.planned.append(call)
         raise NotYetKnown
 
 

@@ -64,7 +64,8 @@ class LlmCalls:
         if model not in self._models:
             raise LlmError(f'There is no model "{model}". {suggest(str(model), self._models)}')
         call = self._call_for(self._models[model], asked)
-        task = asyncio.create_task(self._context.call(call), context=self._variables.copy())
+        calling = self._context.call_directly(call)
+        task = asyncio.create_task(calling, context=self._variables.copy())
         self._tasks.append(task)
         began = self._now()
         self._stop_clock()

@@ -22,11 +22,16 @@ class Streak:
         self._endpoint = endpoint
         self._useful = 0
         self._useless_in_a_row = 0
+        self._counted: set[int] = set()
+        """By attempt. Work that waits for a batch reads its earlier replies again."""
 
     def add(self, context: Context, result: CallResult, fault: str | None) -> None:
         """`fault` says why the reply is of no use, and which setting to look at."""
         if result.reply is None or not context.has_bought(result):
             return
+        if result.attempt in self._counted:
+            return
+        self._counted.add(result.attempt)
         if fault is None:
             self._useful += 1
             self._useless_in_a_row = 0

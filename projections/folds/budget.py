@@ -50,9 +50,9 @@ Demand = Mapping[Role, Amount]
 """What some calls would add. It is kept by role, since the panel has limits of its own."""
 
 
-def open_attempt(hold: int | None, hold_tokens: int) -> Amount:
-    """What an attempt counts for until it settles."""
-    return Amount(usd=hold or 0, calls=1, tokens=hold_tokens, unknown=1)
+def open_attempt(hold: int | None, hold_tokens: int, in_a_batch: bool = False) -> Amount:
+    """What an attempt counts for until it settles. A crash does not lose an item of a batch."""
+    return Amount(usd=hold or 0, calls=1, tokens=hold_tokens, unknown=0 if in_a_batch else 1)
 
 
 def amount_of(entry: Entry) -> Amount:
@@ -60,7 +60,8 @@ def amount_of(entry: Entry) -> Amount:
     if entry.outcome == "void":
         return Amount(calls=1)
     tokens = entry.hold_tokens if entry.usage is None else entry.usage.total
-    unknown = 0 if entry.outcome == "settled" else 1
+    is_collectable = entry.outcome == "open" and entry.batch is not None
+    unknown = 0 if entry.outcome == "settled" or is_collectable else 1
     return Amount(entry.committed, 1, tokens, unknown)
 
 

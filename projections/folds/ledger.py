@@ -55,6 +55,8 @@ class Entry(Struct, frozen=True, gc=False):
     completed: int | None = None
     """The position of its completion."""
     hold_basis: HoldBasis = "bound"
+    batch: str | None = None
+    """The label of the batch that it went in."""
 
     @property
     def committed(self) -> int:
@@ -140,6 +142,7 @@ class Ledger(Struct):
             hold_tokens=event.hold_tokens,
             retry=event.call in self.calls_tried,
             hold_basis=event.hold_basis,
+            batch=event.batch,
         )
         self.calls_tried.add(event.call)
         return self._update(entry)

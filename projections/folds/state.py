@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct, field, structs
 
 from ...journal.events import Record
+from .batches import Batches
 from .budget import Budget
 from .fold import EventContext, Fold, Handler
 from .ledger import EntryChange, Ledger
@@ -31,6 +32,7 @@ class State(Struct):
     ledger: Ledger = field(default_factory=Ledger)
     budget: Budget = field(default_factory=Budget)
     saved_calls: SavedCalls = field(default_factory=SavedCalls)
+    batches: Batches = field(default_factory=Batches)
     relayed_calls: RelayedCalls = field(default_factory=RelayedCalls)
     metered_cases: MeteredCases = field(default_factory=MeteredCases)
     observed_costs: ObservedCosts = field(default_factory=ObservedCosts)
@@ -77,13 +79,13 @@ class State(Struct):
     def orphaned_attempts(self) -> list[int]:
         """Open attempts that nothing can finish once their run has gone.
 
-        An accepted job is not one of them, since a later run can collect it.
+        An accepted job is not one of them, nor an item of a batch: a later run can collect those.
         """
         collectable = {job.attempt for job in self.saved_calls.jobs.values()}
         return [
             entry.attempt
             for entry in self.ledger.entries.values()
-            if entry.outcome == "open" and entry.attempt not in collectable
+            if entry.outcome == "open" and entry.batch is None and entry.attempt not in collectable
         ]
 
 

@@ -43,6 +43,11 @@ class Units(Fold):
             return filed.unit
         return None
 
+    def find(self, spec: str, content: str, repeat: int) -> Unit | None:
+        """Of whatever kind."""
+        filed = self._find(spec, content, repeat)
+        return filed.unit if filed else None
+
     def all_of(self, spec: str) -> Iterator[FiledUnit]:
         for by_content in self.latest.get(spec, {}).values():
             yield from by_content.values()
@@ -50,11 +55,6 @@ class Units(Fold):
     def lapsed_at(self, arm: str | None, case: str | None, repeat: int | None) -> int:
         """0 if that answer never has."""
         return self.lapses.get(ascii((arm, case, repeat)), 0)
-
-    def done(self, spec: str, content: str, repeat: int) -> bool:
-        """Whether the unit exists, and no later run will work on it again."""
-        filed = self._find(spec, content, repeat)
-        return filed is not None and not filed.unit.retry and filed.edition >= EDITION
 
     def is_outdated(self, unit: Unit) -> bool:
         """Whether it was read by rules that have since been corrected."""

@@ -31,12 +31,12 @@ def test_a_unit_is_found_only_by_its_own_type_spec_content_and_repeat(records):
 
 def test_a_unit_to_be_retried_is_not_done_until_a_later_one_supersedes_it(records):
     units = records.state.units
-    assert not units.done(OLD, A, 0)
+    assert units.find(OLD, A, 0) is None
     records.answer("old", "a", cause="error", retry=True)
-    assert not units.done(OLD, A, 0)
+    assert units.find(OLD, A, 0).retry
     position = records.answer("old", "a", cause="refused")
     answer = units.get(Answer, OLD, A, 0)
-    assert units.done(OLD, A, 0)
+    assert not units.find(OLD, A, 0).retry
     assert (answer.cause, units.position(answer)) == ("refused", position)
 
 
