@@ -11,6 +11,12 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from typing_extensions import Annotated, NotRequired, Required, get_type_hints, is_typeddict  # noqa: UP035
 
+_BATCHED_AT_OPENAI = {
+    "/v1/chat/completions": "openai",
+    "/v1/responses": "openai-responses",
+    "/v1/embeddings": "openai-embeddings",
+}
+
 
 def check_body(provider, body):
     """Raises ValueError, which names what does not fit."""
@@ -20,7 +26,37 @@ def check_body(provider, body):
         _check(body, _params_type(provider), "body")
 
 
+def check_batches(providers):
+    """Checks every create that the stand-in got, and each of its items. There must be one."""
+    paths = ("/v1/batches", "/v1/messages/batches")
+    creates = [each for each in providers.requests if each.method == "POST" and each.path in paths]
+    _require(creates, "requests", "no batch was created")
+    for create in creates:
+        if create.path == "/v1/batches":
+            _check_openai_batch(create.body, providers.batches.files)
+        else:
+            from anthropic.types.messages import BatchCreateParams
+
+            _check(create.body, BatchCreateParams, "body")
+
+
+def _check_openai_batch(create, files):
+    from openai.types import BatchCreateParams
+
+    _check(create, BatchCreateParams, "body")
+    kind = _params_type(_BATCHED_AT_OPENAI[create["endpoint"]])
+    for text in files[create["input_file_id"]].splitlines():
+        line = json.loads(text)
+        _require(line.keys() == {"custom_id", "method", "url", "body"}, "line", list(line))
+        _check(line["custom_id"], str, "line.custom_id")
+        _check(line["body"], kind, "line.body")
+
+
 def _params_type(provider):
+    if provider == "openai-embeddings":
+        from openai.types import EmbeddingCreateParams
+
+        return EmbeddingCreateParams
     if provider == "anthropic":
         from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
 

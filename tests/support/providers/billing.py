@@ -11,6 +11,8 @@ RATES = {
     "gemini-2.5-flash-lite": ("0.10", "0.01", "0.10", "0.40"),
 }
 OTHER_RATES = ("1", "1", "1", "5")
+# A batch pays half of each, but for these.
+BATCH_RATES = {"gpt-4o-mini": ("0.075", "0.075", "0.075", "0.30")}
 
 # A reply names the snapshot that served it, not the alias that was asked for.
 SNAPSHOTS = {
@@ -48,7 +50,10 @@ class Tokens:
         )
 
 
-def cost(model, tokens):
-    rates = RATES.get(ALIASES.get(model, model), OTHER_RATES)
+def cost(model, tokens, batched=False):
+    model = ALIASES.get(model, model)
+    rates = RATES.get(model, OTHER_RATES)
+    if batched:
+        rates = BATCH_RATES.get(model) or [Decimal(rate) / 2 for rate in rates]
     counts = (tokens.fresh, tokens.cached, tokens.cache_write, tokens.output)
     return sum(Decimal(rate) * count for rate, count in zip(rates, counts, strict=True)) / 10**6

@@ -21,6 +21,7 @@ class Request:
     model: str | None = None
     tokens: Tokens = field(default_factory=Tokens)
     cost: Decimal = Decimal(0)
+    batch: object = None  # The batch that it is an item of. Items are not in `providers.requests`.
 
     @cached_property
     def body(self):

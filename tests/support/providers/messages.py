@@ -84,7 +84,7 @@ def _opened(reply):
                 "ephemeral_1h_input_tokens": 0,
             },
             "output_tokens": min(1, tokens.output),
-            "service_tier": "standard",
+            "service_tier": "batch" if reply.request.batch else "standard",
         }
     return message
 

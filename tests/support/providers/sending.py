@@ -24,6 +24,15 @@ class Sender:
             self._drop()
         self._connection.wfile.write(body)
 
+    def file(self, content, midway, is_cut):
+        half = len(content) // 2
+        self._start(200, {"content-type": "application/binary", "content-length": len(content)})
+        self._connection.wfile.write(content[:half])
+        midway()
+        if is_cut:
+            self._drop()
+        self._connection.wfile.write(content[half:])
+
     def stream(self, vendor, format, reply):
         behaviour = self.behaviour
         events = list(format.events(reply))

@@ -1,19 +1,25 @@
 """The server. It bills on receipt, so a client that dies still pays."""
 
+import json
 import sys
 import threading
+from collections import Counter
 from dataclasses import asdict
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from . import routes
+from .batch_routes import BatchRoutes
+from .batches import Batches
 from .billing import Tokens, cost
 from .exchange import Behaviour, Rejected, Request
 from .listener import Listener
 from .model import answer
 from .sending import Sender
 from .vendors import ANTHROPIC, GOOGLE, OPENAI
+
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 
 class Providers:
@@ -24,6 +30,7 @@ class Providers:
         self.requests = []
         self.tokens = Tokens()
         self.calls = 0  # Those billed.
+        self.bought = Counter()  # How often each body was billed, if requests are kept.
         self._keep_requests = keep_requests
         self._received = 0
         self._bill = Decimal(0)
@@ -33,6 +40,8 @@ class Providers:
         self._http.serve = self._serve
         self.port = self._http.server_port
         self.url = f"http://127.0.0.1:{self.port}"
+        self.batches = Batches(self._lock, self._run_item)
+        self._batch_routes = BatchRoutes(self.batches, self._lock, self.url)
         self._http.start()
 
     def bill(self) -> Decimal:
@@ -95,12 +104,14 @@ class Providers:
         try:
             routes.check_headers(request, vendor)
             if not format:
+                if send := self._batch_routes.decide(request, vendor, sender):
+                    return send
                 body = routes.free_reply(request, vendor)
                 return lambda: sender.json(200, body)
             question = format.read(request)
         except Rejected as error:
             return _refusal(sender, vendor, error.status, error.message)
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
+        except MALFORMED as error:
             return _refusal(sender, vendor, 400, f"The body is malformed: {error!r}")
 
         request.model = question.model
@@ -113,9 +124,37 @@ class Providers:
             return lambda: sender.json(200, format.whole(reply))
         return lambda: sender.stream(vendor, format, reply)
 
+    def _run_item(self, request):
+        """The status and the body that an item of a batch gets."""
+        self._received += 1
+        request.number = self._received
+        vendor = request.batch.vendor
+        format = routes.paid_format(request)
+        try:
+            question = format.read(request)
+        except Rejected as error:
+            return error.status, vendor.error(error.status, error.message)
+        except MALFORMED as error:
+            return 400, vendor.error(400, f"The body is malformed: {error!r}")
+        if question.streamed:
+            return 400, vendor.error(400, "Streaming is not supported in a batch.")
+
+        request.model = question.model
+        is_ours = request.batch.number > 0
+        behaviour = self.script(request) if is_ours else Behaviour()
+        given = json.loads(behaviour.body) if behaviour.body else None
+        if behaviour.status != 200:
+            return behaviour.status, given or vendor.error(behaviour.status, behaviour.message)
+        reply = answer(request, question, behaviour)
+        if is_ours:
+            self._charge(request, reply.tokens)
+        return 200, given or format.whole(reply)
+
     def _charge(self, request, tokens):
         request.tokens = tokens
-        request.cost = cost(request.model, tokens)
+        request.cost = cost(request.model, tokens, batched=request.batch is not None)
+        if self._keep_requests:
+            self.bought[json.dumps(request.body, sort_keys=True)] += 1
         self.calls += 1
         self.tokens += tokens
         self._bill += request.cost
