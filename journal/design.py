@@ -141,6 +141,9 @@ class DecisionRule(Value, frozen=True):
     """There is a bar and several graders, and `grader` is only the first of them."""
     percentages: tuple[str, ...] = ()
     """Of `margin` and `at_least`, those that are in a score's units but were written with a %."""
+    stop_early: bool = False
+    seed: int = 0
+    """Of the order that the cases are taken in, with `stop_early`."""
 
 
 class ReportRule(Value, frozen=True):

@@ -369,6 +369,20 @@ class LimitPassed(EventBase, frozen=True):
     limit: Limit
 
 
+class StoppedEarly(EventBase, frozen=True):
+    """The run needs no more of this arm's cases. A later run that agrees writes it again."""
+
+    arm: str
+    seed: int
+    units: int
+    """The clusters, or else cases, that it rests on. They are the first in the seed's order."""
+    of_units: int
+    cases: int
+    of_cases: int
+    decision: Literal["pass", "fail", "inconclusive"]
+    interval: tuple[float, float]
+
+
 class RunPaused(EventBase, frozen=True):
     code: str
     """For programs: the name of a limit, or a word such as "pilot", "offline" or "account"."""
@@ -435,6 +449,7 @@ Event = (
     | UnitWritten
     | AnswerLapsed
     | LimitPassed
+    | StoppedEarly
     | RunPaused
     | RunFinished
     | Reconciled

@@ -43,6 +43,8 @@ def _summary(event: dict[str, Any]) -> str:
             return _completion_summary(event)
         case "unit_written":
             return _unit_summary(event["unit"])
+        case "stopped_early":
+            return _stop_summary(event)
         case "reconciled":
             return f"{dollars(event['cost_usd'])} from {event['source']}"
         case "rechecked":
@@ -72,6 +74,11 @@ def _endpoint_summary(endpoint: dict[str, Any]) -> str:
     if "price" in endpoint:
         return f"{text}, with its price"
     return f"{text}, with no price"
+
+
+def _stop_summary(event: dict[str, Any]) -> str:
+    cases = f"{event['cases']:,} of {event['of_cases']:,} cases"
+    return f"{event['decision']} at {cases}, seed {event['seed']}"
 
 
 def _limits_summary(limits: dict[str, object]) -> str:

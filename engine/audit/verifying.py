@@ -10,6 +10,7 @@ engine worked out, from the state as it stood just before each event:
     AttemptCompleted   Its outcome, cost, usage and reply follow from the raw exchange and the
                        frozen prices.
     ImageStored        Its bytes have its digest.
+    StoppedEarly       It is the first stop that the results gave, in the order of the run's seed.
     ToolStarted        It had not finished already.
     UnitWritten        An answer that is a reply is that reply, each vote is what its judge's
                        reply says, and a cosine is that of its embeddings.
@@ -35,6 +36,7 @@ from ...journal.events import (
     ImageStored,
     Record,
     RevisionFrozen,
+    StoppedEarly,
     ToolFinished,
     ToolStarted,
     UnitWritten,
@@ -51,6 +53,7 @@ from ..providers.completion import complete
 from .first_edition import complete_as_first_edition
 from .verifying_cosines import cosine_problems
 from .verifying_excerpts import ExcerptAuditor
+from .verifying_stops import stop_problems
 from .verifying_tools import image_problems, loop_problems, tool_problems
 from .verifying_verdicts import VerdictAuditor
 
@@ -165,6 +168,8 @@ class _Auditor:
                     yield from self._verdicts.problems(unit)
                 if isinstance(unit, Grade):
                     yield from cosine_problems(self._texts, unit)
+            case StoppedEarly():
+                yield from stop_problems(self._state, event)
             case ImageStored():
                 yield from image_problems(event)
             case ToolStarted() | ToolFinished():

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...journal.units import Grade, Pair, Unit
 from ...projections.folds.state import State
@@ -41,6 +42,10 @@ class CaseTask(Task):
     def __init__(self, work: CaseWork, case: Case) -> None:
         self._work = work
         self.case = case
+
+    def without(self, arms: Collection[str]) -> "CaseTask":
+        left = [each for each in self._work.arms if each.arm.name not in arms]
+        return CaseTask(replace(self._work, arms=left), self.case)
 
     async def do(self, context: Context) -> None:
         await context.together([self._do_repeat(context, repeat) for repeat in self._work.repeats])

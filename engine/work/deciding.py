@@ -23,6 +23,7 @@ def decision_rule(experiment: Experiment) -> DecisionRule | None:
     if decide is None:
         return None
     has_a_choice = decide.at_least is not None and len(settings.graders) > 1
+    seed = decide.seed if decide.stop_early else 0
     return DecisionRule(
         grader=settings.deciding_grader,
         margin=0.0 if decide.margin is None else decide.margin,
@@ -34,6 +35,8 @@ def decision_rule(experiment: Experiment) -> DecisionRule | None:
         bars_alone=decide.bars_alone,
         bar_grader_unnamed=has_a_choice and decide.grader is None,
         percentages=percentages_in(experiment.file) if decide.measure == "score" else (),
+        stop_early=decide.stop_early,
+        seed=seed,
     )
 
 

@@ -6,11 +6,14 @@ allowed is therefore shared out among all the pairs of arms, and not only those 
 An arm's own rate flatters it if it lacks results on hard cases. So arms are ordered by how far they
 are above each case's mean over the arms, which gives the order of their rates when none lacks any.
 An arm that lacks many results which others have is listed, but not ranked.
+
+What comes after an arm's early stop is left out at random, and is not lacking. Arms are then
+ordered by their differences from the baseline, which has every case that any of them has.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from statistics import fmean
 from typing import Literal
@@ -68,11 +71,13 @@ def arm_ranking(
         return None
     yardstick = Yardstick(table, grader)
     rows = {arm.name: table.rows(arm, grader) for arm in design.arms}
-    answered, lacking = _coverage(rows, yardstick.measure)
-    if not answered:
+    answered, lacking = _coverage(table, rows, yardstick.measure)
+    if not any(answered.values()):
         return None
-    rankable = {arm: rows[arm] for arm in rows if lacking[arm] / answered <= MOST_UNGRADED}
-    ranks = _ranks(rankable, yardstick) if len(rankable) > 1 else {}
+    rankable = {
+        arm: rows[arm] for arm in rows if _share(lacking[arm], answered[arm]) <= MOST_UNGRADED
+    }
+    ranks = _ranks(table, rankable, yardstick) if len(rankable) > 1 else {}
     best = design.arm(next(iter(ranks))) if ranks else None
 
     alpha = ALPHA / math.comb(len(rows), 2)
@@ -81,7 +86,8 @@ def arm_ranking(
     for name in [*ranks, *(name for name in rows if name not in ranks)]:
         arm = design.arm(name)
         pairing = yardstick.pairing(arm, best)
-        measured = yardstick.measured(arm, table.cases, pairing, alpha)
+        its_alpha = table.alpha_for(alpha, arm, best or arm)
+        measured = yardstick.measured(arm, table.cases, pairing, its_alpha)
         standing: Standing = "close"
         if name not in ranks:
             standing = "unranked"
@@ -89,7 +95,7 @@ def arm_ranking(
             standing = "best"
         elif measured.difference_interval is None:
             standing = "untested"
-        elif measured.is_below and _is_strictly_below(pairing, yardstick, alpha):
+        elif measured.is_below and _is_strictly_below(pairing, yardstick, its_alpha):
             standing = "behind"
         cost = cost_of[name]
         row = RankedArm(
@@ -111,8 +117,10 @@ def arm_ranking(
     )
 
 
-def _coverage(rows: Mapping[str, Rows], measure: Measure) -> tuple[int, dict[str, int]]:
-    """How many repeats of cases have a result for some arm, and how many of those each lacks."""
+def _coverage(
+    table: GradeTable, rows: Mapping[str, Rows], measure: Measure
+) -> tuple[dict[str, int], dict[str, int]]:
+    """By arm: the repeats before its stop that have a result for some arm, and those it lacks."""
     answered: set[int] = set()
     own: dict[str, int] = {}
     for arm, of_arm in rows.items():
@@ -120,15 +128,32 @@ def _coverage(rows: Mapping[str, Rows], measure: Measure) -> tuple[int, dict[str
         places = [place for place, cell in cells if value_of(cell, measure) is not None]
         answered.update(places)
         own[arm] = len(places)
-    return len(answered), {arm: len(answered) - own[arm] for arm in rows}
+    due = dict.fromkeys(rows, len(answered))
+    for arm in table.cuts:
+        cases = [place // table.design.repeats for place in answered]
+        due[arm] -= sum(table.is_after_stop(arm, case) for case in cases)
+    return due, {arm: due[arm] - own[arm] for arm in rows}
 
 
-def _ranks(rows: Mapping[str, Rows], yardstick: Yardstick) -> dict[str, int]:
+def _share(lacking: int, due: int) -> float:
+    return lacking / due if due else 1
+
+
+def _ranks(table: GradeTable, rows: Mapping[str, Rows], yardstick: Yardstick) -> dict[str, int]:
     """Best first. Arms that tie keep the file's order."""
-    merits = _merits(rows, yardstick)
+    merits = _gains(table, rows, yardstick) if table.cuts else _merits(rows, yardstick)
     descending = sorted(merits.values(), reverse=True)
     in_order = sorted(merits, key=lambda arm: -merits[arm])
     return {arm: descending.index(merits[arm]) + 1 for arm in in_order}
+
+
+def _gains(table: GradeTable, arms: Iterable[str], yardstick: Yardstick) -> dict[str, float]:
+    """Each arm's difference from the baseline."""
+    gains: dict[str, float] = {}
+    for arm in arms:
+        sums = yardstick.pairing(table.design.arm(arm), table.baseline).sums
+        gains[arm] = steady(sums.mean) if sums.cases else 0.0
+    return gains
 
 
 def _merits(rows: Mapping[str, Rows], yardstick: Yardstick) -> dict[str, float]:

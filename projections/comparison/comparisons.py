@@ -17,11 +17,13 @@ from ...journal.design import DecisionRule, FrozenArm, Measure
 from ..grades.agreement import PANEL
 from ..grades.arm_costs import ArmCosts
 from ..grades.panel import PanelComparison
-from ..grades.table import GradeTable
+from ..grades.table import Cut, GradeTable
 from ..stats.intervals import Interval
 from ..stats.looks import Look
-from .decision import Decision, by_interval, decide, overall
+from ..stats.stopping import alpha_after_stop
+from .decision import ArmDecision, Decision, by_interval, decide, overall
 from .earlier_endings import widening
+from .early_stop import Stop
 from .endings import Widening
 from .gates import GatedArm
 from .guards import Guard, Ratios, guards_of, ratios_of
@@ -61,6 +63,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
     regressed: list[str] = []
     """Ids of the cases whose mean over repeats fell, in the file's order."""
     improved: list[str] = []
+    stopped_at: int | None = None
+    """The cases used, if it stopped early. Its interval allows for that, and it has no test."""
 
 
 def compare(
@@ -72,16 +76,18 @@ def compare(
     arms_compared: int,
     ids: Sequence[str],
     growth: float = 1.0,
+    cut: Cut | None = None,
 ) -> Comparison:
     """The statistics alone, with no ratios and no decision. For `growth`, see `Look`."""
     alpha = Look(arms_compared, growth).alpha
     difference = pairing.sums.mean if pairing.differences else None
-    interval = pairing.interval(alpha)
+    interval = pairing.interval(alpha_after_stop(alpha, cut.share) if cut else alpha)
     # What is too little for an interval is too little for a test.
-    test, p_value = pairing.test() if interval else (None, None)
+    test, p_value = pairing.test() if interval and not cut else (None, None)
     p_adjusted = None
     if p_value is not None:
         p_adjusted = min(p_value * arms_compared, 1.0)
+    stopped_at = cut.cases if cut else None
     return Comparison(
         arm=arm,
         baseline=baseline,
@@ -100,6 +106,7 @@ def compare(
         measure=pairing.measure,
         regressed=[ids[case] for case in pairing.regressed],
         improved=[ids[case] for case in pairing.improved],
+        stopped_at=stopped_at,
     )
 
 
@@ -119,6 +126,7 @@ class Comparisons:
         panel_comparisons: Sequence[PanelComparison],
         costs: Mapping[str, ArmCosts],
         may_pass: bool = True,
+        stops: Mapping[str, Stop] | None = None,
     ) -> None:
         """Without `may_pass`, something other than the comparisons keeps the whole from passing.
 
@@ -127,6 +135,7 @@ class Comparisons:
         rule = table.design.decide
         self._table = table
         self._costs = costs
+        self._stops = stops or {}
         self._may_pass = may_pass or bool(rule and rule.bars_alone)
         self._pending = _pending_cases(table, panel_comparisons) if rule else 0
         self._ratios: dict[str, Ratios] = {}
@@ -148,7 +157,8 @@ class Comparisons:
         if self._table.design.decide is None:
             return None
         decision = overall(each.decision for each in (*self._decided.values(), *self.gates))
-        if decision == "pass" and not self._may_pass:
+        # One arm may have stopped while another goes on.
+        if self._pending or (decision == "pass" and not self._may_pass):
             return "inconclusive"
         return decision
 
@@ -168,10 +178,13 @@ class Comparisons:
         return doubtful
 
     def pivots(self) -> list[Pivot]:
-        """There are none when the panel decides, since its votes cannot be rechecked."""
+        """There are none when the panel decides, since its votes cannot be rechecked.
+
+        Nor are there after an early stop, which a ruling would only put off.
+        """
         rule = self._table.design.decide
         grader = self._table.design.deciding_grader
-        if rule is None or grader is None or self._pending:
+        if rule is None or grader is None or self._pending or self._stops:
             return []
         if not is_bounded(self._table, grader):
             # A ruling leaves such a score as it was measured.
@@ -217,6 +230,7 @@ class Comparisons:
             arms_compared=len(self._table.challengers),
             ids=self._table.ids,
             growth=growth,
+            cut=self._table.cuts.get(arm.name),
         )
 
     def _decided_row(self, arm: FrozenArm, pairing: Pairing, rule: DecisionRule) -> Comparison:
@@ -226,10 +240,16 @@ class Comparisons:
         ours = self._costs[arm.name]
         theirs = self._costs[table.baseline.name]
         guards = guards_of(rule, table, arm, ours, theirs)
-        found = decide(pairing, look, rule.margin, guards, self._pending)
-        self._decided[arm.name] = _Decided(pairing, found.decision, look.alpha, guards)
+        row = self._compare(arm, rule.grader, pairing, look.growth)
+        if stop := self._stops.get(arm.name):
+            found = ArmDecision(stop.event.decision, stop.reason)
+            row = replace(row, interval=stop.event.interval)
+        else:
+            found = decide(pairing, look, rule.margin, guards, self._pending)
+        alpha = table.alpha_for(look.alpha, arm)
+        self._decided[arm.name] = _Decided(pairing, found.decision, alpha, guards)
         return replace(
-            self._compare(arm, rule.grader, pairing, look.growth),
+            row,
             widened=widened,
             decision=found.decision,
             reason=found.reason,

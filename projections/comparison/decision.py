@@ -73,7 +73,7 @@ def decide(
 
     finding = by_rates(pairing.sums, pairing.strict_sums, look.alpha, margin)
     if finding == "worse":
-        return _failing(margin, pairing.measure)
+        return failing(margin, pairing.measure)
     if finding == "hangs on ungraded":
         return _hangs_on_ungraded(pairing)
     rates_show_a_fall = finding == "unsettled" and round(pairing.sums.mean, DIGITS) < -margin
@@ -81,7 +81,7 @@ def decide(
         return _blind_to_scores(pairing.score_sums)
     if finding == "unsettled":
         return _unsettled(pairing.sums, look, margin)
-    return _passing(finding == "better", margin_text(margin, pairing.measure), guards)
+    return passing(finding == "better", margin_text(margin, pairing.measure), guards)
 
 
 def _by_unbounded_scores(
@@ -93,7 +93,7 @@ def _by_unbounded_scores(
     low, high = interval
     if low <= -margin:
         if high < 0 and meets(-pairing.sums.mean, margin):
-            return _failing(margin, "score")
+            return failing(margin, "score")
         wider = f"a decide.margin wider than {margin_text(margin, 'score')}"
         advice = f"more cases, added in one step, or {wider} may settle it"
         return ArmDecision("inconclusive", advice)
@@ -101,7 +101,7 @@ def _by_unbounded_scores(
         pairs = f"{pairing.failed:,} of {counted(pairing.planned, 'pair')}"
         reason = f"failures left {pairs} ungraded, and scores outside 0 to 1 have no worst case"
         return ArmDecision("inconclusive", reason)
-    return _passing(low > 0, margin_text(margin, "score"), guards)
+    return passing(low > 0, margin_text(margin, "score"), guards)
 
 
 def why_no_interval(sums: Sums, noun: str) -> str:
@@ -115,14 +115,14 @@ def why_no_interval(sums: Sums, noun: str) -> str:
     return f"every {unit} has the same {noun}, so nothing shows how far another might stray"
 
 
-def _failing(margin: float, measure: Measure) -> ArmDecision:
+def failing(margin: float, measure: Measure) -> ArmDecision:
     reason = "it is worse than the baseline"
     if margin:
         reason += f", and the gap is not within the margin of {margin_text(margin, measure)}"
     return ArmDecision("fail", reason)
 
 
-def _passing(better: bool, margin: str, guards: Sequence[Guard]) -> ArmDecision:
+def passing(better: bool, margin: str, guards: Sequence[Guard]) -> ArmDecision:
     if reason := why_not_pass(guards):
         return ArmDecision("inconclusive", reason)
     if better:
@@ -184,11 +184,14 @@ def by_rates(sums: Sums, strict_sums: Sums, alpha: float, margin: float) -> Find
 
 def scores_fell(score_sums: Sums, finding: Finding, alpha: float, margin: float) -> bool:
     """Whether the scores would fail, if they decided in place of the pass rates."""
-    if finding == "better":
-        margin = max(margin, _FALL_BESIDE_A_GAIN)
+    margin = margin_for_scores(margin, finding == "better")
     if not score_sums.cases or not _beyond(score_sums, margin):
         return False
     return by_interval(score_sums, alpha, margin) == "fail"
+
+
+def margin_for_scores(margin: float, rates_are_better: bool) -> float:
+    return max(margin, _FALL_BESIDE_A_GAIN) if rates_are_better else margin
 
 
 def _hangs_on_ungraded(pairing: Pairing) -> ArmDecision:

@@ -1,14 +1,14 @@
 """Whether a comparison has been given more cases since it first ended inconclusive.
 
-No event records a decision. So each finished run of the same comparison is decided again, oldest
-first, from its own revision and from the units and rulings that there were at its end. A retry,
-a regrade or a recheck since then does not change how it ended.
+Only an early stop records a decision. So each other finished run of the same comparison is
+decided again, oldest first, from its own revision and from the units and rulings that there were at
+its end. A retry, a regrade or a recheck since then does not change how it ended.
 
 The comparison is the same while the two arms and the deciding grader are unedited. A new margin, a
 new guard or another arm beside them does not make the earlier look unseen.
 
 Its size is the units that are not skipped, graded or not, so that trying failed calls again is
-not taken for adding cases.
+not taken for adding cases. That goes for a run that stopped early too, since it spoke for them all.
 """
 
 from collections.abc import Sequence
@@ -21,7 +21,6 @@ from ...journal.design import DecisionRule, Design, FrozenArm, joint_spec
 from ..folds.past_units import PastUnits
 from ..folds.state import State
 from ..grades.arm_costs import ArmCosts
-from ..grades.panel import PanelComparison
 from ..grades.table import GradeTable
 from ..stats.looks import FEWEST_UNITS, Look
 from .decision import decide
@@ -37,7 +36,7 @@ from .endings import (
 from .guards import guards_of, why_fail
 from .measures import may_be_bounded
 from .paired_case import PairedCase
-from .pairing import Pairing
+from .pairing import Pairing, deciding_pairing
 
 
 class _Setting(Struct, frozen=True):
@@ -74,7 +73,7 @@ def widening(state: State, design: Design, arm: FrozenArm) -> Widening | None:
     endings = endings_before(state, lambda then: _setting(state, then, design, arm), now.units)
     if not endings:
         return None
-    past = _Past(state, _unit_specs(design, arm))
+    past = _Past(state, unit_specs(design, arm))
     return widening_since(endings, past.ended_inconclusive, now.units)
 
 
@@ -91,7 +90,7 @@ def _setting(state: State, then: Design, now: Design, arm: FrozenArm) -> _Settin
     return None
 
 
-def _unit_specs(design: Design, arm: FrozenArm) -> set[str]:
+def unit_specs(design: Design, arm: FrozenArm) -> set[str]:
     """Of the units that the comparison rests on, whichever arm is the baseline."""
     ours = arm.spec
     theirs = design.arm(design.baseline).spec
@@ -125,6 +124,8 @@ class _Past:
             self._paired.clear()
         for content in changed:
             self._paired.pop(content, None)
+        if stop := self._state.stops.of_run(ending.run).get(setting.arm.name):
+            return stop.decision == "inconclusive"
         return self._is_inconclusive(setting)
 
     def _is_inconclusive(self, setting: _Setting) -> bool:
@@ -145,7 +146,7 @@ class _Past:
         contents = [design.cases[case] for case in setting.cases]
         unpaired = tuple(filterfalse(self._paired.__contains__, contents))
         table = GradeTable(self._state, replace(design, cases=unpaired, clusters=()))
-        for case, paired in _pairing_in(table, setting.arm).cases.items():
+        for case, paired in deciding_pairing(table, setting.arm).cases.items():
             self._paired[unpaired[case]] = paired
         results = [self._paired[content] for content in contents]
         cases = dict(zip(setting.cases, results, strict=True))
@@ -154,11 +155,3 @@ class _Past:
             setting.rule.measure == "pass_rate" or not grader or may_be_bounded(design, grader)
         )
         return Pairing(cases, design.clusters, setting.rule.measure, bounded)
-
-
-def _pairing_in(table: GradeTable, arm: FrozenArm) -> Pairing:
-    if grader := table.design.deciding_grader:
-        return Pairing.of_table(table, arm, grader)
-    panel = table.design.panel
-    assert panel is not None
-    return Pairing.of_panel(PanelComparison(table, panel, arm))

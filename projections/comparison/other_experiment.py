@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ..calibration.judge_history import JudgeHistory, judge_histories
 from ..formatting import Notice
-from ..grades.table import GradeTable
+from ..grades.table import Cut, GradeTable
 from .comparisons import Comparison, compare
 from .measures import has_bounded_scores, measure_of
 from .pairing import Pairing
@@ -44,9 +44,14 @@ def against(table: GradeTable, other: GradeTable) -> Against:
                 grader=grader.name,
                 arms_compared=len(table.design.arms),
                 ids=table.ids,
+                cut=_earlier(table.cuts.get(arm.name), other.cuts.get(other_arm.name)),
             )
             comparisons.append(comparison)
     return Against(other.state.revisions.name, len(shared), comparisons)
+
+
+def _earlier(*cuts: Cut | None) -> Cut | None:
+    return min(filter(None, cuts), key=lambda cut: cut.share, default=None)
 
 
 def _shared_cases(table: GradeTable, other: GradeTable) -> dict[int, int]:

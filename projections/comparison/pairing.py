@@ -174,3 +174,29 @@ class Pairing:
         if independent and all(paired.pass_fail for paired in self.cases.values()):
             return "mcnemar_exact", mcnemar_exact(self.better, self.worse)
         return "paired_t", paired_t(self.sums)
+
+
+def deciding_pairing(table: GradeTable, arm: FrozenArm) -> Pairing:
+    if grader := table.design.deciding_grader:
+        return Pairing.of_table(table, arm, grader)
+    return Pairing.of_panel(_before_panel(table, arm))
+
+
+def is_pending(table: GradeTable, arm: FrozenArm) -> bool:
+    """Whether the deciding grader, or the panel, still lacks a result to compare the arm by."""
+    grader = table.design.deciding_grader
+    if grader is None:
+        return any(pair.cause == "pending" for pair in _before_panel(table, arm).pairs)
+    rows = zip(table.rows(arm, grader), table.rows(table.baseline, grader), strict=True)
+    for ours, theirs in rows:
+        if ours[0].skipped or theirs[0].skipped:
+            continue
+        if any(cell.cause == "pending" for cell in (*ours, *theirs)):
+            return True
+    return False
+
+
+def _before_panel(table: GradeTable, arm: FrozenArm) -> PanelComparison:
+    panel = table.design.panel
+    assert panel is not None
+    return PanelComparison(table, panel, arm)

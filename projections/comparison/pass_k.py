@@ -10,11 +10,12 @@ from itertools import product
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...journal.design import FrozenArm
 from ..formatting import Notice, counted
 from ..grades.causes import is_failure
 from ..grades.scores import Score
 from ..grades.table import GradeTable, Rows
-from ..stats.intervals import Interval, Sums, difference_interval, rate_interval
+from ..stats.intervals import ALPHA, Interval, Sums, difference_interval, rate_interval
 from ..stats.looks import Look
 from ..stats.repeats import chance_all_pass, chance_any_passes
 from .measures import CaseValues
@@ -63,28 +64,34 @@ def pass_ks(table: GradeTable, ks: Sequence[int]) -> list[PassK]:
             skipped=len(rows) - len(due),
             ungraded=len(short),
             failed=sum(any(is_failure(cell.cause) for cell in row) for row in short),
-            pass_at=_estimate(table, rows, baseline_rows, k, chance_any_passes),
-            pass_all=_estimate(table, rows, baseline_rows, k, chance_all_pass),
+            pass_at=_estimate(table, arm, rows, baseline_rows, k, chance_any_passes),
+            pass_all=_estimate(table, arm, rows, baseline_rows, k, chance_all_pass),
         )
         found.append(result)
     return found
 
 
 def _estimate(
-    table: GradeTable, rows: Rows, baseline_rows: Rows | None, k: int, chance: _Chance
+    table: GradeTable,
+    arm: FrozenArm,
+    rows: Rows,
+    baseline_rows: Rows | None,
+    k: int,
+    chance: _Chance,
 ) -> PassChance:
     ours = _case_chances(rows, k, chance)
     if not ours:
         return PassChance()
     sums = _sums(table, ours)
-    found = PassChance(sums.mean, rate_interval(sums))
+    found = PassChance(sums.mean, rate_interval(sums, table.alpha_for(ALPHA, arm)))
 
     theirs = _case_chances(baseline_rows or [], k, chance)
     differences = {case: ours[case] - theirs[case] for case in ours if case in theirs}
     if not differences:
         return found
     paired = _sums(table, differences)
-    interval = difference_interval(paired, Look(len(table.challengers)).alpha)
+    alpha = table.alpha_for(Look(len(table.challengers)).alpha, arm)
+    interval = difference_interval(paired, alpha)
     return replace(found, difference=paired.mean, difference_interval=interval)
 
 

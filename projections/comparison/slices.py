@@ -62,7 +62,9 @@ def _under(
     pairings = {arm.name: yardstick.pairing(arm, table.baseline) for arm in arms}
     for column in columns:
         for (value, cases), arm in product(column.members.items(), arms):
-            measured = yardstick.measured(arm, cases, pairings[arm.name], alpha)
+            measured = yardstick.measured(
+                arm, cases, pairings[arm.name], table.alpha_for(alpha, arm)
+            )
             yield Slice(
                 **asdict(measured),
                 column=column.column,

@@ -70,7 +70,7 @@ class Yardstick:
     def measured(
         self, arm: FrozenArm, cases: Sequence[int], pairing: Pairing, alpha: float
     ) -> Measured:
-        """`alpha` is for the difference."""
+        """`alpha` is for the difference, and already allows for any early stop."""
         own = score(self._table, arm, self._grader, cases)
         paired = pairing.differences
         by_case = {case: paired[case] for case in cases if case in paired}

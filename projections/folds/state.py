@@ -17,6 +17,7 @@ from .relayed_calls import RelayedCalls
 from .revisions import Revisions
 from .runs import Runs
 from .saved_calls import SavedCalls
+from .stops import Stops
 from .tools_and_images import Images, ToolRuns
 from .units import Units
 from .unmetered import OwnCode
@@ -43,6 +44,7 @@ class State(Struct):
     runs: Runs = field(default_factory=Runs)
     images: Images = field(default_factory=Images)
     tool_runs: ToolRuns = field(default_factory=ToolRuns)
+    stops: Stops = field(default_factory=Stops)
 
     def apply(self, record: Record) -> EntryChange | None:
         """Fold in the next record. Returns what it changed in the ledger, if anything."""

@@ -13,7 +13,7 @@ from msgspec import Struct
 from ...journal.design import FrozenArm, FrozenGrader
 from ...journal.units import Cause
 from ..stats.distributions import mean
-from ..stats.intervals import Interval, Sums, rate_interval
+from ..stats.intervals import ALPHA, Interval, Sums, rate_interval
 from .table import Cell, GradeTable, Rows, case_rate
 
 MOST_UNGRADED = 0.10
@@ -92,7 +92,7 @@ def score(
     interval = None
     if rates.cases:
         pass_rate = rates.mean
-        interval = rate_interval(rates)
+        interval = rate_interval(rates, table.alpha_for(ALPHA, arm))
 
     outcomes = tally([cell.grade.outcome for cell in cells if cell.grade])
     missing_votes = _missing_votes(cells)

@@ -5,6 +5,7 @@ been done shows as pending, and units from other revisions do not show at all. H
 case's number, counted from 0 in the file's order.
 """
 
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import chain
 
@@ -14,6 +15,7 @@ from ...journal.design import Design, FrozenArm, FrozenGrader, joint_spec
 from ...journal.events import Rechecked
 from ...journal.units import Answer, Cause, Grade
 from ..folds.state import State
+from ..stats.stopping import alpha_after_stop
 from .rubrics import GradeResult, rubric_result
 from .thresholds import measured_result, score_beside
 
@@ -37,12 +39,26 @@ Rows = list[list[Cell]]
 """For each case, a cell for each repeat."""
 
 
+class Cut(Struct, frozen=True):
+    """What an early stop leaves of an arm."""
+
+    left_out: frozenset[str]
+    """Ids of the cases after the stop. They count as skipped."""
+    share: float
+    """Of the clusters or cases, that which came before it."""
+    cases: int
+
+
 class GradeTable:
-    def __init__(self, state: State, design: Design) -> None:
+    def __init__(self, state: State, design: Design, cuts: Mapping[str, Cut] | None = None) -> None:
+        """`cuts` are by arm."""
+        self.cuts = cuts or {}
         self.state = state
         self.design = design
         self.repeats = range(design.repeats)
         self._skipped_ids = {arm.name: frozenset(arm.skipped) for arm in design.arms}
+        for name, cut in self.cuts.items():
+            self._skipped_ids[name] |= cut.left_out
         self._ids_not_graded = {each.name: frozenset(each.skipped) for each in design.graders}
         self._rows: dict[tuple[str, str], Rows] = {}
         self._rubric_results: dict[object, GradeResult] = {}
@@ -67,6 +83,18 @@ class GradeTable:
 
     def skips(self, arm: FrozenArm, case: int) -> bool:
         return self.ids[case] in self._skipped_ids[arm.name]
+
+    def whole(self) -> "GradeTable":
+        """With whatever came after an early stop."""
+        return GradeTable(self.state, self.design) if self.cuts else self
+
+    def is_after_stop(self, arm: str, case: int) -> bool:
+        return arm in self.cuts and self.ids[case] in self.cuts[arm].left_out
+
+    def alpha_for(self, alpha: float, *arms: FrozenArm) -> float:
+        """For an interval on these arms. It is smaller if one of them stopped early."""
+        shares = [self.cuts[arm.name].share for arm in arms if arm.name in self.cuts]
+        return alpha_after_stop(alpha, min(shares, default=1))
 
     def grader_skips(self, grader: FrozenGrader, case: int) -> bool:
         return self.ids[case] in self._ids_not_graded.get(grader.name, ())

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...journal.design import Calibration, FrozenArm, FrozenGrader, FrozenLabel
 from ...journal.events import ApprovalFinished
@@ -75,6 +76,8 @@ class ArmAnswers:
 
     def _answer(self, arm: FrozenArm, case: int, repeat: int) -> AnswerDetail:
         table = self._table
+        if table.is_after_stop(arm.name, case):
+            return self._after_stop(arm, case, repeat)
         if table.skips(arm, case):
             return AnswerDetail(arm=arm.name, repeat=repeat, skipped=True)
         grades = [self._grade(arm, grader, case, repeat) for grader in table.design.graders]
@@ -94,6 +97,18 @@ class ArmAnswers:
             panel=self._pair(arm, case, repeat),
             tools=tool_run_details(self._state, self._texts, answer),
             ends_in_calls=answer.ends_in_calls,
+        )
+
+    def _after_stop(self, arm: FrozenArm, case: int, repeat: int) -> AnswerDetail:
+        """It counts for nothing, but one that was bought can still be read."""
+        detail = AnswerDetail(
+            arm=arm.name, repeat=repeat, skipped=True, detail="after the early stop"
+        )
+        answer = self._table.answer(arm, case, repeat)
+        if answer is None or answer.cause:
+            return detail
+        return replace(
+            detail, answer=self._texts.answer(answer), cost_usd=self._cost(answer), ms=answer.ms
         )
 
     def _cost(self, answer: Answer) -> Usd | None:

@@ -14,6 +14,7 @@ from ..comparison.other_experiment import Against, against, against_notices
 from ..comparison.pass_k import PassK, about_too_few_repeats, pass_ks, with_pass_k
 from ..comparison.pivots import Pivot
 from ..comparison.slices import Slice, slices, slicings
+from ..comparison.stopped_table import StoppedTable, stopped_table
 from ..comparison.yardstick import Measured, Yardstick
 from ..folds.runs import Run, RunState
 from ..folds.state import Read, State
@@ -27,6 +28,7 @@ from ..grades.scores import Score, scores
 from ..grades.table import GradeTable
 from . import answer_warnings, ledger_warnings, warnings
 from .decision_warnings import about_the_decision, about_the_scale
+from .early_stopping import EarlyStopping, early_stopping
 from .meter_warnings import about_metered_arms
 from .result_costs import results_spend
 from .spend import Spend, Totals, spend_of
@@ -77,6 +79,8 @@ class Report(Struct, kw_only=True):
     """What the decision reads of the main grader."""
     mean_scores: list[Measured] = []
     """Each arm's, with its interval, where scores decide."""
+    early_stopping: EarlyStopping | None = None
+    """None unless some arm stopped early."""
 
     @property
     def bars_alone(self) -> bool:
@@ -135,11 +139,15 @@ def report(
 
     texts = Texts(state, read)
     if design := state.revisions.design:
-        table = GradeTable(state, design)
-        _add_experiment(result, table, texts)
+        stopped = stopped_table(state, design)
+        table = stopped.table
+        if stopped.undone and result.state == "complete" and not (run and run.selection):
+            result.state = "paused"
+            result.pause_reason = stopped.why_unfinished
+        _add_experiment(result, stopped, texts)
         _add_breakdowns(result, table, texts, rule or design.report)
         if other and other.revisions.design:
-            _add_against(result, table, GradeTable(other, other.revisions.design))
+            _add_against(result, table, stopped_table(other, other.revisions.design).table)
     if calibration := state.revisions.calibration:
         asked = own_run.selection if own_run else None
         _add_calibration(result, state, texts, calibration, asked)
@@ -157,7 +165,8 @@ def _about_having_no_experiment(state: State) -> list[Notice]:
     return [Notice(NO_EXPERIMENT, message)]
 
 
-def _add_experiment(result: Report, table: GradeTable, texts: Texts) -> None:
+def _add_experiment(result: Report, stopped: StoppedTable, texts: Texts) -> None:
+    table = stopped.table
     design = table.design
     result.cases = len(design.cases)
     result.repeats = design.repeats
@@ -176,12 +185,15 @@ def _add_experiment(result: Report, table: GradeTable, texts: Texts) -> None:
     result.arms = [costs[arm.name].summary(by_arm.get(arm.name)) for arm in design.arms]
 
     result.mostly_errors = warnings.mostly_errors(result.scores, result.panel)
-    comparisons = Comparisons(table, panels, costs, may_pass=not result.mostly_errors)
+    comparisons = Comparisons(
+        table, panels, costs, may_pass=not result.mostly_errors, stops=stopped.stops
+    )
     result.comparisons = comparisons.rows
     result.gates = comparisons.gates
     result.measure = design.decide.measure if design.decide else "pass_rate"
     result.decision = comparisons.decision
     result.pivotal = comparisons.pivots()
+    result.early_stopping = early_stopping(stopped)
 
     result.warnings += warnings.about_coverage(result.scores, result.panel)
     result.warnings += answer_warnings.about_answers(table)
@@ -192,12 +204,12 @@ def _add_experiment(result: Report, table: GradeTable, texts: Texts) -> None:
     result.warnings += warnings.about_judges(result.judges, result.agreement, result.panel)
     result.warnings += warnings.about_missing_votes(result.scores, result.panel)
     result.warnings += warnings.about_approvals(result.approvals)
-    result.warnings += warnings.about_rulings(table.lapsed_rulings())
+    result.warnings += warnings.about_rulings(table.whole().lapsed_rulings())
 
 
 def _add_breakdowns(result: Report, table: GradeTable, texts: Texts, rule: ReportRule) -> None:
     """These come after the decision, which none of them bears on."""
-    result.results_spend = results_spend(table)
+    result.results_spend = results_spend(table.whole())
     for grader in table.design.graders:
         if grader.name == result.main_grader:
             result.ranking = arm_ranking(table, grader, result.arms)

@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from ..comparison.stopped_table import stopped_table
 from ..folds.ledger import Entry
 from ..folds.state import Read, State
 from ..folds.texts import Texts
-from ..grades.table import GradeTable
 from .answer_detail import AnswerDetail, ArmAnswers, GradeDetail, VoteDetail, label_answers
 from .attempt_detail import AttemptDetail, AttemptRow, attempt_detail, attempt_row
 
@@ -45,7 +45,7 @@ class Details:
         self._contents: Sequence[str] = ()
         self._answers: ArmAnswers | None = None
         if design := state.revisions.design:
-            table = GradeTable(state, design)
+            table = stopped_table(state, design).table
             self._case_ids = table.ids
             self._contents = design.cases
             self._answers = ArmAnswers(table, self._texts)

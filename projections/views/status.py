@@ -5,17 +5,20 @@ from collections.abc import Iterator
 from itertools import chain, product
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...journal.design import Calibration, Selection
 from ...journal.limits import Limit
 from ...journal.money import Usd
 from ...journal.units import Cause, Grade
+from ..comparison.stopped_table import stopped_table
 from ..folds.runs import RunState
 from ..folds.state import State
 from ..folds.units import cause_of
 from ..formatting import Notice, in_measure, timestamp
 from ..grades.panel import panel_comparisons
 from ..grades.table import GradeTable
+from .early_stopping import EarlyStopping, early_stopping
 from .spend import Totals, total
 
 
@@ -49,6 +52,7 @@ class Status(Struct, frozen=True, kw_only=True):
     limits: list[LimitUse]
     spend: Totals
     warnings: list[Notice] = []
+    early_stopping: EarlyStopping | None = None
 
 
 Causes = Iterator[Cause | None]
@@ -62,7 +66,11 @@ def status(state: State, running: bool = False) -> Status:
     revision = runs.all[-1].revision if runs.all else None
     updated = timestamp(state.head.at) if state.head else None
     limits = [_use(state, limit) for limit in state.budget.limits]
-    return Status(
+    design = state.revisions.design
+    stopped = stopped_table(state, design) if design else None
+    table = stopped.table if stopped else None
+    stopping = early_stopping(stopped) if stopped else None
+    found = Status(
         name=state.revisions.name,
         state=runs.state(running),
         pause_code=pause.code if pause else None,
@@ -72,10 +80,16 @@ def status(state: State, running: bool = False) -> Status:
         revision=revision,
         position=state.position,
         updated=updated,
-        progress=_progress(state),
+        progress=_progress(state, table),
         limits=limits,
         spend=total(state.ledger, state.ledger.entries.values(), state.own_code.names()),
+        early_stopping=stopping,
     )
+    if stopped and stopped.undone and found.state == "complete":
+        return replace(
+            found, state="paused", pause_code="recheck", pause_reason=stopped.why_unfinished
+        )
+    return found
 
 
 def _use(state: State, limit: Limit) -> LimitUse:
@@ -91,10 +105,9 @@ def _use(state: State, limit: Limit) -> LimitUse:
     )
 
 
-def _progress(state: State) -> list[UnitCount]:
+def _progress(state: State, table: GradeTable | None) -> list[UnitCount]:
     counts: list[UnitCount] = []
-    if design := state.revisions.design:
-        table = GradeTable(state, design)
+    if table:
         counts.append(_count("answers", _answer_causes(table)))
         counts.append(_count("grades", _grade_causes(table)))
         counts.append(_count("pairs", _pair_causes(table)))

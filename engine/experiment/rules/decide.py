@@ -23,6 +23,8 @@ def check_decide_keys(place: Place, decide: DecideSettings, grader: GraderSettin
         raise place.at("confident").error(
             "this holds an interval to a bar, and there is none. Add at_least, such as 90%."
         )
+    if decide.stop_early:
+        _check_early_stopping(place.at("stop_early"), decide)
     if decide.bars_alone:
         for key in decide.given("max_cost_ratio", "max_time_ratio"):
             raise place.at(key).error(
@@ -52,6 +54,19 @@ def check_percentages(file: YamlFile, decide: DecideSettings, grader: GraderSett
         raise Place(file, ("decide", key)).error(
             "a percentage needs scores from 0 to 1, and the threshold, bar or margin is outside "
             "that. Give a plain number, in the scores' own units."
+        )
+
+
+def _check_early_stopping(place: Place, decide: DecideSettings) -> None:
+    if decide.measure == "score":
+        raise place.error(
+            "only pass rates and the panel can stop early, since one extreme score among the "
+            'cases to come could change a mean. Remove this key, or "measure: score".'
+        )
+    if decide.at_least is not None:
+        raise place.error(
+            "only a comparison with the baseline can stop early, and at_least is a bar on all "
+            "the cases. Remove this key, or at_least."
         )
 
 

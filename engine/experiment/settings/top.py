@@ -43,6 +43,8 @@ class DecideSettings(Section, frozen=True, kw_only=True):
     measure: Measure = "pass_rate"
     at_least: Threshold | None = None
     confident: bool = False
+    stop_early: bool = False
+    seed: int = 0
 
     @property
     def bars_alone(self) -> bool:

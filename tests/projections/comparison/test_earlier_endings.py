@@ -180,13 +180,13 @@ def test_each_case_is_paired_once_however_many_runs_there_were(monkeypatch):
     for cases in range(30, 41):
         study.run(cases, wins=range(cases))
     paired = []
-    pairing_in = earlier_endings._pairing_in
+    pairing_in = earlier_endings.deciding_pairing
 
     def counting(table, arm):
         paired.extend(table.design.cases)
         return pairing_in(table, arm)
 
-    monkeypatch.setattr(earlier_endings, "_pairing_in", counting)
+    monkeypatch.setattr(earlier_endings, "deciding_pairing", counting)
     assert study.row.widened is None
     assert len(paired) == 39
 
