@@ -11,13 +11,14 @@ from ...projections.views.report import Report
 from ...projections.views.warnings import MostlyErrors
 from . import words
 from .blocks import Paragraph, Tone
+from .early_stopping import stopping_paragraphs
 
 _TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "warn"}
 _CASES_NAMED = 10
 
 
 def decision_paragraphs(report: Report) -> list[Paragraph]:
-    paragraphs = _ruled_paragraphs(report)
+    paragraphs = _ruled_paragraphs(report) + stopping_paragraphs(report.early_stopping)
     if report.mostly_errors:
         # One arm's errors show under every grader, so its first row does for the rest.
         by_arm: dict[str, MostlyErrors] = {}
@@ -71,7 +72,10 @@ def comparison_sentence(row: Comparison) -> str:
         subject += f" is {gap_text(row.difference, row.measure)}"
     if row.interval is not None:
         subject += f" ({_level(row.confidence)} {difference_range(row)})"
-    return f'{subject} against "{row.baseline}" on {row.grader}: {row.reason}.'
+    subject += f' against "{row.baseline}" on {row.grader}'
+    if row.stopped_at is not None:
+        subject += f", stopped early at {counted(row.stopped_at, 'case')}"
+    return f"{subject}: {row.reason}."
 
 
 def difference(row: Comparison) -> str:

@@ -35,6 +35,11 @@ def ending(
         lines = [f"Finished. {cost}"]
         if report.has_errors:
             lines += ["Failed calls are tried again by", f"  {commands.resume}"]
+        if report.early_stopping:
+            lines += [
+                "It stopped early. To do the rest:",
+                f"  {commands.resume_with_same_limit} --in-full",
+            ]
         lines += _about_a_missed_bar(report, commands)
         lines += ["Next:", f"  {commands.report}"]
     else:

@@ -16,6 +16,7 @@ from ..output import inert
 from . import words
 from .calibration import choice_paragraphs
 from .decision import comparison_sentence, errors_sentence, gate_name, gate_sentence, why_no_grades
+from .early_stopping import stopping_paragraphs
 from .report import mean_score, pass_rate, shows_mean_score
 
 Problem = Literal["failure", "error"]
@@ -73,6 +74,8 @@ def _test_cases(report: Report) -> Iterator[_TestCase]:
     for row in decided:
         name = f"{row.arm} against {row.baseline}"
         yield _TestCase(name, comparison_sentence(row), _PROBLEMS.get(row.decision))
+    for paragraph in stopping_paragraphs(report.early_stopping):
+        yield _TestCase("stopped early", f"The run stopped {paragraph.text}")
     for errors in report.mostly_errors:
         name = f"{errors.arm} is graded by {errors.grader}"
         yield _TestCase(name, errors_sentence(errors), None if report.bars_alone else "error")

@@ -8,6 +8,7 @@ from ...projections.formatting import counted
 from ...projections.views.status import LimitUse, Status, UnitCount
 from . import words
 from .blocks import GAP, Block, Paragraph, TextTable
+from .early_stopping import stopping_paragraphs
 
 
 def status_blocks(status: Status) -> list[Block]:
@@ -15,6 +16,7 @@ def status_blocks(status: Status) -> list[Block]:
     blocks: list[Block] = [words.titled(status.name, *facts, simulated=status.simulated)]
     if status.pause_reason:
         blocks.append(Paragraph(status.pause_reason, "warn", lead="paused"))
+    blocks += stopping_paragraphs(status.early_stopping, with_caution=False)
     if status.progress:
         blocks += [GAP, _progress_table(status.progress)]
     if status.limits:
