@@ -14,7 +14,7 @@ COST = "This run settled $2.00. In all: $0.00 settled."
 
 
 def lines(pause=None, has_errors=False):
-    report = SimpleNamespace(spend=spend([]), has_errors=has_errors, gates=[])
+    report = SimpleNamespace(spend=spend([]), has_errors=has_errors, gates=[], early_stopping=None)
     return ending(report, pause, Usd(2), COMMANDS).splitlines()
 
 
