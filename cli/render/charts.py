@@ -98,10 +98,13 @@ def cost_against_quality(report: Report) -> Scatter | None:
     is_numbered = len(dots) > _MOST_ARMS_NAMED or not _label(dots, by_number=False)
     if is_numbered:
         _label(dots, by_number=True)
+    x_title = "cost per case"
+    if any(arm.batched for arm in report.arms):
+        x_title += " at direct rates"
     return Scatter(
         x_ticks=_money_ticks(x_axis),
         y_ticks=[Tick(y_axis.at(tick), tick_text(tick)) for tick in y_axis.ticks],
-        x_title="cost per case, log scale" if isinstance(x_axis, LogAxis) else "cost per case",
+        x_title=f"{x_title}, log scale" if isinstance(x_axis, LogAxis) else x_title,
         dots=dots,
         is_numbered=is_numbered,
     )
@@ -140,7 +143,7 @@ def _measured_arms(report: Report) -> list[_MeasuredArm]:
         figures[row.arm] = row.mean_score, row.score_interval
     measured: list[_MeasuredArm] = []
     for series, arm in enumerate(report.arms):
-        cost = None if arm.unmetered else arm.cost_per_case_usd
+        cost = None if arm.unmetered else arm.compared_per_case
         quality, interval = figures.get(arm.arm, (None, None))
         if cost is not None and quality is not None:
             ends = interval or (quality, quality)

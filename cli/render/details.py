@@ -56,8 +56,12 @@ def field_rows(case: CaseDetail) -> list[list[str]]:
 
 
 def attempts_table(attempts: Sequence[AttemptRow]) -> TextTable:
-    rows = [[row.attempt, row.model, _purpose(row), row.outcome, charge(row)] for row in attempts]
+    rows = [[row.attempt, row.model, _purpose(row), _outcome(row), charge(row)] for row in attempts]
     return TextTable(["attempt", "model", "for", "outcome", "cost"], rows, numeric=(0, 4))
+
+
+def _outcome(row: AttemptRow) -> str:
+    return f"{row.outcome}, batched" if row.batch else row.outcome
 
 
 def grade_note(grade: GradeDetail) -> str:
@@ -172,6 +176,8 @@ def _attempt_blocks(attempt: AttemptDetail) -> Iterator[Block]:
     for name, value in (completion | exchange).items():
         if name not in _SHOWN_ELSEWHERE:
             facts[name] = _fact(value)
+    if attempt.batch:
+        facts |= {"batch": f"{attempt.batch}, at batch rates", "ms": "not known in a batch"}
 
     yield words.titled("attempt", attempt.attempt, attempt.outcome, simulated=attempt.simulated)
     yield TextTable(_NO_HEADER, list(facts.items()))

@@ -21,6 +21,7 @@ from ...projections.views.report import Report
 from ...projections.views.show import AnswerDetail, VoteDetail
 from ...projections.views.timeline import Timeline
 from . import (
+    arm_costs,
     calibration,
     charts,
     decision,
@@ -98,6 +99,7 @@ def _page_without_cases(report: Report, timeline: Timeline) -> str:
         # The page's security policy lets no script run but the one with this hash.
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         # The wording that the page shares with the terminal.
+        arm_costs=arm_costs,
         calibration=calibration,
         charts=charts,
         decision=decision,

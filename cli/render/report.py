@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from ...projections.calibration.judge_history import JudgeCalibration
 from ...projections.formatting import counted, counts
 from ...projections.grades.agreement import Agreement
-from ...projections.grades.arm_costs import ArmSummary
 from ...projections.grades.causes import failures
 from ...projections.grades.panel import PanelResult
 from ...projections.grades.scores import Score
 from ...projections.views.report import Report
 from . import words
+from .arm_costs import cost_and_time_rows
 from .blocks import GAP, Block, Paragraph, TextTable
 from .calibration import calibration_blocks
 from .decision import decision_paragraphs, difference, difference_range
@@ -71,12 +71,12 @@ def _score_tables(report: Report) -> Iterator[TextTable]:
     if not fit_as_columns(names):
         for grader in graders:
             yield from arms_as_rows(grader, names, _grader_rows(report, grader, names))
-        yield from arms_as_rows("arm", names, _cost_and_time_rows(report.arms))
+        yield from arms_as_rows("arm", names, cost_and_time_rows(report.arms))
         return
     rows: list[list[str]] = []
     for grader in graders:
         rows += _grader_rows(report, grader, names)
-    rows += _cost_and_time_rows(report.arms)
+    rows += cost_and_time_rows(report.arms)
     if rows:
         yield TextTable(["", "", *names], rows)
 
@@ -96,30 +96,12 @@ def _grader_rows(report: Report, grader: str, arms: Sequence[str]) -> Iterator[l
         yield ["", "difference", *(differences.get(arm, "") for arm in arms)]
 
 
-def _cost_and_time_rows(arms: Sequence[ArmSummary]) -> Iterator[list[str]]:
-    if any(arm.cost_usd is not None or arm.unmetered for arm in arms):
-        yield ["cost", "per case, pass", *map(_costs, arms)]
-    if any(arm.median_ms is not None for arm in arms):
-        yield ["time", "median, p95", *map(_times, arms)]
-
-
 def _coverage(score: Score) -> str:
     return words.coverage(score.graded, score.planned, score.skipped, score.ungraded)
 
 
 def _bounds(score: Score) -> str:
     return words.percent_range(score.bounds) if score.ungraded else ""
-
-
-def _costs(arm: ArmSummary) -> str:
-    per_case = words.arm_cost(arm, arm.cost_per_case_usd)
-    if per_case == words.NOT_MEASURED:
-        return per_case
-    return f"{per_case}, {words.cost(arm.cost_per_pass_usd)}"
-
-
-def _times(arm: ArmSummary) -> str:
-    return f"{words.milliseconds(arm.median_ms)}, {words.milliseconds(arm.p95_ms)}"
 
 
 def outcomes(score: Score) -> str:

@@ -52,6 +52,8 @@ def _figures(part: Totals, whole: Totals) -> dict[str, str]:
     figures = {"attempts": words.count(part.attempts.total)}
     if whole.attempts.retries:
         figures["retries"] = words.count(part.attempts.retries)
+    if whole.attempts.batched:
+        figures["in batches"] = words.count(part.attempts.batched)
     figures["tokens"] = words.count(part.tokens.total)
     figures["settled"] = words.settled(part)
     if whole.attempts.unknown:

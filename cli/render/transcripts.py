@@ -86,7 +86,9 @@ def call_facts(transcript: "Transcript") -> Iterator[str]:
     spans_runs = len({call.run for call in transcript.calls}) > 1
     for call in transcript.calls:
         facts = [call.model, _tokens(call.usage), _cost(call)]
-        if call.ms:
+        if call.batch:
+            facts.append("batched")
+        elif call.ms:
             facts.append(words.milliseconds(call.ms))
         if spans_runs:
             facts.append(f"run {call.run}")

@@ -60,7 +60,7 @@ def scope_of(
         model = endpoint.name or endpoint.model
         if not billing.includes(entry):
             outside[_Reason(f"called through {endpoint.provider}", model)].append(entry)
-        elif times and not (times.around(entry.at) or times.around(entry.at + entry.ms)):
+        elif times and not (times.around(entry.at) or times.around(entry.billed_by)):
             outside[_Reason("outside the export's times", model)].append(entry)
         else:
             inside.append(entry)

@@ -25,7 +25,7 @@ WHOSE_MODEL = "not in the export, but it may be another provider's"
 class ComparedTotal(Struct, frozen=True):
     model: str | None
     day: str | None
-    """A UTC day, or the start and end of a bucket that runs past midnight."""
+    """A UTC day, or the start and end of a bucket or of batches that run past midnight."""
     settled_usd: Usd
     at_most_usd: Usd
     """With unknown and open attempts at their holds."""
@@ -71,6 +71,7 @@ def compare_totals(
     """`presumed` are the endpoints that may not be this provider's."""
     groups = _grouped(ledger, entries, rows)
     _join_fees_with_models(groups)
+    _join_days_of_batches(groups)
     if not any(row.model for row in rows):
         presumed = ()  # Nothing shows that the export is of other models than these.
     totals: list[ComparedTotal] = []
@@ -92,7 +93,7 @@ def _grouped(
     for entry in entries:
         model = models.name_for(entry)
         started_in = _ModelDay(model, periods.at(entry.at))
-        ended_in = _ModelDay(model, periods.at(entry.at + entry.ms))
+        ended_in = _ModelDay(model, periods.at(entry.billed_by))
         groups[started_in].entries.append(entry)
         if ended_in != started_in:
             groups[started_in].leaving.add(entry.attempt)
@@ -121,6 +122,35 @@ def _join_fees_with_models(groups: dict[_ModelDay, _Sides]) -> None:
                 del groups[part]
             name = " + ".join(part.model or "all" for part in models + fees)
             groups[_ModelDay(name, day)] = joined
+
+
+def _join_days_of_batches(groups: dict[_ModelDay, _Sides]) -> None:
+    """Any part of a batch that ran overnight may be billed on either day, so their sum counts."""
+    for run_of_days in _linked_by_batches(groups):
+        parts = [groups[day] for day in run_of_days]
+        if all(compare(part.rows, part.entries, part.entries).agrees for part in parts):
+            continue
+        joined = _Sides()
+        for part in parts:
+            joined.rows += part.rows
+            joined.entries += part.entries
+        if compare(joined.rows, joined.entries, joined.entries).agrees:
+            for day in run_of_days:
+                del groups[day]
+            first, last = run_of_days[0], run_of_days[-1]
+            groups[_ModelDay(first.model, f"{first.day} to {last.day}")] = joined
+
+
+def _linked_by_batches(groups: dict[_ModelDay, _Sides]) -> list[list[_ModelDay]]:
+    """Each model's periods, in runs of two or more that batches carried on through."""
+    runs: list[list[_ModelDay]] = []
+    for group in sorted(groups, key=_ModelDay.sort_key):
+        arrived = any(entry.batch for entry in groups[group].arriving)
+        if arrived and runs and runs[-1][-1].model == group.model:
+            runs[-1].append(group)
+        else:
+            runs.append([group])
+    return [run for run in runs if len(run) > 1]
 
 
 def _is_fees(sides: _Sides) -> bool:

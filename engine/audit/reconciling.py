@@ -161,6 +161,9 @@ class _Reconciler:
         if entry.attempt in self._job_ids and not row.attempt:
             self.result.unknown.append(self._match(entry, row, "an accepted job: run to fetch it"))
             return
+        if entry.batch and entry.outcome == "open":
+            self.result.unknown.append(self._match(entry, row, "in a batch: run to collect it"))
+            return
         source = f"{self._export_name}:{row.line}"
         correction = correction_for(entry, self._price(entry, row), row, source)
         if isinstance(correction, str):

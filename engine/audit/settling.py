@@ -65,7 +65,7 @@ class LostReplies:
         """By attempt. Those under None are all of them."""
         # The smallest holds come first, to leave the large ones for rows that need them.
         for entry in sorted(entries, key=lambda entry: (entry.hold is None, entry.committed)):
-            for day in (None, day_of(entry.at), day_of(entry.at + entry.ms)):
+            for day in (None, day_of(entry.at), day_of(entry.billed_by)):
                 self._by_day[day][entry.attempt] = entry
 
     def take_one_for(self, row: ExportRow) -> Entry | None:

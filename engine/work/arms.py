@@ -195,6 +195,7 @@ class Arm:
         said = without_reasoning(text)
         if text and not said and not draft.cause and not self._grades_cut_off_answers:
             draft = replace(draft, cause="reasoning_only", detail=_ONLY_REASONING)
+        was_batched = context.state.ledger.any_batched(draft.attempts)
         unit = Answer(
             spec=spec,
             content=case.content,
@@ -207,7 +208,7 @@ class Arm:
             from_python=draft.from_python,
             digest=digest_of_answer(text),
             length=len(said),
-            ms=draft.ms,
+            ms=None if was_batched else draft.ms,
             is_reply=draft.is_reply,
             step=draft.step,
             sdk=draft.sdk,

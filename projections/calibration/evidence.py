@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from ...journal.design import Calibration, FrozenCandidate, FrozenLabel, Selection
-from ...journal.money import Usd, to_usd
+from ...journal.money import Usd, sum_if_known, to_usd
 from ...journal.units import Grade
 from ..folds.ledger import Entry
 from ..folds.state import State
 from ..folds.texts import Texts
 from ..folds.units import attempts_of
+from ..grades.direct_costs import DirectCosts
 from ..grades.rubrics import RubricResult, rubric_result
 from ..grades.scores import tally
 from ..stats.distributions import mean, ratio
@@ -61,6 +62,8 @@ class Evidence(Struct, frozen=True, kw_only=True):
     served_models: list[str]
     samples: dict[str, dict[str, float]]
     disagreements: list[Disagreement]
+    direct_cost_usd: Usd | None = None
+    """With batched calls at direct rates, as candidates are compared."""
 
 
 class GradedLabel(Struct, frozen=True, kw_only=True):
@@ -110,6 +113,7 @@ def evidence(
         served_models=sorted({entry.served_model for entry in entries if entry.served_model}),
         samples=samples,
         disagreements=_disagreements(texts, graded),
+        direct_cost_usd=_direct_cost(state, entries),
     )
 
 
@@ -144,7 +148,7 @@ def graded_labels(
 
 
 def _trial(label: FrozenLabel, judgments: list[Judgment], entries: Sequence[Entry]) -> Trial:
-    ms = sum(entry.ms for entry in entries)
+    ms = sum_if_known([entry.latency for entry in entries])
     usage = label_metrics.total_usage(entry.usage for entry in entries if entry.usage)
     return Trial(label.id, judgments, ms=ms, usage=usage)
 
@@ -201,6 +205,13 @@ def _cost(entries: Sequence[Entry]) -> Usd | None:
     if entries and not costs:
         return None
     return to_usd(sum(costs))
+
+
+def _direct_cost(state: State, entries: Sequence[Entry]) -> Usd | None:
+    if _cost(entries) is None:
+        return None
+    priced = [entry for entry in entries if entry.cost is not None]
+    return to_usd(DirectCosts(state).total(priced))
 
 
 def _disagreements(texts: Texts, graded: Iterable[GradedLabel]) -> list[Disagreement]:

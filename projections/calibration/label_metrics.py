@@ -57,7 +57,8 @@ class Trial(Struct, frozen=True):
 
     label: str
     judgments: list[Judgment]
-    ms: int = 0
+    ms: int | None = 0
+    """None if it used a batched call."""
     usage: Usage = Usage()
 
 
@@ -204,9 +205,9 @@ def _metrics_of_label(repeats: Sequence[Trial]) -> Metrics:
 def _effort(repeats: Sequence[Trial]) -> Metrics:
     """The time and tokens that one grading of a label takes, on average."""
     usage = total_usage([trial.usage for trial in repeats])
-    ms = sum(trial.ms for trial in repeats)
+    times = [trial.ms for trial in repeats if trial.ms is not None]
     return {
-        "grading_ms": ratio(ms, len(repeats)),
+        "grading_ms": ratio(sum(times), len(times)),
         "tokens_input": ratio(usage.input, len(repeats)),
         "tokens_output": ratio(usage.output, len(repeats)),
         "tokens_cache_read": ratio(usage.cache_read, len(repeats)),

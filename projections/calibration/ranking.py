@@ -34,6 +34,8 @@ class Ranked(Struct, frozen=True, kw_only=True):
     difference: float | None
     """In agreement, from the baseline candidate, paired by label over all profiles."""
     interval: Interval | None
+    direct_cost_usd: Usd | None = None
+    """With batched calls at direct rates. This is what breaks a tie."""
 
 
 class Choice(Struct, frozen=True, kw_only=True):
@@ -121,7 +123,7 @@ def _ranking(design: Calibration, rows: Sequence[Evidence]) -> list[Ranked]:
 
 def _best_first(ranked: Ranked) -> tuple[bool, float, Decimal]:
     """Those that meet `require`, then by agreement, then by cost, with an unknown cost last."""
-    cost = Decimal("Infinity") if ranked.cost_usd is None else ranked.cost_usd
+    cost = Decimal("Infinity") if ranked.direct_cost_usd is None else ranked.direct_cost_usd
     return bool(ranked.unmet), -(ranked.agreement or 0), cost
 
 
@@ -145,19 +147,20 @@ def _ranked(design: Calibration, candidate: str, rows: Sequence[Evidence]) -> Ra
         candidate=candidate,
         agreement=worst.metrics["agreement"],
         worst_profile=worst.profile,
-        cost_usd=_total_cost(own),
+        cost_usd=_total([row.cost_usd for row in own]),
         unmet=unmet,
         difference=difference,
         interval=interval,
+        direct_cost_usd=_total([row.direct_cost_usd for row in own]),
     )
 
 
-def _total_cost(rows: Sequence[Evidence]) -> Usd | None:
+def _total(costs: Sequence[Usd | None]) -> Usd | None:
     total = 0
-    for row in rows:
-        if row.cost_usd is None:
+    for cost in costs:
+        if cost is None:
             return None
-        total += to_pico(row.cost_usd)
+        total += to_pico(cost)
     return to_usd(total)
 
 
@@ -180,10 +183,12 @@ def _agreement_by_label(rows: Sequence[Evidence]) -> dict[str, float]:
 
 def _unmet(design: Calibration, row: Evidence) -> Iterator[str]:
     for name, bound in design.require.items():
-        value = row.cost_usd if name == "cost_usd" else row.metrics[name]
+        value = row.direct_cost_usd if name == "cost_usd" else row.metrics[name]
         if value is None:
             yield f"{name} is undefined on {row.profile}"
             continue
+        if name == "cost_usd" and value != row.cost_usd:
+            name = "cost_usd at direct rates"
         # Binary noise must not make a value that is right on its bound miss it.
         rounded = round(float(value), DIGITS)
         if bound.min is not None and rounded < bound.min:

@@ -17,6 +17,8 @@ class Guard(Struct, frozen=True):
     """The median over cases of the arm's figure divided by the baseline's. It may be infinite."""
     strict_ratio: float | None
     """The same, if each case that a failure left unmeasured was above any limit."""
+    rests_on_batches: bool = False
+    """Whether it holds depends on the times of batched answers, which have none."""
 
 
 def guards_of(
@@ -34,8 +36,34 @@ def guards_of(
     if (allowed := rule.max_cost_ratio) is not None:
         guards.append(_guard("cost", allowed, ours.case_costs(), theirs.case_costs(), failed_cases))
     if (allowed := rule.max_time_ratio) is not None:
-        guards.append(_guard("time", allowed, ours.case_times(), theirs.case_times(), failed_cases))
+        guards.append(_time_guard(allowed, ours, theirs, failed_cases))
     return guards
+
+
+def _time_guard(
+    allowed: float, ours: ArmCosts, theirs: ArmCosts, failed_cases: Sequence[int]
+) -> Guard:
+    """A few direct calls, such as a pilot's, do not speak for the many that were batched."""
+    our_times = ours.case_times()
+    their_times = theirs.case_times()
+    guard = _guard("time", allowed, our_times, their_times, failed_cases)
+    untimed = _left_untimed(ours, our_times) | _left_untimed(theirs, their_times)
+    if not untimed:
+        return guard
+
+    def holds_if_those_had(ratio: float) -> bool:
+        filled = [ratio if case in untimed else time for case, time in enumerate(our_times)]
+        against = [1 if case in untimed else time for case, time in enumerate(their_times)]
+        return (median_ratio(filled, against) or 0) <= allowed
+
+    if holds_if_those_had(0) == holds_if_those_had(math.inf):
+        return guard
+    return Guard("time", allowed, None, None, rests_on_batches=True)
+
+
+def _left_untimed(costs: ArmCosts, times: Sequence[float | None]) -> set[int]:
+    batched = costs.batched_cases()
+    return {case for case, time in enumerate(times) if time is None and batched[case]}
 
 
 def _guard(
@@ -66,6 +94,8 @@ def why_fail(guards: Sequence[Guard]) -> str | None:
 def why_not_pass(guards: Sequence[Guard]) -> str | None:
     """A guard may be neither broken nor shown to hold."""
     for guard in guards:
+        if guard.rests_on_batches:
+            return "its time cannot be compared, since batched answers have none"
         if guard.ratio is None or guard.strict_ratio is None:
             return f"its {guard.measure} cannot be compared, since one side's is not known"
         if guard.strict_ratio > guard.allowed:
@@ -77,7 +107,7 @@ def why_not_pass(guards: Sequence[Guard]) -> str | None:
 
 
 class Ratios(Struct, frozen=True):
-    """The median over cases of the arm's figure divided by the baseline's."""
+    """The median over cases of the arm's figure divided by the baseline's, at direct rates."""
 
     cost: float | None
     time: float | None

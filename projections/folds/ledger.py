@@ -8,6 +8,7 @@ An entry that is open or unknown counts at its hold, so the bill is never above 
 unless that hold was no bound.
 """
 
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Literal
 
@@ -30,6 +31,7 @@ from ...journal.events import (
     RunStarted,
     UnitWritten,
 )
+from ...journal.prices import DAY_MS
 from ...journal.usage import Usage
 
 
@@ -51,12 +53,28 @@ class Entry(Struct, frozen=True, gc=False):
     usage: Usage | None = None
     credits: Decimal | None = None
     ms: int = 0
+    """It means nothing for an item of a batch; see `latency`."""
     served_model: str | None = None
     completed: int | None = None
     """The position of its completion."""
     hold_basis: HoldBasis = "bound"
     batch: str | None = None
     """The label of the batch that it went in."""
+    collected_at: int | None = None
+    """When its batch's result was saved."""
+
+    @property
+    def latency(self) -> int | None:
+        """In milliseconds. No provider says how long an item of a batch took."""
+        return self.ms if self.batch is None else None
+
+    @property
+    def billed_by(self) -> int:
+        """The latest time that its provider may put on it. A batch runs for at most a day."""
+        if self.batch is None:
+            return self.at + self.ms
+        expiry = self.at + DAY_MS
+        return min(self.collected_at or expiry, expiry)
 
     @property
     def committed(self) -> int:
@@ -148,8 +166,9 @@ class Ledger(Struct):
         return self._update(entry)
 
     def _complete(self, event: AttemptCompleted, record: Record) -> EntryChange:
+        started = self.entries[event.attempt]
         entry = replace(
-            self.entries[event.attempt],
+            started,
             outcome=event.outcome,
             cost=event.cost,
             usage=event.usage,
@@ -157,6 +176,7 @@ class Ledger(Struct):
             ms=event.ms,
             served_model=event.served_model,
             completed=record.position,
+            collected_at=record.at if started.batch else None,
         )
         return self._update(entry)
 
@@ -171,6 +191,9 @@ class Ledger(Struct):
         if entry.hold_basis == "max_usd":
             return replace(endpoint, max_usd=entry.hold)
         return endpoint
+
+    def any_batched(self, attempts: Iterable[int]) -> bool:
+        return any(self.entries[attempt].batch for attempt in attempts)
 
     def attempt_id(self, attempt: int) -> str:
         """The name that users and providers know an attempt by."""

@@ -30,8 +30,11 @@ class AttemptRow(Struct, frozen=True, kw_only=True):
     hold_basis: str
     cost_usd: Usd | None
     usage: Usage | None
-    ms: int
+    ms: int | None
+    """None for an item of a batch."""
     simulated: bool
+    batch: str | None = None
+    """The label of the batch that it went in."""
 
 
 class AttemptDetail(AttemptRow, frozen=True, kw_only=True):
@@ -61,8 +64,9 @@ def attempt_row(ledger: Ledger, entry: Entry) -> AttemptRow:
         hold_basis=entry.hold_basis,
         cost_usd=to_usd(cost),
         usage=entry.usage,
-        ms=entry.ms,
+        ms=entry.latency,
         simulated=endpoint.simulated,
+        batch=entry.batch,
     )
 
 

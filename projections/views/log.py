@@ -8,6 +8,7 @@ import msgspec
 from ...journal.events import (
     AnswerLapsed,
     ApprovalStarted,
+    AttemptCompleted,
     AttemptStarted,
     EndpointFrozen,
     Event,
@@ -40,6 +41,8 @@ def readable(event: Event, ledger: Ledger) -> dict[str, Any]:
             fields[f"{name}_usd"] = to_usd(fields.pop(name))
     if "attempt" in fields:
         fields["attempt"] = ledger.attempt_id(fields["attempt"])
+    if isinstance(event, AttemptCompleted) and (batch := ledger.entries[event.attempt].batch):
+        fields |= {"ms": None, "batch": batch}
     if isinstance(event, ImageStored):
         fields["bytes"] = len(fields.pop("base64").rstrip("=")) * 3 // 4
     if isinstance(event, LimitsChanged):

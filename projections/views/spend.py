@@ -41,6 +41,10 @@ def _models(ledger: Ledger) -> Iterable[str]:
     return [ledger.endpoints[entry.endpoint].model for entry in ledger.entries.values()]
 
 
+def _batched(ledger: Ledger) -> Iterable[bool]:
+    return [entry.batch is not None for entry in ledger.entries.values()]
+
+
 def _attempt_ids(ledger: Ledger) -> Iterable[str]:
     return map(ledger.attempt_id, ledger.entries)
 
@@ -65,6 +69,7 @@ DIMENSIONS: dict[str, Dimension] = {
     "day": _days,
     "retry": _field("retry"),
     "attempt": _attempt_ids,
+    "batched": _batched,
 }
 
 
@@ -78,6 +83,7 @@ class Attempts(Struct):
     """Those of the above that are in no dollar figure, because their model had no price."""
     retries: int = 0
     simulated: int = 0
+    batched: int = 0
 
 
 class Tokens(Struct):
@@ -120,6 +126,7 @@ class Group(Totals, frozen=True, kw_only=True):
     day: str | UnsetType = UNSET
     retry: bool | UnsetType = UNSET
     attempt: str | UnsetType = UNSET
+    batched: bool | UnsetType = UNSET
 
 
 class Spend(Totals, frozen=True, kw_only=True):
@@ -194,6 +201,7 @@ def total(ledger: Ledger, entries: Collection[Entry], unmetered: Sequence[str] =
         unpriced=settled.count(None) + unknown.count(None) + held.count(None),
         retries=sum([entry.retry for entry in entries]),
         simulated=_count_simulated(ledger, entries),
+        batched=sum([entry.batch is not None for entry in entries]),
     )
     return Totals(
         settled_usd=_priced_sum(settled),

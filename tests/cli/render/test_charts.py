@@ -86,7 +86,7 @@ def test_an_interruption_is_drawn_where_it_happened():
 
 def report(costs, scores, unmetered=(), means=()):
     arms = [
-        SimpleNamespace(arm=name, cost_per_case_usd=cost, unmetered=name in unmetered)
+        SimpleNamespace(arm=name, compared_per_case=cost, unmetered=name in unmetered, batched=0)
         for name, cost in costs.items()
     ]
     measure = "score" if means else "pass_rate"

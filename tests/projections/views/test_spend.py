@@ -67,6 +67,7 @@ GROUPINGS = {
     "outcome": {"settled": 15},
     "day": {"2026-01-01": 3, "2026-02-03": 12},
     "retry": {False: 7, True: 8},
+    "batched": {False: 15},
     "attempt": {"j0-4": 1, "j0-6": 2, "j0-9": 4, "j0-13": 8},
 }
 
