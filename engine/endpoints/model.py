@@ -175,8 +175,21 @@ class ModelEndpoint(Endpoint):
 
     async def submit(self, attempt: Attempt) -> Exchange:
         body = attempt.text or attempt.call.request.text
-        headers = self._own_headers(attempt.key or self._key) | self._headers
+        headers = self.headers_with(attempt.key)
         return await attempt.http("POST", self._post_to, headers, body, self.timeout)
+
+    @property
+    def address(self) -> str:
+        """Where its calls go, without secrets."""
+        return self._url
+
+    @property
+    def full_address(self) -> str:
+        """The same with its secrets, once it has been prepared."""
+        return self._post_to
+
+    def headers_with(self, commands_key: str | None) -> dict[str, str]:
+        return self._own_headers(commands_key or self._key) | self._headers
 
     def _own_headers(self, key: str | None) -> dict[str, str]:
         if key and self._preset.takes_as_bearer(key):

@@ -8,7 +8,7 @@ import ssl
 from collections.abc import AsyncIterable, Mapping
 from functools import lru_cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import IO, TYPE_CHECKING, Protocol, cast
 
 from ...journal.events import Exchange
 from ..errors import InputError
@@ -35,6 +35,22 @@ class Listener(Protocol):
     def add(self, chunk: bytes) -> bool:
         """Whether the reply has now said that it is complete."""
         ...
+
+
+class Download:
+    """A listener that puts the reply in a file, and not in the exchange. It may be of any size."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.date = ""
+        """The header, which gives the server's own clock."""
+
+    def begin(self, status: int, headers: Mapping[str, bytes]) -> None:
+        self.date = headers.get("date", b"").decode(errors="replace")
+
+    def add(self, chunk: bytes) -> bool:
+        self.file.write(chunk)
+        return False
 
 
 def load_http() -> None:
@@ -65,7 +81,7 @@ class Network:
         method: str,
         url: str,
         headers: dict[str, str],
-        body: str | None,
+        body: str | bytes | None,
         timeout: float,
         listener: Listener | None = None,
     ) -> Exchange:
@@ -77,7 +93,7 @@ class Network:
                 method,
                 _parsed_url(url),
                 headers=httpx.Headers(_default_headers(body) | headers, encoding="utf-8"),
-                stream=httpx.ByteStream((body or "").encode()),
+                stream=httpx.ByteStream(body if isinstance(body, bytes) else (body or "").encode()),
             )
             request.read()  # Or the transport would send it in chunks.
             server = self._server(request.url)
@@ -160,7 +176,7 @@ def _parsed_url(url: str) -> "httpx.URL":
     return httpx.URL(url)
 
 
-def _default_headers(body: str | None) -> dict[str, str]:
+def _default_headers(body: str | bytes | None) -> dict[str, str]:
     headers = {"user-agent": "evalledger", "accept": "application/json"}
     if body is not None:
         headers["content-type"] = "application/json"
@@ -192,7 +208,8 @@ async def _read(
     body = bytearray()
     try:
         async for chunk in chunks:
-            body += chunk
+            if not isinstance(listener, Download):
+                body += chunk
             if len(body) > most_megabytes << 20:
                 return Exchange(error=f"the reply is larger than the limit of {most_megabytes} MB")
             if listener:

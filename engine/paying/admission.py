@@ -13,9 +13,9 @@ work in hand, so catching it changes nothing.
 """
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Coroutine, Iterable, Sequence
 from contextlib import suppress
-from typing import get_args
+from typing import Any, TypeVar, get_args
 
 import structlog
 from msgspec import Struct
@@ -27,6 +27,8 @@ from ..endpoints.endpoint import Endpoint
 from .recorder import Recorder
 
 log = structlog.get_logger()
+
+T = TypeVar("T")
 
 HOW_TO_PRICE = (
     " price: {input: ..., output: ...}  in USD per million tokens (0 for a free model), "
@@ -80,6 +82,8 @@ class Admission:
         self._budget = recorder.state.budget
         self.stopped: RunPaused | None = None
         """Why nothing more is admitted."""
+        self.closed: RunPaused | None = None
+        """The same, but work that costs nothing goes on, such as filing a batch's replies."""
         self.exhausted: RunPaused | None = None
         """The first refusal at a limit. A smaller hold may still be admitted after it."""
         self.shortfall: Shortfall | None = None
@@ -90,13 +94,26 @@ class Admission:
         self._changed = asyncio.Event()
         self._stop = asyncio.Event()
 
+    @property
+    def is_open(self) -> bool:
+        return self.stopped is None and self.closed is None
+
+    def begin_round(self) -> None:
+        """Batches have settled, so what was refused may fit now."""
+        self.exhausted = None
+        self.shortfall = None
+        self.panel_exhausted = None
+        if self._budget.warn_only:
+            self._warn_of_passed_limits()
+
     async def fits_now(self, role: Role, hold: Amount) -> bool:
         """Whether the hold fits. If so, nothing may be awaited before `begin_attempt`.
 
         False comes after a wait, and means that things have changed: ask again. If waiting could
         not help, this raises Paused.
         """
-        self.raise_if_stopped()
+        if not self.is_open:
+            raise Paused
         limit = self.limit_passed_by({role: hold})
         if limit is None:
             return True
@@ -124,7 +141,8 @@ class Admission:
 
     def end_attempt(self, role: Role, hold: Amount) -> None:
         self._open_holds[role] -= hold
-        if self._budget.warn_only:
+        # The holds of a batch's items would give the warning too early; see `begin_round`.
+        if self._budget.warn_only and not self._recorder.state.batches.waiting:
             self._warn_of_passed_limits()
         self.announce_change()
 
@@ -137,6 +155,15 @@ class Admission:
             if limit.panel_only:
                 return limit
         return passed[0] if passed else None
+
+    def passed_limit_on_unknown(self) -> Limit | None:
+        """An item of a batch adds nothing to it, but may not be sent once it has been passed."""
+        if self._budget.warn_only:
+            return None
+        for limit in self._budget.limits:
+            if limit.measure == "unknown" and self._budget.used_of(limit) > limit.value:
+                return limit
+        return None
 
     def refuse(self, limit: Limit, demand: Demand, what: str) -> None:
         used = describe(limit, self._budget.used_of(limit))
@@ -159,16 +186,39 @@ class Admission:
             self._stop.set()
             self.announce_change()
 
+    def close(self, code: str, reason: str) -> None:
+        """Buy nothing more. The first reason is the one that is kept."""
+        if self.closed is None:
+            log.info("stopping", code=code, reason=reason)
+            self.closed = RunPaused(code, reason)
+
     def raise_if_stopped(self) -> None:
         if self.stopped:
             raise Paused
 
     async def sleep(self, seconds: float) -> None:
         """Raises Paused, without waiting any longer, if the run stops meanwhile."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._stop.wait()
+        await self.sleep_until_stopped(seconds)
         self.raise_if_stopped()
+
+    async def sleep_until_stopped(self, most_seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(most_seconds):
+                await self._stop.wait()
+
+    async def unless_stopped(self, work: Coroutine[Any, Any, T]) -> T:
+        """Cancels the work, and raises Paused, if the run stops first."""
+        working = asyncio.create_task(work)
+        stopping = asyncio.create_task(self._stop.wait())
+        try:
+            await asyncio.wait([working, stopping], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            stopping.cancel()
+            working.cancel()
+            await asyncio.wait([working])
+        if working.cancelled():
+            raise Paused
+        return working.result()
 
     async def next_change(self) -> None:
         """Wait until there may be more room, or the run stops."""

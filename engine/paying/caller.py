@@ -5,7 +5,8 @@
                                                      JobAccepted (durable) -> collect
 
 Arms, judges, seats, calibration, retries and users' Python all come through `Caller.call`. A
-program's own requests come through `Caller.relay`, which is one such attempt and no more.
+program's own requests come through `Caller.relay`, which is one such attempt and no more. A call
+that goes in a batch is handed to the `Batcher`.
 """
 
 import asyncio
@@ -18,6 +19,7 @@ from ..endpoints.secrets import Secrets
 from ..errors import InputError
 from ..providers.failures import retry_after
 from .admission import Admission, Paused, require_price
+from .batches.batcher import Batcher
 from .call_result import CallResult, result_of, saved_result
 from .expiring_keys import ExpiringKeys, was_refused
 from .images import store_images
@@ -51,6 +53,7 @@ class Caller:
         admission: Admission,
         trials: Trials,
         secrets: Secrets,
+        batcher: Batcher,
         concurrency: int,
         offline: bool,
     ) -> None:
@@ -59,6 +62,7 @@ class Caller:
         self._admission = admission
         self._trials = trials
         self._secrets = secrets
+        self._batcher = batcher
         self._concurrency = concurrency
         self._offline = offline
         self._slots = asyncio.Semaphore(concurrency)
@@ -79,6 +83,9 @@ class Caller:
             return saved
         if self._offline:
             raise Paused
+        is_in_a_batch = self._state.batches.label_awaited_by(call.key, call.twin_keys)
+        if call.endpoint.frozen.batched or is_in_a_batch:
+            return self._defer(call, reservation, is_new=not is_in_a_batch)
         self._being_bought[call.key] = asyncio.Event()
         try:
             return await self._buy(call, reservation)
@@ -99,12 +106,21 @@ class Caller:
     async def close(self) -> None:
         await self.sender.close(also=self.keys.renewals)
 
+    def _defer(self, call: Call, reservation: Reservation | None, is_new: bool) -> CallResult:
+        if is_new:
+            _require_room_for_panel(call, reservation)
+        try:
+            return self._batcher.defer(call)
+        except Paused:
+            if reservation:
+                reservation.waits_for_batch = True
+            raise
+
     async def _buy(self, call: Call, reservation: Reservation | None) -> CallResult:
         endpoint = call.endpoint
         if endpoint not in self._rate_limits:
             self._prepare(endpoint, call.purpose.role)
-        if reservation and call.purpose.role == "panel" and not reservation.may_call_panel:
-            raise Paused
+        _require_room_for_panel(call, reservation)
         rate_limit = self._rate_limits[endpoint]
         retries = self._retries[endpoint]
         tries = 0
@@ -244,3 +260,8 @@ class Caller:
         if gate:
             started = gate.starting(started)
         return self._recorder.append(started).position
+
+
+def _require_room_for_panel(call: Call, reservation: Reservation | None) -> None:
+    if reservation and call.purpose.role == "panel" and not reservation.may_call_panel:
+        raise Paused

@@ -31,6 +31,7 @@ from ..endpoints.secrets import Secrets
 from ..errors import InputError
 from .admission import Admission, Paused
 from .appender import Appender
+from .batches.batcher import Batcher
 from .call_result import CallResult
 from .caller import Caller, Gate
 from .opening import FrozenExperiment, opening_events
@@ -55,6 +56,7 @@ class PaidPath:
         concurrency: int = 8,
         warn_only: bool = False,
         offline: bool = False,
+        waits_for_batches: bool = True,
     ) -> None:
         """It must be built in the event loop that will use it."""
         self.state = journal.state
@@ -66,7 +68,11 @@ class PaidPath:
         self.reservations = Reservations(self.admission, trials, self.state.observed_costs)
         self.stop_waiting = asyncio.Event()
         """Set when open calls are no longer to be waited for."""
-        self._caller = Caller(self.recorder, self.admission, trials, secrets, concurrency, offline)
+        endpoints = list(endpoints)
+        self.batcher = Batcher(self.recorder, self.admission, secrets, endpoints, waits_for_batches)
+        self._caller = Caller(
+            self.recorder, self.admission, trials, secrets, self.batcher, concurrency, offline
+        )
         self.keys = self._caller.keys
         self._limits = LimitsChanged(tuple(limits), warn_only)
         self._endpoints = {endpoint.digest: endpoint.frozen for endpoint in endpoints}
@@ -113,10 +119,20 @@ class PaidPath:
             raise Paused
         return await self._caller.relay(call, gate, reservation)
 
+    async def finish_round(self) -> bool:
+        """Send the calls that wait for a batch. Returns whether there is reason to go on."""
+        self.reservations.end_round()
+        if self.offline or not await self.batcher.finish_round():
+            return False
+        self.admission.begin_round()
+        self._caller.sender.jobs_left.clear()  # The next round polls them again.
+        return True
+
     async def cancel_open_calls(self) -> None:
         for timer in self._timers:
             timer.cancel()
         await self._caller.close()
+        await self.batcher.close()
 
     async def end(self, pause: RunPaused | None) -> None:
         """End the run now, as paused or else as finished. Open attempts become unknown."""
@@ -138,8 +154,8 @@ class PaidPath:
     def reason_for_pause(self) -> RunPaused:
         """Why some call has raised Paused."""
         admission = self.admission
-        if admission.stopped:
-            return admission.stopped
+        if pause := admission.stopped or admission.closed or self.batcher.pause():
+            return pause
         if self._caller.sender.jobs_left:
             return self._pause_with_jobs_left()
         if admission.exhausted:

@@ -7,6 +7,9 @@ each of its attempts begins, the attempt's hold takes the place of that much of 
 Near a limit, no worst case fits. Then tasks run one at a time, and each starts only if there is
 room for the highest costs seen so far.
 
+A task that waits for a batch keeps its reservation until the round ends. The first task that does
+not fit beside those ends the round's intake, and nothing is refused, since the batch may make room.
+
 A reservation is only a forecast, and is not journaled. Every attempt must still be admitted.
 """
 
@@ -27,6 +30,7 @@ class Reservation:
     def __init__(self, own: Demand, total: dict[Role, Amount], may_call_panel: bool) -> None:
         """`total` is that of all running tasks, and is kept in step with this one."""
         self.may_call_panel = may_call_panel
+        self.waits_for_batch = False
         self._own: dict[Role, Amount] = {}
         self._total = total
         for role, amount in own.items():
@@ -59,9 +63,16 @@ class Reservations:
         self._observed = observed
         self._reserved: dict[Role, Amount] = dict.fromkeys(get_args(Role), NOTHING)
         self._running_tasks = 0
+        self._kept_for_round: list[Reservation] = []
+        self._round_is_full = False
 
-    async def reserve(self, calls: Sequence[Planned], strict: bool) -> Reservation | None:
-        """None if the task may not start. A strict task must fit at its very worst."""
+    async def reserve(
+        self, calls: Sequence[Planned], strict: bool, has_begun: bool = False
+    ) -> Reservation | None:
+        """None if the task may not start. A strict task must fit at its very worst.
+
+        One that `has_begun` was let in by an earlier round, and goes on as far as it can.
+        """
         admission = self._admission
         if strict:
             second_asks = [call for call in calls if call.may_ask_again]
@@ -71,9 +82,9 @@ class Reservations:
                 calls = [call for call in calls if call.purpose.role != "panel"]
             worst_case = worst_demand(calls, self._observed)
             # A task with an accepted job started in an earlier run, and collecting the job is free.
-            if not calls or any(call.accepted for call in calls):
+            if not calls or has_begun or any(call.accepted for call in calls):
                 return self._reserve(worst_case)
-            if admission.exhausted:
+            if admission.exhausted or self._round_is_full:
                 return None
             if self._running_tasks and any(call.awaits_trial(self._trials) for call in calls):
                 # Its worst case means little until a running task has shown what such calls cost.
@@ -84,6 +95,9 @@ class Reservations:
             if self._running_tasks:
                 await admission.next_change()
                 continue
+            if self._kept_for_round:
+                self._round_is_full = True
+                return None
             # Nothing else is running, so the task may make its calls one at a time.
             needed = worst_case if strict else serial_demand(calls, self._observed)
             limit = admission.limit_passed_by(needed)
@@ -96,8 +110,17 @@ class Reservations:
     def release(self, reservation: Reservation) -> None:
         """The task has ended."""
         self._running_tasks -= 1
-        reservation.clear()
+        if reservation.waits_for_batch:
+            self._kept_for_round.append(reservation)
+        else:
+            reservation.clear()
         self._admission.announce_change()
+
+    def end_round(self) -> None:
+        for reservation in self._kept_for_round:
+            reservation.clear()
+        self._kept_for_round = []
+        self._round_is_full = False
 
     def _fits_beside_running_tasks(self, demand: Demand) -> bool:
         together = dict(self._reserved)

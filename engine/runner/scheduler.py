@@ -12,6 +12,7 @@ from ..paying.admission import Paused
 from ..paying.paid_path import PaidPath
 from ..paying.reservations import Reservation
 from ..usercode.executor import Executor
+from ..work.batching import Batching
 from ..work.context import History, Owed, RunContext, planned_calls
 from ..work.workload import Task
 from .signals import catching_signals
@@ -31,6 +32,7 @@ class Scheduler:
         most_tasks: int,
         limits_are_near: bool,
         prepare: Callable[[PaidPath], Awaitable[None]] | None = None,
+        batching: Batching | None = None,
     ) -> None:
         """`most_tasks` may run at once. How many calls may be open is the paid path's concern.
 
@@ -39,7 +41,8 @@ class Scheduler:
         """
         self._paid_path = paid_path
         self._admission = paid_path.admission
-        self._history = History(paid_path.state, paid_path.recorder.texts)
+        state = paid_path.state
+        self._history = History(state, paid_path.recorder.texts, batching, run_began=state.position)
         self._source = source
         self._executor = executor
         self._limits_are_near = limits_are_near
@@ -47,6 +50,7 @@ class Scheduler:
         self._task_slots = asyncio.Semaphore(most_tasks)
         self._running: set[asyncio.Task[None]] = set()
         self._work_is_left = False
+        self._is_between_rounds = False
         self._error: Exception | None = None
         self._demands_to_stop = 0
         self._loop = asyncio.get_running_loop()
@@ -81,6 +85,8 @@ class Scheduler:
     async def _work_through_source(self) -> None:
         try:
             await self._get_ready()
+            await self._paid_path.batcher.catch_up(self._paid_path.offline)
+            self._admission.begin_round()
             await self._do_round()
             while await self._begin_another_round():
                 await self._do_round()
@@ -94,7 +100,13 @@ class Scheduler:
         await self._wait_for_running_tasks()
 
     async def _begin_another_round(self) -> bool:
-        return not self._work_is_left and self._source.next_round()
+        self._is_between_rounds = True
+        batches_are_back = await self._paid_path.finish_round()
+        self._is_between_rounds = False
+        if self._work_is_left and not batches_are_back:
+            return False
+        self._work_is_left = False
+        return self._source.next_round()
 
     async def _wait_for_running_tasks(self) -> None:
         while self._running:
@@ -118,7 +130,8 @@ class Scheduler:
             self._task_slots.release()
             return False
         calls = self._calls_to_reserve(task)
-        reservation = await self._paid_path.reservations.reserve(calls, task.strict)
+        has_begun = task.case.id in self._paid_path.batcher.cases_just_back
+        reservation = await self._paid_path.reservations.reserve(calls, task.strict, has_begun)
         if reservation is not None:
             running = asyncio.create_task(self._do(task, reservation))
             self._running.add(running)
@@ -133,7 +146,7 @@ class Scheduler:
         return True
 
     def _calls_to_reserve(self, task: Task) -> list[Owed]:
-        if self._paid_path.offline:
+        if self._paid_path.offline or self._admission.closed:
             return []
         if self._limits_are_near or self._admission.exhausted:
             return planned_calls(task.do, self._history)
@@ -174,7 +187,7 @@ class Scheduler:
         await self._paid_path.end(self._pause())
 
     def _pause(self) -> RunPaused | None:
-        stopped = self._admission.stopped
+        stopped = self._admission.stopped or self._admission.closed
         # A stop that came too late to matter leaves the run complete, unless it was an outage.
         if self._work_is_left or (stopped and stopped.code == "provider"):
             return self._paid_path.reason_for_pause()
@@ -186,7 +199,7 @@ class Scheduler:
             log.warning("finishing open calls")
             return
         self._demands_to_stop += 1
-        if self._demands_to_stop == 1:
-            log.warning("finishing open calls; interrupt again to leave at once")
-        else:
+        if self._demands_to_stop > 1:
             self._paid_path.stop_waiting.set()
+        elif not self._is_between_rounds:  # Batches go on without us, so nothing is waited for.
+            log.warning("finishing open calls; interrupt again to leave at once")

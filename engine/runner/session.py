@@ -125,6 +125,7 @@ class Session:
                     most_tasks=self._settings.concurrency,
                     limits_are_near=self._planner.limits_are_near,
                     prepare=self._meter.start_programs if self._meter else None,
+                    batching=self._batching,
                 )
                 if on_start:
                     on_start()
@@ -159,6 +160,7 @@ class Session:
             concurrency=self._settings.concurrency,
             warn_only=self._settings.limits.on_exceed == "warn",
             offline=self._offline,
+            waits_for_batches=not self._flags.get("no_wait", False),
         )
 
     def _open_journal(self, cleanup: ExitStack, write: bool) -> History:

@@ -58,8 +58,8 @@ class TaskQueue(TaskSource):
 def unfinished_tasks(workload: Workload, state: State) -> list[Task]:
     """In the order to do them.
 
-    Cases with an accepted job come first, since settling it frees its hold. Failures come last, so
-    that cases which always fail cannot pause each run before it gets on.
+    Cases with an accepted job or an open batch come first, since settling those frees their holds.
+    Failures come last, so that cases which always fail cannot pause each run before it gets on.
     """
     new: list[Task] = []
     failed: list[Task] = []
@@ -71,5 +71,8 @@ def unfinished_tasks(workload: Workload, state: State) -> list[Task]:
             elif task_state == "failed":
                 failed.append(task)
     entries = state.ledger.entries
-    with_jobs = {entries[job.attempt].purpose.case for job in state.saved_calls.jobs.values()}
-    return sorted([*new, *failed], key=lambda task: task.case.id not in with_jobs)
+    held = [job.attempt for job in state.saved_calls.jobs.values()]
+    for batch in state.batches.open.values():
+        held += batch.attempts
+    under_way = {entries[attempt].purpose.case for attempt in held}
+    return sorted([*new, *failed], key=lambda task: task.case.id not in under_way)

@@ -42,6 +42,8 @@ class History(Struct, frozen=True):
     batching: Batching | None = None
     run_began: int | None = None
     """The journal's position when the run began its work. None before it has."""
+    failed_calls: dict[str, CallResult] = {}
+    """By key, in this run. They are not tried again when their task is, in a later round."""
 
 
 class NotYetKnown(Exception):
@@ -103,10 +105,15 @@ class RunContext(Context):
     async def call(
         self, call: Call, stand_ins: tuple[int, ...] = (), may_ask_again: bool = False
     ) -> CallResult:
+        if failed := self._history.failed_calls.get(call.key):
+            return failed
         endpoint = self._paying_endpoint(call.endpoint, call.request)
         if endpoint is not call.endpoint:
             call = replace(call, endpoint=endpoint)
-        return await self.paid_path.call(call, self.reservation)
+        result = await self.paid_path.call(call, self.reservation)
+        if result.failure:
+            self._history.failed_calls[call.key] = result
+        return result
 
     async def call_directly(self, call: Call) -> CallResult:
         """For users' code, which cannot be left off and taken up again when a batch is back."""

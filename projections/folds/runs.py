@@ -8,6 +8,7 @@ from msgspec import Struct
 from ...journal.design import Selection
 from ...journal.events import (
     AttemptAbandoned,
+    BatchEnded,
     CasesFrozen,
     Event,
     LimitsChanged,
@@ -27,6 +28,7 @@ RunState = Literal["complete", "paused", "running", "interrupted"]
 # These can be written long after a crash, and say nothing of how long the crashed run lasted.
 _BETWEEN_RUNS = {
     AttemptAbandoned,
+    BatchEnded,
     CasesFrozen,
     LimitsChanged,
     Rechecked,

@@ -1,0 +1,132 @@
+"""Looks at an open batch, and books its results if it has ended."""
+
+from contextlib import aclosing
+
+from ....journal.events import BatchAccepted, BatchEnding, Exchange, Failure
+from ....projections.folds.batches import OpenBatch
+from ...endpoints.batch_service import BatchError, BatchService
+from ...endpoints.secrets import Secrets
+from ...providers.batches.format import RemoteBatch
+from ..admission import Admission
+from ..recorder import Recorder
+from .booking import Booking, item_id, open_items
+from .finding import Finding
+from .setbacks import Setbacks
+
+NOT_FOUND = 404
+_OK = 200
+_DAYS_RESULTS_ARE_KEPT = 29
+"""At Anthropic. OpenAI keeps them for 30."""
+_SECONDS_IN_A_DAY = 86_400
+_SECONDS_BEFORE_LAST_SEARCH = 1.0
+_REASONS: dict[BatchEnding, str] = {
+    "expired": "its batch expired",
+    "cancelled": "its batch was cancelled",
+}
+
+
+class Collecting:
+    def __init__(
+        self,
+        recorder: Recorder,
+        admission: Admission,
+        secrets: Secrets,
+        setbacks: Setbacks,
+        said_to_have_failed: set[str],
+    ) -> None:
+        self._recorder = recorder
+        self._state = recorder.state
+        self._admission = admission
+        self._secrets = secrets
+        self._setbacks = setbacks
+        self._said_to_have_failed = said_to_have_failed
+        self._booking = Booking(recorder, secrets)
+        self._finding = Finding(recorder, secrets)
+        self.finished: dict[str, int] = {}
+        """By label, how many items the provider last said were done."""
+
+    async def look_at(self, batch: OpenBatch, service: BatchService) -> None:
+        """Raises BatchError. It can be cancelled at any point, and taken up again by any run."""
+        try:
+            if batch.id is None:
+                remote = await self._find(batch, service)
+            else:
+                remote = await service.look(self._secrets.reveal(batch.id))
+            if remote is None:
+                return
+            self.finished[batch.label] = remote.finished
+            if remote.ending:
+                await self._collect(batch, service, remote, remote.ending)
+        except BatchError as error:
+            days = (self._recorder.now() - batch.sent / 1000) / _SECONDS_IN_A_DAY
+            if error.status != NOT_FOUND or days < _DAYS_RESULTS_ARE_KEPT:
+                raise
+            await self._give_up(batch, "its results are no longer kept")
+
+    async def _find(self, batch: OpenBatch, service: BatchService) -> RemoteBatch | None:
+        search = await self._finding.search(batch, service)
+        if not (search.found or search.may_be_running) and self._finding.is_overdue(batch):
+            await self._admission.sleep(_SECONDS_BEFORE_LAST_SEARCH)
+            search = await self._finding.search(batch, service)
+            if not (search.found or search.may_be_running):
+                await self._end_unfound(batch)
+        if search.found:
+            batch_id = self._secrets.conceal(search.found.id)
+            await self._recorder.commit(BatchAccepted(batch.label, batch_id))
+        return search.found
+
+    async def _end_unfound(self, batch: OpenBatch) -> None:
+        if batch.label not in self._said_to_have_failed:
+            await self._give_up(batch, "its create got no reply, and the provider does not list it")
+            return
+        reason = "the provider failed to create its batch"
+        await self._booking.release(batch, "unsent", reason)
+        self._setbacks.after(batch, "unsent", reason)
+
+    async def _give_up(self, batch: OpenBatch, reason: str) -> None:
+        await self._booking.give_up(batch, reason)
+        self._setbacks.after(batch, "lost", reason)
+
+    async def _collect(
+        self, batch: OpenBatch, service: BatchService, remote: RemoteBatch, ending: BatchEnding
+    ) -> None:
+        if open_items(self._state, batch):
+            succeeded = await self._book_results(batch, service, remote)
+            if succeeded < (remote.succeeded or 0):
+                await self._book_missing_results(batch, succeeded)
+        reason = remote.problem or _REASONS.get(ending, "")
+        most_items = self._fewer_items(batch, remote) if ending == "too_large" else None
+        await self._booking.release(batch, ending, reason, most_items)
+        self._setbacks.after(batch, ending, reason)
+
+    async def _book_results(
+        self, batch: OpenBatch, service: BatchService, remote: RemoteBatch
+    ) -> int:
+        """Returns how many succeeded, including any that were booked before a crash."""
+        attempts = {item_id(batch.label, attempt): attempt for attempt in batch.attempts}
+        succeeded = 0
+        async with aclosing(service.results(remote)) as results:
+            async for result in results:
+                attempt = attempts.pop(result.item_id, None)
+                if attempt is None:
+                    continue
+                if result.exchange.status == _OK:
+                    succeeded += 1
+                if self._state.ledger.entries[attempt].outcome == "open":
+                    await self._booking.complete(attempt, result.exchange)
+        return succeeded
+
+    async def _book_missing_results(self, batch: OpenBatch, succeeded: int) -> None:
+        """The provider counts more replies than it gave, so any item without one may be billed."""
+        if not succeeded:
+            raise BatchError(Failure("server", "it has ended, but its replies are not there"))
+        for attempt in open_items(self._state, batch):
+            await self._booking.complete(attempt, Exchange(error="its batch's results lack it"))
+
+    def _fewer_items(self, batch: OpenBatch, remote: RemoteBatch) -> int:
+        items = len(batch.attempts)
+        fewer = items // 2
+        if remote.queue_tokens:
+            tokens = sum(self._state.ledger.entries[each].hold_tokens for each in batch.attempts)
+            fewer = min(fewer, items * remote.queue_tokens // max(tokens, 1))
+        return max(fewer, 1)

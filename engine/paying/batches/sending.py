@@ -1,0 +1,181 @@
+"""Admits calls as the items of batches, and creates those."""
+
+import secrets as randomness
+from collections import deque
+from collections.abc import Iterable
+
+import structlog
+
+from ....journal.events import AttemptStarted, BatchAccepted, BatchSending, EndpointFrozen
+from ....journal.limits import Limit
+from ....projections.folds.batches import OpenBatch
+from ....projections.folds.budget import Demand, open_attempt
+from ...endpoints.batch_service import BatchError, BatchService
+from ...endpoints.endpoint import Call, Hold
+from ...endpoints.model import ModelEndpoint
+from ...endpoints.secrets import Secrets
+from ...errors import InputError
+from ...providers.batches.format import Item
+from ...providers.failures import may_be_billed
+from ..admission import Admission, Paused, require_price
+from ..images import store_images, text_with_images
+from ..planned_call import hold_for
+from ..recorder import Recorder
+from ..retries import LONGEST_WAIT
+from .booking import ITEMS_PER_COMMIT, Booking, item_id
+from .services import Services
+from .setbacks import Setbacks
+
+log = structlog.get_logger()
+
+_BYTES_AROUND_AN_ITEM = 200
+"""Its id and the rest of its line, with some to spare for what surrounds them all."""
+_TOO_LARGE = 413
+_FIRST_BACKOFF = 1.0
+
+
+class Sending:
+    def __init__(
+        self,
+        recorder: Recorder,
+        admission: Admission,
+        secrets: Secrets,
+        services: Services,
+        setbacks: Setbacks,
+    ) -> None:
+        self._recorder = recorder
+        self._state = recorder.state
+        self._admission = admission
+        self._secrets = secrets
+        self._services = services
+        self._setbacks = setbacks
+        self._booking = Booking(recorder, secrets)
+        self.no_room: dict[Limit, Demand] = {}
+        """For each limit that kept a call out of this round, what the first such call needed."""
+        self.said_to_have_failed: set[str] = set()
+        """The labels of batches whose create had an error that providers do not bill."""
+
+    async def send(self, endpoint: ModelEndpoint, calls: Iterable[Call]) -> list[str]:
+        """As many as there is room for. Returns the labels of the batches, open or not."""
+        service = self._services.of(endpoint)
+        if endpoint.digest not in self._state.ledger.endpoints:
+            self._recorder.append(EndpointFrozen(endpoint.digest, endpoint.frozen))
+        waiting = deque(calls)
+        labels: list[str] = []
+        while waiting and self._admission.is_open:
+            # Random, since a copy of this journal would go on with the same positions.
+            label = f"el-{self._state.ledger.journal_id}-{randomness.token_hex(6)}"
+            items = await self._start_items(label, service, waiting)
+            if not items:
+                break
+            labels.append(label)
+            batch = self._state.batches.open[label]
+            await self._create(batch, endpoint, service, items)
+            # A provider that lost one batch may lose the next, and a full queue takes no more.
+            if batch.id is None or endpoint.digest in self._state.batches.most_items:
+                break
+        return labels
+
+    async def _start_items(
+        self, label: str, service: BatchService, waiting: deque[Call]
+    ) -> list[Item]:
+        """Take calls from `waiting`, up to what one batch can hold."""
+        most_items = self._state.batches.most_items.get(waiting[0].endpoint.digest)
+        most_items = most_items or service.most_items
+        items: list[Item] = []
+        size = 0
+        while waiting and len(items) < most_items and self._admission.is_open:
+            call = waiting.popleft()
+            hold = hold_for(call.endpoint, call.request, self._state.observed_costs)
+            body = self._body_if_admitted(call, hold)
+            if body is None:
+                continue
+            size += len(body.encode()) + _BYTES_AROUND_AN_ITEM
+            if items and size > service.most_bytes:
+                waiting.appendleft(call)
+                break
+            items.append(Item(item_id(label, self._append_start(call, hold, label)), body))
+            if len(items) % ITEMS_PER_COMMIT == 0:
+                await self._recorder.durable()
+        return items
+
+    def _body_if_admitted(self, call: Call, hold: Hold) -> str | None:
+        demand: Demand = {call.purpose.role: open_attempt(hold.usd, hold.tokens, in_a_batch=True)}
+        limit = self._admission.limit_passed_by(demand) or self._admission.passed_limit_on_unknown()
+        if limit:
+            self.no_room.setdefault(limit, demand)
+            return None
+        try:
+            if hold.usd is None:
+                require_price(call.endpoint, call.purpose.role, self._state.budget.limits)
+            store_images(self._recorder, call.request)
+        except InputError as error:
+            self._admission.stop("config", str(error))
+            return None
+        return text_with_images(self._recorder.texts, call.request) or call.request.text
+
+    def _append_start(self, call: Call, hold: Hold, label: str) -> int:
+        started = AttemptStarted(
+            call=call.key,
+            purpose=call.purpose,
+            endpoint=call.endpoint.digest,
+            hold=hold.usd,
+            hold_tokens=hold.tokens,
+            request=self._secrets.scrub(call.request.text),
+            hold_basis=call.endpoint.hold_basis,
+            batch=label,
+        )
+        return self._recorder.append(started).position
+
+    async def _create(
+        self, batch: OpenBatch, endpoint: ModelEndpoint, service: BatchService, items: list[Item]
+    ) -> None:
+        """Tries again only while it is certain that no batch was made."""
+        file_id = None
+        for tries in range(1, endpoint.attempts + 1):
+            try:
+                self._admission.raise_if_stopped()
+                if file_id is None:
+                    uploading = service.upload(batch.label, items)
+                    file_id = await self._admission.unless_stopped(uploading)
+                await self._create_once(batch, endpoint, service, items, file_id)
+            except BatchError as error:
+                wait = error.retry_after or _FIRST_BACKOFF * 2 ** (tries - 1)
+                if not error.may_pass or tries == endpoint.attempts or wait > LONGEST_WAIT:
+                    return await self._after_refusal(batch, error)
+                log.info("batch not taken", model=endpoint.frozen.model, message=str(error))
+                await self._admission.sleep_until_stopped(wait)
+            except Paused:
+                break
+            else:
+                return None
+        return await self._booking.release(batch, "unsent", "the run stopped before it was sent")
+
+    async def _create_once(
+        self,
+        batch: OpenBatch,
+        endpoint: ModelEndpoint,
+        service: BatchService,
+        items: list[Item],
+        file_id: str | None,
+    ) -> None:
+        """Raises BatchError if no batch was made. One that may have been is left with no id."""
+        journaled_file = self._secrets.conceal(file_id) if file_id else None
+        await self._recorder.commit(BatchSending(batch.label, endpoint.address, journaled_file))
+        try:
+            batch_id = await service.create(batch.label, items, file_id)
+        except BatchError as error:
+            if not error.may_have_worked:
+                raise
+            if error.status and not may_be_billed(error.status):
+                self.said_to_have_failed.add(batch.label)
+            log.warning("looking for a batch whose create failed", message=str(error))
+            return
+        await self._recorder.commit(BatchAccepted(batch.label, self._secrets.conceal(batch_id)))
+
+    async def _after_refusal(self, batch: OpenBatch, error: BatchError) -> None:
+        if error.status == _TOO_LARGE and len(batch.attempts) > 1:
+            await self._booking.release(batch, "too_large", str(error), len(batch.attempts) // 2)
+            return
+        await self._booking.release(batch, "unsent", str(error))
+        self._setbacks.cannot_send(batch, error.failure.kind, str(error))
