@@ -32,6 +32,7 @@ from .results import print_result
 
 WhenToAsk = Literal["always", "never", "unless simulated"]
 """When to ask before calls are sent."""
+_SECONDS_BETWEEN_GLANCES = 0.5
 
 
 def run_and_report(file: Path, flags: Flags, ask: WhenToAsk, as_json: bool) -> Exit:
@@ -115,9 +116,20 @@ async def _run_with_progress(session: Session, json_logs: bool) -> Report:
 
 
 async def _watch(session: Session, display: ProgressDisplay, began: float) -> None:
+    """A new batch is shown at once, so that the run does not seem to hang."""
+    drawn_at = began
+    drawn_batches: set[str | None] = set()
     while True:
-        await asyncio.sleep(display.seconds_between_updates)
-        display.draw(session.progress.update(time.monotonic() - began))
+        await asyncio.sleep(min(display.seconds_between_updates, _SECONDS_BETWEEN_GLANCES))
+        now = time.monotonic()
+        batches = {batch.id for batch in session.progress.batches}
+        seconds = display.seconds_between_updates
+        if batches and session.scheduler and session.scheduler.is_between_rounds:
+            seconds = display.seconds_between_idle_updates
+        if now - drawn_at >= seconds or not batches <= drawn_batches:
+            display.draw(session.progress.update(now - began))
+            drawn_at = now
+            drawn_batches = batches
 
 
 def next_commands(file: Path, flags: Flags) -> NextCommands:

@@ -2,22 +2,25 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from functools import partial
 
 import structlog
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 from msgspec.structs import asdict
 
 from ...journal.money import dollars
-from ...projections.views.progress import ProgressUpdate
+from ...projections.formatting import counted
+from ...projections.views.progress import AwaitedBatch, ProgressUpdate
 from .. import output
 from . import words
 from .terminal import has_colour
 
 _SECONDS_BETWEEN_FRAMES = 0.2
 _SECONDS_BETWEEN_LINES = 10.0
+_SECONDS_BETWEEN_LINES_OF_A_WAIT = 300.0
 _NAME_WIDTH = 6
 _BAR_WIDTH = 24
 
@@ -25,6 +28,8 @@ _BAR_WIDTH = 24
 class ProgressDisplay(Struct, frozen=True):
     draw: Callable[[ProgressUpdate], None]
     seconds_between_updates: float
+    seconds_between_idle_updates: float = _SECONDS_BETWEEN_LINES_OF_A_WAIT
+    """While it only waits for batches, which can take a day."""
 
 
 @contextmanager
@@ -34,7 +39,7 @@ def progress_display(simulated: bool, json_logs: bool) -> Generator[ProgressDisp
         yield ProgressDisplay(_log, _SECONDS_BETWEEN_LINES)
     elif sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
         with _live_display(simulated) as draw:
-            yield ProgressDisplay(draw, _SECONDS_BETWEEN_FRAMES)
+            yield ProgressDisplay(draw, _SECONDS_BETWEEN_FRAMES, _SECONDS_BETWEEN_FRAMES)
     else:
         yield ProgressDisplay(partial(_note, simulated=simulated), _SECONDS_BETWEEN_LINES)
 
@@ -42,6 +47,7 @@ def progress_display(simulated: bool, json_logs: bool) -> Generator[ProgressDisp
 def _log(update: ProgressUpdate) -> None:
     fields: dict[str, object] = {name: str(value) for name, value in asdict(update).items()}
     fields["calls"] = update.calls
+    fields["batches"] = to_builtins(update.batches)
     structlog.get_logger().info("progress", **fields)
 
 
@@ -49,6 +55,8 @@ def _note(update: ProgressUpdate, simulated: bool) -> None:
     calls = [f"{role} {done:,}/{planned:,}" for role, (done, planned) in update.calls.items()]
     line = words.joined("; ", ", ".join(calls), _money(update), _pace(update))
     output.note(words.marked(line, simulated))
+    for batch in update.batches:
+        output.note(_waiting_for(batch))
 
 
 @contextmanager
@@ -80,10 +88,19 @@ def _live_display(simulated: bool) -> Generator[Callable[[ProgressUpdate], None]
         margin = " " * _NAME_WIDTH
         lines.append(Text(margin + words.marked(_money(update), simulated)))
         lines.append(Text(margin + _pace(update), "dim"))
+        lines += [Text(margin + output.inert(_waiting_for(batch))) for batch in update.batches]
         live.update(Text("\n").join(lines), refresh=True)
 
     with Live(console=console, auto_refresh=False, transient=True) as live:
         yield draw
+
+
+def _waiting_for(batch: AwaitedBatch) -> str:
+    what = f"waiting for {batch.id}" if batch.id else "waiting for word of a batch"
+    calls = f'{counted(batch.calls, "call")} to "{batch.model}"'
+    finished = f"{batch.finished:,} done" if batch.finished else ""
+    age = f"sent {words.duration(max(time.time() - batch.sent / 1000, 0))} ago"
+    return f"{what}: {words.joined(', ', calls, finished, age)}"
 
 
 def _money(update: ProgressUpdate) -> str:

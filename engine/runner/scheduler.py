@@ -50,7 +50,7 @@ class Scheduler:
         self._task_slots = asyncio.Semaphore(most_tasks)
         self._running: set[asyncio.Task[None]] = set()
         self._work_is_left = False
-        self._is_between_rounds = False
+        self.is_between_rounds = False
         self._error: Exception | None = None
         self._demands_to_stop = 0
         self._loop = asyncio.get_running_loop()
@@ -100,9 +100,9 @@ class Scheduler:
         await self._wait_for_running_tasks()
 
     async def _begin_another_round(self) -> bool:
-        self._is_between_rounds = True
+        self.is_between_rounds = True
         batches_are_back = await self._paid_path.finish_round()
-        self._is_between_rounds = False
+        self.is_between_rounds = False
         if self._work_is_left and not batches_are_back:
             return False
         self._work_is_left = False
@@ -201,5 +201,5 @@ class Scheduler:
         self._demands_to_stop += 1
         if self._demands_to_stop > 1:
             self._paid_path.stop_waiting.set()
-        elif not self._is_between_rounds:  # Batches go on without us, so nothing is waited for.
+        elif not self.is_between_rounds:  # Batches go on without us, so nothing is waited for.
             log.warning("finishing open calls; interrupt again to leave at once")

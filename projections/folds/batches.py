@@ -36,6 +36,10 @@ class OpenBatch(Struct):
     id: str | None = None
     """The provider's. None until the reply to the create has come, or the batch has been found."""
 
+    @property
+    def name(self) -> str:
+        return self.id or self.label
+
 
 class FailedItem(Struct, frozen=True, gc=False):
     tries: int

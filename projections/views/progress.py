@@ -18,6 +18,17 @@ from ..folds.state import State
 from ..folds.units import cause_of
 
 
+class AwaitedBatch(Struct, frozen=True, kw_only=True):
+    id: str | None
+    """None while it is being looked for."""
+    model: str
+    calls: int
+    finished: int
+    """As the provider last said. Anthropic says 0 until the end."""
+    sent: int
+    """Unix time in milliseconds."""
+
+
 class ProgressUpdate(Struct, frozen=True, kw_only=True):
     calls: dict[Role, tuple[int, int]]
     """Finished and planned, in this run."""
@@ -34,6 +45,7 @@ class ProgressUpdate(Struct, frozen=True, kw_only=True):
     retries: int
     ungraded: int
     seconds_left: float | None
+    batches: tuple[AwaitedBatch, ...] = ()
 
 
 class RunProgress:
@@ -60,6 +72,23 @@ class RunProgress:
         self._units = 0
         self._retries = 0
         self._ungraded = 0
+        self._has_batches = bool(state.batches.open)
+        self.finished_in_batches: Mapping[str, int] = {}
+        """By label. It is no part of the journal, so the run provides it."""
+
+    @property
+    def batches(self) -> tuple[AwaitedBatch, ...]:
+        return tuple(
+            AwaitedBatch(
+                id=batch.id,
+                model=self._state.ledger.endpoints[batch.endpoint].model,
+                calls=len(batch.attempts),
+                finished=self.finished_in_batches.get(batch.label, 0),
+                sent=batch.sent,
+            )
+            for batch in self._state.batches.open.values()
+            if batch.sending
+        )
 
     @property
     def settled_in_run(self) -> Usd:
@@ -70,6 +99,8 @@ class RunProgress:
         match event:
             case AttemptStarted():
                 self._holds[record.position] = event.hold or 0
+                if event.batch:
+                    self._has_batches = True
                 if event.hold is None:
                     self._unpriced = True
                 if self._state.ledger.entries[record.position].retry:
@@ -104,6 +135,7 @@ class RunProgress:
         used = self._state.budget.used().usd
         limit = self._state.budget.lifetime_usd
         held = sum(self._holds.values())
+        has_a_pace = all_finished > 0 and not self._has_batches
         return ProgressUpdate(
             calls=calls,
             units=self._units,
@@ -114,8 +146,9 @@ class RunProgress:
             share_of_limit=used / limit if limit else None,
             unpriced=self._unpriced,
             unmetered=self._unmetered or bool(self._state.own_code.unmetered()),
-            in_flight=len(self._holds),
+            in_flight=len(self._holds) - len(self._state.batches.waiting),
             retries=self._retries,
             ungraded=self._ungraded,
-            seconds_left=seconds * calls_left / all_finished if all_finished else None,
+            seconds_left=seconds * calls_left / all_finished if has_a_pace else None,
+            batches=self.batches,
         )

@@ -32,7 +32,10 @@ FIRST_POLL = 1.0
 _LONGEST_POLL = 60.0
 _POLL_BACKOFF = 1.5
 _MOST_FAILED_LOOKS = 12
-_HOW_TO_ABANDON = "If it is gone for good, `evalledger cancel --abandon` books it as unknown"
+_HOW_TO_ABANDON = (
+    "Check that the key is of the account that it was sent with. If the batch is gone for good, "
+    "`evalledger cancel FILE {} --abandon` books it as unknown"
+)
 
 
 class Batcher:
@@ -168,7 +171,7 @@ class Batcher:
         except Paused:
             return
         except BatchError as error:
-            log.info("look at a batch failed", batch=batch.id or batch.label, message=str(error))
+            log.info("look at a batch failed", batch=batch.name, message=str(error))
             self._failed_looks[batch.label] += 1
             self._last_errors[batch.label] = error
             return
@@ -181,7 +184,7 @@ class Batcher:
 
     def _pause_if_out_of_reach(self, batch: OpenBatch) -> None:
         """It stays open and held, for a later run."""
-        about = f'the batch {batch.id or batch.label} of "{self._model(batch)}"'
+        about = f'the batch {batch.name} of "{self._model(batch)}"'
         if self._services.holding(batch) is None:
             self._admission.close("config", f"no model has the address of {about}")
         error = self._last_errors.get(batch.label)
@@ -191,7 +194,8 @@ class Batcher:
         failures = self._failed_looks[batch.label]
         if error.status == NOT_FOUND:
             if failures > 1:  # A batch that was made a moment ago may not show yet.
-                self._admission.close("config", f"{reason}. {_HOW_TO_ABANDON}")
+                advice = _HOW_TO_ABANDON.format(batch.name)
+                self._admission.close("config", f"{reason}. {advice}")
         elif not error.may_pass:
             self._admission.close(
                 "account" if error.failure.kind == "account" else "config", reason

@@ -41,7 +41,7 @@ class Collecting:
         self._setbacks = setbacks
         self._said_to_have_failed = said_to_have_failed
         self._booking = Booking(recorder, secrets)
-        self._finding = Finding(recorder, secrets)
+        self._finding = Finding(recorder.state.batches, secrets, recorder.now)
         self.finished: dict[str, int] = {}
         """By label, how many items the provider last said were done."""
 

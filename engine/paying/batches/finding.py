@@ -1,14 +1,14 @@
 """Looks for a batch whose create got no reply. No provider takes a key that makes a repeat safe."""
 
+from collections.abc import Callable
 from contextlib import aclosing
 
 from msgspec import Struct
 
-from ....projections.folds.batches import OpenBatch
+from ....projections.folds.batches import Batches, OpenBatch
 from ...endpoints.batch_service import BatchService
 from ...endpoints.secrets import Secrets
 from ...providers.batches.format import RemoteBatch
-from ..recorder import Recorder
 
 SECONDS_TO_APPEAR = 20.0
 """No provider promises that its list shows a new batch at once."""
@@ -25,19 +25,19 @@ class Search(Struct, frozen=True):
 
 
 class Finding:
-    def __init__(self, recorder: Recorder, secrets: Secrets) -> None:
-        self._recorder = recorder
-        self._batches = recorder.state.batches
+    def __init__(self, batches: Batches, secrets: Secrets, now: Callable[[], float]) -> None:
+        self._batches = batches
+        self._now = now
         self._secrets = secrets
         self._strangers: set[str] = set()
 
     def is_overdue(self, batch: OpenBatch) -> bool:
         wait = SECONDS_TO_APPEAR + len(batch.attempts) / _ITEMS_TAKEN_IN_A_SECOND
-        return abs(self._recorder.now() - batch.sent / 1000) > wait  # The clock may have gone back.
+        return abs(self._now() - batch.sent / 1000) > wait  # The clock may have gone back.
 
     async def search(self, batch: OpenBatch, service: BatchService) -> Search:
         sent = batch.sent / 1000
-        listed = await service.created_since(sent - _CLOCK_ERROR, self._recorder.now())
+        listed = await service.created_since(sent - _CLOCK_ERROR, self._now())
         if service.has_labels:
             return Search(next((each for each in listed if self._is_marked(each, batch)), None))
 

@@ -1,0 +1,45 @@
+"""cancel."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ...engine.errors import InputError
+from ...engine.queries.locations import find_journal
+from ..exits import Exit
+from ..options import PATH, journal_option, json_option
+from .results import print_result
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@click.argument("batches", nargs=-1, metavar="[BATCH]...")
+@click.option(
+    "--abandon",
+    is_flag=True,
+    help="Ask no provider: book a batch that is gone as unknown, so that it can be sent again.",
+)
+@journal_option
+@json_option
+def cancel(
+    file: Path, batches: tuple[str, ...], abandon: bool, journal: Path | None, as_json: bool
+) -> None:
+    """Cancel the open batches, or those named."""
+    from ...engine import load
+    from ...engine.runner import cancelling
+    from ..render.batches import cancellation_blocks
+
+    folder = find_journal(file, journal)
+    if abandon:
+        result = cancelling.abandon(folder, batches)
+    elif file.is_dir():
+        raise InputError(f"{file}: give the experiment file, which names the keys to cancel with.")
+    else:
+        result = cancelling.cancel(load(file), folder, batches)
+    print_result(result, cancellation_blocks, as_json)
+    some_go_on = any(batch.outcome == "failed" for batch in result.batches)
+    sys.exit(Exit.PAUSED if some_go_on else Exit.DONE)
+
+
+COMMANDS = (cancel,)
