@@ -1,4 +1,5 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +15,7 @@ from support.paying import Deferring, Scripted, paid_path, reply, usd
 class TwoCalls(Task):
     def __init__(self, endpoint, number):
         self.calls = [endpoint.ask(f"{number} {half}", "arm") for half in "ab"]
+        self.case = SimpleNamespace(id=str(number))
         self.finished = False
 
     def state_in(self, state):
