@@ -160,7 +160,8 @@ def _doubts(ranking: ArmRanking) -> Iterator[str]:
     for arm in unranked:
         yield f'"{arm.arm}" is not ranked: it {_lack(arm)}.{_on_shared_cases(arm)}'
     figures = [measured.value(arm) or 0 for arm in ranking.arms if arm.rank]
-    if any(arm.lacking for arm in ranking.arms) and figures != sorted(figures, reverse=True):
+    have_other_cases = any(arm.lacking or arm.skipped for arm in ranking.arms)
+    if have_other_cases and figures != sorted(figures, reverse=True):
         yield "The order allows for which cases each arm lacks, so it does not follow the figures."
 
 

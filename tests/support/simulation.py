@@ -164,6 +164,9 @@ class World:
     def _tokens(self, request, body):
         return self.chance.randint(1, len(body)), self.chance.choice((1, MAX_TOKENS))
 
+    def _quality(self, request):
+        return self.chance.choice(("GOOD", "POOR"))
+
     def _reply(self, request, request_id, text):
         return {"choices": [{"message": {"content": text}, "finish_reason": "stop"}]}
 
@@ -198,7 +201,7 @@ class World:
             else "?"
         )
         if is_an_arm:
-            text = f"{chance.choice(('GOOD', 'POOR'))} {request_id}"
+            text = f"{self._quality(request)} {request_id}"
         usage = (
             None
             if fault == "no_usage"
@@ -240,13 +243,13 @@ class World:
                 self.replies = {key: body for key, body in self.replies.items() if key in saved}
 
             for score in replayed.scores:
-                assert score.planned == score.graded + sum(score.ungraded.values()), (
+                assert score.eligible == score.graded + sum(score.ungraded.values()), (
                     "promise 4: denominators"
                 )
             for answer in (
                 answer for case in Details(state, journal.record).cases() for answer in case.answers
             ):
-                assert answer.grades[0].passed in (
+                assert answer.skipped or answer.grades[0].passed in (
                     None,
                     answer.answer and "GOOD" in answer.answer,
                 ), "promise 4: grades"

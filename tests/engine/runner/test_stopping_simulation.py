@@ -1,0 +1,58 @@
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from evalledger.engine.runner.stopping_source import StoppingSource
+from support.simulation import Step
+from support.stopping_simulation import StoppingWorld
+
+SCHEDULES = int(os.environ.get("EVALLEDGER_SCHEDULES", "3"))
+
+steps = st.builds(
+    Step,
+    seed=st.integers(0, 2**16),
+    cases=st.sampled_from([40, 60]),
+    concurrency=st.sampled_from([4, 1, 32]),
+    prompt=st.integers(0, 1),
+    assertion=st.integers(0, 1),
+    panel=st.sampled_from([False, False, True]),
+    microdollars=st.none() | st.integers(1, 300).map(lambda n: n * 1000),
+    calls=st.none() | st.integers(0, 200),
+    fault_rate=st.sampled_from([0.3, 0.0, 0.6]),
+    crash_after_events=st.none() | st.integers(0, 400),
+    interrupts=st.lists(st.floats(0, 20), max_size=2).map(tuple),
+)
+
+
+def play(schedule):
+    with tempfile.TemporaryDirectory() as folder:
+        world = StoppingWorld(Path(folder))
+        for step in schedule:
+            world.run(step)
+        last = schedule[-1]
+        calm = Step(cases=last.cases, prompt=last.prompt, assertion=last.assertion)
+        report = world.run(calm)
+        assert report.state == "complete" and not any(row.ungraded for row in report.scores)
+
+
+@settings(max_examples=SCHEDULES)
+@given(st.lists(steps, min_size=1, max_size=3))
+def test_the_promises_and_the_stop_hold_through_any_schedule(schedule):
+    play(schedule)
+
+
+def test_looks_that_do_not_wait_for_slow_cases_are_caught(monkeypatch):
+    take_looks = StoppingSource._take_looks
+
+    def impatient(source):
+        source._ended = source._next
+        take_looks(source)
+
+    step = Step(cases=40, concurrency=32)
+    monkeypatch.setattr(StoppingSource, "_take_looks", impatient)
+    with pytest.raises(AssertionError, match="undisturbed"):
+        play([step])
