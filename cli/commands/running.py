@@ -37,6 +37,9 @@ _running_options = stacked(
     click.option("--offline", is_flag=True, help="Send nothing; use saved replies only."),
     click.option("--no-wait", is_flag=True, help="Leave batches running; a later run collects."),
 )
+_in_full_option = click.option(
+    "--in-full", is_flag=True, help="Do every case, in spite of decide.stop_early."
+)
 _selecting_options = stacked(
     click.option("--split", type=SPLIT, help="The labels to grade; validation by default."),
     click.option(
@@ -71,6 +74,7 @@ def demo(folder: Path, as_json: bool) -> None:
 
 @click.command()
 @_planning_options
+@_in_full_option
 @click.option("--calibrate", is_flag=True, help="Plan the calibration, not the experiment.")
 @_selecting_options
 def plan(file: Path, as_json: bool, **flags: Any) -> None:
@@ -93,6 +97,7 @@ def plan(file: Path, as_json: bool, **flags: Any) -> None:
 @click.command()
 @_planning_options
 @_running_options
+@_in_full_option
 @click.option(
     "--retry-approvals", is_flag=True, help="Run interrupted or failed approve steps again."
 )

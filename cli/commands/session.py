@@ -160,6 +160,8 @@ def _resume_arguments(file: Path, flags: Flags) -> list[str]:
         arguments += ["--tag", tag]
     if (journal := flags.get("journal")) is not None:
         arguments += ["--journal", str(journal)]
+    if flags.get("in_full"):
+        arguments.append("--in-full")
     if flags.get("simulate"):
         arguments.append("--simulate")
     if flags.get("batch"):

@@ -20,6 +20,8 @@ def plan_blocks(plan: Plan) -> list[Block]:
         blocks += _notes(plan)
     else:
         blocks.append(Paragraph("No calls are owed."))
+    if plan.early_stopping:
+        blocks.append(Paragraph(plan.early_stopping, "quiet", lead="stopping"))
     return [*blocks, *words.warning_paragraphs(plan.warnings), GAP]
 
 

@@ -60,6 +60,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     limits: dict[str, str]
     groups: list[PlanGroup]
     warnings: list[Notice]
+    early_stopping: str | None = None
+    """In words: the stops that the saved results give, and whether more may come."""
 
     @property
     def total_calls(self) -> int:

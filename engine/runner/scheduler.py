@@ -187,6 +187,8 @@ class Scheduler:
         await self._paid_path.end(self._pause())
 
     def _pause(self) -> RunPaused | None:
+        if self._error is None and self._source.conclude():
+            self._work_is_left = False
         stopped = self._admission.stopped or self._admission.closed
         # A stop that came too late to matter leaves the run complete, unless it was an outage.
         if self._work_is_left or (stopped and stopped.code == "provider"):

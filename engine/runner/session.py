@@ -35,6 +35,7 @@ from ..work.context import History, planned_calls
 from ..work.own_spending import known_to_be_unmetered
 from ..work.workload import Task, Workload
 from .case_secrets import check_cases
+from .early_stopping import EarlyStopping, in_full
 from .freezing import freeze
 from .journal_notices import journal_notices
 from .plan import Planner
@@ -51,6 +52,7 @@ class Flags(TypedDict, total=False):
     journal: StrPath | None
     limit_usd: Decimal | float | str | None
     pilot: int | None
+    in_full: bool
     offline: bool
     simulate: bool
     batch: bool
@@ -69,6 +71,8 @@ class Session:
         if unknown := flags.keys() - Flags.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
         simulate = flags.get("simulate", False)
+        if flags.get("in_full"):
+            experiment = in_full(experiment)
         self._experiment = rehearsal(experiment) if simulate else experiment
         self._settings = self._experiment.settings
         # A rehearsal's settings name no keys, but its cases and its Python can still hold them.
@@ -121,7 +125,7 @@ class Session:
                 self.progress.finished_in_batches = paid_path.batcher.finished
                 self.scheduler = Scheduler(
                     paid_path,
-                    self._tasks,
+                    self._stopping.source(paid_path) if self._stopping else self._tasks,
                     executor,
                     most_tasks=self._settings.concurrency,
                     limits_are_near=self._planner.limits_are_near,
@@ -186,8 +190,19 @@ class Session:
         is_rehearsal = self._flags.get("simulate", False)
         notices += [unmetered_notice(code, is_rehearsal) for code in self._unmetered]
         self._require_case_ids_unlike_attempts()
-        tasks, pause = self._within_pilot(unfinished_tasks(self._workload, self.state))
-        self._tasks = TaskQueue(tasks, pause)
+        self._stopping = EarlyStopping.of(
+            self._workload,
+            self._history,
+            self._flags.get("pilot"),
+            self._settings.concurrency,
+            batched=self._batching.is_in_use,
+        )
+        if self._stopping:
+            tasks = self._stopping.tasks
+            notices += self._stopping.notices()
+        else:
+            tasks, pause = self._within_pilot(unfinished_tasks(self._workload, self.state))
+            self._tasks = TaskQueue(tasks, pause)
         self._planner = Planner(self._history, tasks, self.limits, now_ms())
         self.plan = self._planner.plan(
             self._experiment.path.stem,
@@ -197,6 +212,8 @@ class Session:
             callable_endpoints=self._catalog.endpoints,
         )
         self.plan.warnings[:0] = notices
+        if self._stopping:
+            self.plan = replace(self.plan, early_stopping=self._stopping.outlook())
 
     def _build_workload(self) -> Workload:
         flags = self._flags

@@ -32,6 +32,10 @@ class TaskSource(ABC):
         """
         return False
 
+    def conclude(self) -> bool:
+        """Asked once, as the run ends: whether it is complete, even if some task was left."""
+        return False
+
 
 class TaskQueue(TaskSource):
     """Tasks in a given order."""
