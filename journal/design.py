@@ -127,6 +127,15 @@ class FrozenPanel(Value, frozen=True):
     exclude_same_family: bool = False
 
 
+class DrawnLabels(Value, frozen=True):
+    """What the file in `decide.labels` said."""
+
+    draw: int | None = None
+    """The position of its `CasesDrawn`. None if it was drawn from another journal."""
+    passed: dict[str, bool] = {}
+    """By the id of each answer drawn."""
+
+
 class DecisionRule(Value, frozen=True):
     grader: str
     margin: float = 0.0
@@ -144,6 +153,7 @@ class DecisionRule(Value, frozen=True):
     stop_early: bool = False
     seed: int = 0
     """Of the order that the cases are taken in, with `stop_early`."""
+    labels: DrawnLabels | None = None
 
 
 class ReportRule(Value, frozen=True):

@@ -426,6 +426,35 @@ class Rechecked(EventBase, frozen=True):
     """The answer's."""
 
 
+class DrawnAnswer(Value, frozen=True):
+    """One row of a file to label."""
+
+    id: str
+    arm_spec: str
+    content: str
+    """Of its case."""
+    repeat: int
+    identity: str
+    """A digest of the answer, with any images that it was made from."""
+    shown: str
+    """The row's `answer_digest`."""
+
+
+class CasesDrawn(EventBase, frozen=True):
+    """A uniform draw of whole cases to label. Only the labels of such a draw correct a judge."""
+
+    seed: int
+    grader: str
+    grading: str
+    """A digest of that grader as it then was."""
+    populations: dict[str, str]
+    """By an arm's spec, a digest of the cases on which that grader grades it."""
+    cases: tuple[str, ...]
+    """Their contents."""
+    answers: tuple[DrawnAnswer, ...]
+    """All that those cases had."""
+
+
 Event = (
     JournalCreated
     | CasesFrozen
@@ -454,6 +483,7 @@ Event = (
     | RunFinished
     | Reconciled
     | Rechecked
+    | CasesDrawn
 )
 
 

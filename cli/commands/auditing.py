@@ -137,7 +137,10 @@ def import_(file: Path, folder: Path, as_json: bool) -> None:
     type=click.IntRange(min=1),
     default=50,
     show_default=True,
-    help="Answers to draw.",
+    help="Answers to draw, or cases with --by-case.",
+)
+@click.option(
+    "--by-case", is_flag=True, help="Draw whole cases, whose labels can correct a judge's rates."
 )
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option(
@@ -150,19 +153,31 @@ def label(
     as_json: bool,
     path: Path,
     size: int,
+    by_case: bool,
     seed: int,
     split: Split,
     grader: str | None,
 ) -> None:
     """Draw a blind sample of answers, as a CSV to label."""
+    from ...engine.audit.drawing import draw_cases
     from ...engine.queries.label_sample import draw
     from ...engine.queries.read import snapshot
+    from ..render.drawn import drawn_note
     from ..render.spreadsheet import csv_lines
 
     if path.is_file():
         raise InputError(f"{path}: the file exists, and may hold labels. Choose another name.")
-    with snapshot(target, journal) as seen:
-        rows = draw(seen, size, seed, split, grader)
+    if by_case:
+        sample = draw_cases(find_journal(target, journal), size, seed, split, grader)
+        rows = sample.rows
+        note = drawn_note(sample)
+    else:
+        with snapshot(target, journal) as seen:
+            rows = draw(seen, size, seed, split, grader)
+        note = (
+            f"Drew {len(rows):,} answers. "
+            "Fill in the expected columns, and name the file in calibrate.labels."
+        )
     if as_json:
         chunks = [output.json_line(rows, indent=2)]
     else:
@@ -171,10 +186,7 @@ def label(
             # Excel needs the byte order mark to read a file as UTF-8.
             chunks.insert(0, codecs.BOM_UTF8)
     output.save(path, chunks)
-    output.note(
-        f"Drew {len(rows):,} answers. "
-        "Fill in the expected columns, and name the file in calibrate.labels."
-    )
+    output.note(note)
 
 
 @click.command()

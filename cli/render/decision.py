@@ -9,7 +9,7 @@ from ...projections.formatting import counted
 from ...projections.grades.agreement import PANEL
 from ...projections.views.report import Report
 from ...projections.views.warnings import MostlyErrors
-from . import words
+from . import corrected, words
 from .blocks import Paragraph, Tone
 from .early_stopping import stopping_paragraphs
 
@@ -67,6 +67,14 @@ def errors_sentence(row: MostlyErrors) -> str:
 
 
 def comparison_sentence(row: Comparison) -> str:
+    if row.corrected and row.difference is not None:
+        figure = row.corrected
+        interval = f"{_level(figure.confidence)} {words.points_range(figure.interval)}"
+        return (
+            f'"{row.arm}" is {gap_text(figure.difference, row.measure)} ({interval}) '
+            f'against "{row.baseline}" on {row.grader}, {corrected.by_labels(figure)} '
+            f"from the judge's {words.points(row.difference)}: {row.reason}."
+        )
     subject = f'"{row.arm}"'
     if row.difference is not None:
         subject += f" is {gap_text(row.difference, row.measure)}"
@@ -106,6 +114,25 @@ def bar_note(gate: Gate) -> str:
 
 
 def gate_sentence(gate: Gate) -> str:
+    sentence = f"{_corrected_result(gate) or _result(gate)}: {gate.reason}."
+    if gate.decision == "pass":
+        return sentence
+    return words.joined(" ", sentence, *_cases_behind(gate))
+
+
+def _corrected_result(gate: Gate) -> str | None:
+    figure = gate.corrected
+    if figure is None:
+        return None
+    low, high = (beside_bar(end, gate.at_least, gate.measure) for end in figure.interval)
+    return (
+        f'"{gate.arm}" passes {words.percent(figure.pass_rate)} '
+        f"({_level(figure.confidence)} {low} to {high}) on {gate.grader}, "
+        f"{corrected.by_labels(figure)} from the judge's {words.percent(gate.value)}"
+    )
+
+
+def _result(gate: Gate) -> str:
     subject = f'"{gate.arm}"'
     if gate.value is not None:
         verb = "has a mean score of" if gate.measure == "score" else "passes"
@@ -113,10 +140,7 @@ def gate_sentence(gate: Gate) -> str:
     if gate.interval is not None and gate.confidence is not None:
         low, high = (beside_bar(end, gate.at_least, gate.measure) for end in gate.interval)
         subject += f" ({_level(gate.confidence)} {low} to {high})"
-    sentence = f"{subject} on {gate.grader}: {gate.reason}."
-    if gate.decision == "pass":
-        return sentence
-    return words.joined(" ", sentence, *_cases_behind(gate))
+    return f"{subject} on {gate.grader}"
 
 
 def _cases_behind(gate: Gate) -> list[str]:

@@ -49,6 +49,8 @@ def _summary(event: dict[str, Any]) -> str:
             return f"{dollars(event['cost_usd'])} from {event['source']}"
         case "rechecked":
             return f"{words.pass_or_fail(event['passed'])}: {event['reason']}"
+        case "cases_drawn":
+            return f"{len(event['cases']):,} cases to label, seed {event['seed']}"
         case "approval_finished":
             return _approval_summary(event)
         case "image_stored":

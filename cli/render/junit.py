@@ -13,7 +13,7 @@ from msgspec import Struct
 from ...projections.views.report import Report
 from ..exits import Exit, exit_of
 from ..output import inert
-from . import words
+from . import corrected, words
 from .calibration import choice_paragraphs
 from .decision import comparison_sentence, errors_sentence, gate_name, gate_sentence, why_no_grades
 from .early_stopping import stopping_paragraphs
@@ -87,6 +87,8 @@ def _test_cases(report: Report) -> Iterator[_TestCase]:
         graded = words.coverage(score.graded, score.planned, score.skipped, score.ungraded)
         name = f"{score.arm} under {score.grader}"
         text = f"Graded {graded}. Pass rate {pass_rate(score)}."
+        if score.corrected:
+            text += f" Corrected {corrected.rate(score)}."
         if shows_mean_score(report, score):
             text += f" Mean score {mean_score(score)}."
         yield _TestCase(name, text)

@@ -9,7 +9,7 @@ from ...projections.grades.causes import failures
 from ...projections.grades.panel import PanelResult
 from ...projections.grades.scores import Score
 from ...projections.views.report import Report
-from . import words
+from . import corrected, words
 from .arm_costs import cost_and_time_rows
 from .blocks import GAP, Block, Paragraph, TextTable
 from .calibration import calibration_blocks
@@ -85,6 +85,8 @@ def _grader_rows(report: Report, grader: str, arms: Sequence[str]) -> Iterator[l
     scores = [score for score in report.scores if score.grader == grader]
     yield [grader, "graded", *map(_coverage, scores)]
     yield ["", "pass rate", *map(pass_rate, scores)]
+    if any(score.corrected for score in scores):
+        yield ["", "corrected rate", *map(corrected.rate, scores)]
     if any(score.ungraded for score in scores):
         yield ["", "worst, best case", *map(_bounds, scores)]
     if any(shows_mean_score(report, score) for score in scores):
@@ -94,6 +96,7 @@ def _grader_rows(report: Report, grader: str, arms: Sequence[str]) -> Iterator[l
     differences = {row.arm: difference(row) for row in report.comparisons if row.grader == grader}
     if any(arm in differences for arm in arms):
         yield ["", "difference", *(differences.get(arm, "") for arm in arms)]
+    yield from corrected.difference_rows(report.comparisons, grader, arms)
 
 
 def _coverage(score: Score) -> str:
@@ -168,6 +171,10 @@ def against_tables(report: Report) -> list[TextTable]:
         ]
         for row in report.against.comparisons
     ]
+    if any(row.corrected for row in report.against.comparisons):
+        header.append("corrected")
+        for cells, row in zip(rows, report.against.comparisons, strict=True):
+            cells.append(corrected.difference(row))
     return [TextTable(header, rows, numeric=(2,))]
 
 
@@ -208,6 +215,7 @@ def review_paragraphs(report: Report) -> Iterator[Paragraph]:
         if approvals.refusals:
             text += f" (first on {approvals.refusals[0].case})"
         yield Paragraph(text, "title", lead="approve")
+    yield from corrected.label_paragraphs(report)
     if report.rechecked:
         text = f"{counted(report.rechecked, 'grade')} set by a person's ruling"
         yield Paragraph(text, "title", lead="recheck")

@@ -22,6 +22,10 @@ def is_expectation_column(name: str) -> bool:
     return name.lower().startswith("expected.")
 
 
+def expects_nothing(cells: dict[str, Any]) -> bool:
+    return not any(field_text(value).strip() for value in _expectation_cells(cells).values())
+
+
 def read_expectations(cells: dict[str, Any], mark: DecimalMark) -> dict[str | None, Expectation]:
     """By assertion, with None for the answer as a whole. Raises ValueError."""
     parts_by_assertion: dict[str | None, dict[str, Any]] = {}

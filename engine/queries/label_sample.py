@@ -3,7 +3,7 @@
 No row shows its arm or its grades, and their order says nothing of either.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from ...journal.design import Design, FrozenAssertion, Split
@@ -24,16 +24,28 @@ def draw(
     design = seen.state.revisions.design
     if design is None:
         raise InputError(f"{folder}: no experiment has been run here, so there are no answers.")
-    blank_cells = dict.fromkeys(_columns_to_fill(design, grader), "")
+    assertions = _assertions_to_label(design, grader)
     answers = _answers_by_label_id(GradeTable(seen.state, design), grader)
     if not answers:
         raise InputError(f"{folder}: there are no answers to label yet.")
 
-    texts = Texts(seen.state, seen.journal.record)
+    drawn = {label_id: answers[label_id] for label_id in _shuffled(answers, seed, split)[:size]}
+    return label_rows(drawn, design, Texts(seen.state, seen.journal.record), split, assertions)
+
+
+def label_rows(
+    answers: Mapping[str, Answer],
+    design: Design,
+    texts: Texts,
+    split: Split,
+    assertions: Sequence[FrozenAssertion],
+) -> list[dict[str, str]]:
+    """`answers` are by the id of their row."""
+    blank_cells = dict.fromkeys(_columns_to_fill(assertions), "")
     rows: list[dict[str, str]] = []
-    for label_id in _shuffled(answers, seed, split)[:size]:
+    for label_id, answer in answers.items():
         row = {"id": label_id, "split": split}
-        row |= _cells(answers[label_id], design, texts, blank_cells)
+        row |= _cells(answer, design, texts, blank_cells)
         rows.append(row)
     if not any(row["json_columns"] for row in rows):
         for row in rows:
@@ -41,9 +53,9 @@ def draw(
     return rows
 
 
-def _columns_to_fill(design: Design, grader: str | None) -> list[str]:
+def _columns_to_fill(assertions: Sequence[FrozenAssertion]) -> list[str]:
     columns = ["expected.passed", "expected.score"]
-    for assertion in _assertions_to_label(design, grader):
+    for assertion in assertions:
         columns.append(f"expected.assertions.{assertion.id}.passed")
     return [*columns, "feedback", "tags"]
 

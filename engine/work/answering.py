@@ -23,6 +23,7 @@ from .grading.checks.kinds import CheckGrader
 from .grading.checks.own_checks import OwnChecksGrader
 from .grading.grader import Columns, Grader, judges_input
 from .grading.panel import PanelGrader
+from .labelling import with_labels
 from .likely_mistakes import likely_mistakes
 from .prompt_mistakes import fields_surely_needed, prompt_mistakes
 from .unoffered_tools import unoffered_tools
@@ -82,6 +83,7 @@ class Answering(Workload):
             decide=decision_rule(experiment),
             report=rule_in_file(experiment, self.cases),
         )
+        design, label_notices = with_labels(design, experiment, self.cases, history.state)
         self.design = design
         self._work = CaseWork(
             arms=[_arm_work(design, arm, graders) for arm in arms],
@@ -98,6 +100,7 @@ class Answering(Workload):
             *experiment.notices,
             *case_file.notices,
             *decision_notices(design, self.cases),
+            *label_notices,
             *likely_mistakes(settings, design, graders, panel, columns),
             *unseen_tools(settings, graders, builder.arms_with_llm),
             *unoffered_tools(settings, graders, self.cases),

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from ...journal.design import DecisionRule, FrozenArm, Measure
 from ..grades.agreement import PANEL
 from ..grades.arm_costs import ArmCosts
+from ..grades.corrected import CorrectedDifference
 from ..grades.panel import PanelComparison
 from ..grades.table import Cut, GradeTable
 from ..stats.intervals import Interval
@@ -65,6 +66,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     improved: list[str] = []
     stopped_at: int | None = None
     """The cases used, if it stopped early. Its interval allows for that, and it has no test."""
+    corrected: CorrectedDifference | None = None
 
 
 def compare(

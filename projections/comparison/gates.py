@@ -7,6 +7,7 @@ look. The error is shared out as it is for comparisons.
 from msgspec import Struct
 
 from ...journal.design import FrozenArm, Measure
+from ..grades.corrected import CorrectedRate
 from ..grades.table import GradeTable
 from ..stats.intervals import Interval
 from ..stats.looks import Look
@@ -36,6 +37,7 @@ class Gate(Struct, frozen=True, kw_only=True):
     """Ids of the cases with a failed repeat, or a mean score under the bar. The worst are first."""
     ungraded: list[str]
     """Ids of the cases with an ungraded answer that is not merely pending."""
+    corrected: CorrectedRate | None = None
 
 
 class GatedArm:

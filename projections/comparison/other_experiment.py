@@ -8,6 +8,7 @@ from ..calibration.judge_history import JudgeHistory, judge_histories
 from ..formatting import Notice
 from ..grades.table import Cut, GradeTable
 from .comparisons import Comparison, compare
+from .corrected_against import corrected_against, why_not_corrected
 from .measures import has_bounded_scores, measure_of
 from .pairing import Pairing
 
@@ -47,6 +48,7 @@ def against(table: GradeTable, other: GradeTable) -> Against:
                 cut=_earlier(table.cuts.get(arm.name), other.cuts.get(other_arm.name)),
             )
             comparisons.append(comparison)
+    comparisons = corrected_against(comparisons, table, other, shared)
     return Against(other.state.revisions.name, len(shared), comparisons)
 
 
@@ -82,6 +84,7 @@ def against_notices(
         yield Notice(
             "cases_differ", f'{edited:,} of the shared cases have other fields in "{found.other}".'
         )
+    yield from why_not_corrected(found.comparisons, table, found.other)
     other_judges = {judge.grader: judge for judge in judge_histories(other.state, other.design)}
     for judge in our_judges:
         if judge.grader in other_judges:

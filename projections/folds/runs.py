@@ -9,6 +9,7 @@ from ...journal.design import Selection
 from ...journal.events import (
     AttemptAbandoned,
     BatchEnded,
+    CasesDrawn,
     CasesFrozen,
     Event,
     LimitsChanged,
@@ -29,6 +30,7 @@ RunState = Literal["complete", "paused", "running", "interrupted"]
 _BETWEEN_RUNS = {
     AttemptAbandoned,
     BatchEnded,
+    CasesDrawn,
     CasesFrozen,
     LimitsChanged,
     Rechecked,

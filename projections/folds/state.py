@@ -8,6 +8,7 @@ from msgspec import Struct, field, structs
 from ...journal.events import Record
 from .batches import Batches
 from .budget import Budget
+from .draws import Draws
 from .fold import EventContext, Fold, Handler
 from .ledger import EntryChange, Ledger
 from .metered_cases import MeteredCases
@@ -45,6 +46,7 @@ class State(Struct):
     images: Images = field(default_factory=Images)
     tool_runs: ToolRuns = field(default_factory=ToolRuns)
     stops: Stops = field(default_factory=Stops)
+    draws: Draws = field(default_factory=Draws)
 
     def apply(self, record: Record) -> EntryChange | None:
         """Fold in the next record. Returns what it changed in the ledger, if anything."""

@@ -14,6 +14,7 @@ from ...journal.design import FrozenArm, FrozenGrader
 from ...journal.units import Cause
 from ..stats.distributions import mean
 from ..stats.intervals import ALPHA, Interval, Sums, rate_interval
+from .corrected import CorrectedRate
 from .table import Cell, GradeTable, Rows, case_rate
 
 MOST_UNGRADED = 0.10
@@ -48,6 +49,7 @@ class Score(Struct, frozen=True, kw_only=True):
     pass_at: dict[str, float | None] = {}
     """pass@k for each k that was asked for, and likewise pass^k. `PassK` has their coverage."""
     pass_all: dict[str, float | None] = {}
+    corrected: CorrectedRate | None = None
 
     @property
     def eligible(self) -> int:

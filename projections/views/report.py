@@ -8,6 +8,7 @@ from ..calibration.judge_history import JudgeHistory, judge_histories
 from ..calibration.ranking import Choice, choose, selections
 from ..comparison.arm_ranking import ArmRanking, arm_ranking
 from ..comparison.comparisons import Comparison, Comparisons
+from ..comparison.corrected_comparisons import CorrectedComparisons
 from ..comparison.decision import Decision
 from ..comparison.gates import Gate
 from ..comparison.other_experiment import Against, against, against_notices
@@ -29,6 +30,7 @@ from ..grades.table import GradeTable
 from . import answer_warnings, ledger_warnings, warnings
 from .decision_warnings import about_the_decision, about_the_scale
 from .early_stopping import EarlyStopping, early_stopping
+from .label_warnings import about_the_correction, about_unused_draws
 from .meter_warnings import about_metered_arms
 from .result_costs import results_spend
 from .spend import Spend, Totals, spend_of
@@ -185,9 +187,14 @@ def _add_experiment(result: Report, stopped: StoppedTable, texts: Texts) -> None
     result.arms = [costs[arm.name].summary(by_arm.get(arm.name)) for arm in design.arms]
 
     result.mostly_errors = warnings.mostly_errors(result.scores, result.panel)
-    comparisons = Comparisons(
-        table, panels, costs, may_pass=not result.mostly_errors, stops=stopped.stops
-    )
+    may_pass = not result.mostly_errors
+    if design.decide and design.decide.labels is not None:
+        comparisons = CorrectedComparisons(table, panels, costs, may_pass)
+        result.scores = list(map(comparisons.corrected_score, result.scores))
+        result.warnings += about_the_correction(comparisons, result.scores)
+    else:
+        comparisons = Comparisons(table, panels, costs, may_pass, stopped.stops)
+        result.warnings += about_unused_draws(table)
     result.comparisons = comparisons.rows
     result.gates = comparisons.gates
     result.measure = design.decide.measure if design.decide else "pass_rate"

@@ -23,6 +23,8 @@ def check_decide_keys(place: Place, decide: DecideSettings, grader: GraderSettin
         raise place.at("confident").error(
             "this holds an interval to a bar, and there is none. Add at_least, such as 90%."
         )
+    if decide.labels is not None:
+        _check_labels(place.at("labels"), decide, grader)
     if decide.stop_early:
         _check_early_stopping(place.at("stop_early"), decide)
     if decide.bars_alone:
@@ -67,6 +69,23 @@ def _check_early_stopping(place: Place, decide: DecideSettings) -> None:
         raise place.error(
             "only a comparison with the baseline can stop early, and at_least is a bar on all "
             "the cases. Remove this key, or at_least."
+        )
+
+
+def _check_labels(place: Place, decide: DecideSettings, grader: GraderSettings | None) -> None:
+    if grader is None:
+        raise place.error(
+            "a label passes or fails one answer, so it cannot correct the panel, which compares "
+            "two. Set decide.grader to one of the graders, or remove this key."
+        )
+    if decide.measure == "score":
+        raise place.error(
+            'labels correct pass rates, and not scores. Remove this key, or "measure: score".'
+        )
+    if decide.stop_early:
+        raise place.error(
+            "a run would stop where the uncorrected judge looked sure, which no correction can "
+            "undo. Remove stop_early, or this key."
         )
 
 

@@ -45,6 +45,7 @@ class DecideSettings(Section, frozen=True, kw_only=True):
     confident: bool = False
     stop_early: bool = False
     seed: int = 0
+    labels: str | None = None
 
     @property
     def bars_alone(self) -> bool:

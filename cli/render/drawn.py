@@ -1,0 +1,20 @@
+"""What `label --by-case` drew, and what to do with it."""
+
+from ...engine.audit.drawing import CaseSample
+from ...projections.formatting import counted
+from ...projections.stats.correction import FEWEST_LABELLED
+
+
+def drawn_note(sample: CaseSample) -> str:
+    answers = counted(len(sample.rows), "answer")
+    sentences = [f'Drew {counted(sample.cases, "case")}, with {answers}, for "{sample.grader}".']
+    if sample.filled:
+        sentences.append(f"The labels of {sample.filled:,} are carried over.")
+    if sample.cases < FEWEST_LABELLED:
+        sentences.append(f"That is too few to correct it, which takes {FEWEST_LABELLED} cases.")
+    else:
+        sentences.append(
+            "Put yes or no under expected.passed in every row, name the file in decide.labels, "
+            "and run again."
+        )
+    return " ".join(sentences)

@@ -1,0 +1,149 @@
+"""Draws whole cases to label, and journals the draw so that the labels can be held to it.
+
+The cases are taken in an order that rests on the seed and their ids alone. So the draw is uniform,
+and a larger one with the same seed starts with the smaller one.
+"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from ...journal.design import Design, FrozenGrader, Split
+from ...journal.events import CasesDrawn, DrawnAnswer
+from ...journal.units import Answer
+from ...journal.value import digest
+from ...projections.folds.state import State
+from ...projections.folds.texts import Texts, as_text
+from ...projections.formatting import counted
+from ...projections.grades.drawn import graded_cases, grading_digest, identity_of, population_of
+from ...projections.grades.table import GradeTable
+from ..errors import InputError, suggest
+from ..experiment.drawn_labels import ID_PREFIX
+from ..experiment.labels import answer_digest
+from ..paying.appender import Appender
+from ..queries.label_sample import label_rows
+
+
+class CaseSample(Struct, frozen=True):
+    rows: list[dict[str, str]]
+    cases: int
+    grader: str
+    filled: int
+    """Rows that were given their labels from a smaller draw."""
+
+
+def draw_cases(folder: Path, size: int, seed: int, split: Split, named: str | None) -> CaseSample:
+    """`named` is the grader that the labels are to correct."""
+    with Appender(folder) as appender:
+        state = appender.state
+        design = state.revisions.design
+        if design is None:
+            raise InputError(f"{folder}: no experiment has been run here, so there are no answers.")
+        table = GradeTable(state, design)
+        grader = _grader_to_correct(design, named)
+        _require_a_finished_run(table, grader)
+
+        cases = _in_drawing_order(table, grader, seed)[:size]
+        answers: dict[str, Answer] = {}
+        for case in cases:
+            # Sorted by id, so that a row's place says nothing of its arm.
+            answers.update(sorted(_answers_by_id(table, case).items()))
+        if not answers:
+            raise InputError(f"{folder}: the cases drawn have no answers to label.")
+
+        populations = {
+            arm.spec: population_of(design, table.ids, arm, grader) for arm in design.arms
+        }
+        draw = CasesDrawn(
+            seed=seed,
+            grader=grader.name,
+            grading=grading_digest(grader),
+            populations=populations,
+            cases=tuple(design.cases[case] for case in cases),
+            answers=tuple(_as_drawn(answers, appender.texts)),
+        )
+        rows = label_rows(answers, design, appender.texts, split, grader.assertions)
+        filled = _fill_in(rows, _earlier_labels(state, draw))
+        if draw not in state.draws.by_position.values():
+            appender.commit(draw)
+        return CaseSample(rows, len(cases), grader.name, filled)
+
+
+def _grader_to_correct(design: Design, named: str | None) -> FrozenGrader:
+    graders = {each.name: each for each in design.graders}
+    if not graders:
+        raise InputError(
+            "--by-case: there is no grader to correct. A label passes or fails one answer, "
+            "so it cannot correct the panel."
+        )
+    if named is not None:
+        if named not in graders:
+            raise InputError(f'--grader: there is no grader "{named}". {suggest(named, graders)}')
+        return graders[named]
+    if design.deciding_grader:
+        return design.deciding_grader
+    choices = [each for each in design.graders if each.judges] or list(design.graders)
+    if len(choices) > 1:
+        names = ", ".join(each.name for each in choices)
+        raise InputError(f"Say which grader the labels are to correct with --grader: {names}.")
+    return choices[0]
+
+
+def _require_a_finished_run(table: GradeTable, grader: FrozenGrader) -> None:
+    pending = 0
+    for arm in table.design.arms:
+        pending += sum(cell.cause == "pending" for cell in table.cells(arm, grader))
+    if pending:
+        raise InputError(
+            f"--by-case: the draw must be from all the cases, and {counted(pending, 'result')} "
+            "are still to come. Finish the run first, without decide.stop_early."
+        )
+
+
+def _in_drawing_order(table: GradeTable, grader: FrozenGrader, seed: int) -> list[int]:
+    cases: set[int] = set()
+    for arm in table.design.arms:
+        cases.update(graded_cases(table.ids, arm, grader))
+    return sorted(cases, key=lambda case: digest("label", seed, table.ids[case]))
+
+
+def _answers_by_id(table: GradeTable, case: int) -> dict[str, Answer]:
+    answers: dict[str, Answer] = {}
+    for arm in table.design.arms:
+        if table.skips(arm, case):
+            continue
+        for repeat in table.repeats:
+            answer = table.answer(arm, case, repeat)
+            identity = identity_of(answer)
+            if answer and identity:
+                row_id = digest(answer.spec, answer.content, repeat, identity, length=11)
+                answers[ID_PREFIX + row_id] = answer
+    return answers
+
+
+def _as_drawn(answers: dict[str, Answer], texts: Texts) -> Iterator[DrawnAnswer]:
+    for row_id, answer in answers.items():
+        identity = identity_of(answer)
+        assert identity is not None
+        shown = answer_digest(as_text(texts.answer(answer)))
+        yield DrawnAnswer(row_id, answer.spec, answer.content, answer.repeat, identity, shown)
+
+
+def _earlier_labels(state: State, draw: CasesDrawn) -> dict[str, bool]:
+    """Those last decided by, if the arms are the same. Otherwise blanks would show the new arm."""
+    design = state.revisions.design
+    labels = design.decide.labels if design and design.decide else None
+    if labels is None or labels.draw is None:
+        return {}
+    earlier = state.draws.by_position[labels.draw]
+    same_arms = earlier.populations.keys() == draw.populations.keys()
+    return labels.passed if same_arms and earlier.grader == draw.grader else {}
+
+
+def _fill_in(rows: Sequence[dict[str, str]], labels: dict[str, bool]) -> int:
+    """Returns how many rows had a label."""
+    known = [row for row in rows if row["id"] in labels]
+    for row in known:
+        row["expected.passed"] = "yes" if labels[row["id"]] else "no"
+    return len(known)

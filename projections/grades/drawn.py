@@ -1,0 +1,49 @@
+"""What a draw of cases rests on, and whether an experiment still has it."""
+
+from collections.abc import Sequence
+
+from ...journal.design import Design, FrozenArm, FrozenGrader
+from ...journal.events import CasesDrawn
+from ...journal.units import Answer
+from ...journal.value import digest
+
+NOT_DRAWN_HERE = "the labels were not drawn from this journal"
+
+
+def graded_cases(ids: Sequence[str], arm: FrozenArm, grader: FrozenGrader) -> list[int]:
+    """The numbers of those that neither the arm nor the grader skips."""
+    skipped = {*arm.skipped, *grader.skipped}
+    return [case for case, case_id in enumerate(ids) if case_id not in skipped]
+
+
+def population_of(design: Design, ids: Sequence[str], arm: FrozenArm, grader: FrozenGrader) -> str:
+    """A digest of the cases that a draw speaks for. Their order does not matter."""
+    return digest(sorted(design.cases[case] for case in graded_cases(ids, arm, grader)))
+
+
+def grading_digest(grader: FrozenGrader) -> str:
+    return digest(grader.spec, grader.assertions, grader.threshold)
+
+
+def identity_of(answer: Answer | None) -> str | None:
+    """None if there is no answer to label."""
+    if answer is None or answer.cause:
+        return None
+    return digest(answer.digest, answer.images, length=12)
+
+
+def why_outdated(
+    draw: CasesDrawn | None, design: Design, ids: Sequence[str], arm: FrozenArm
+) -> str | None:
+    """As far as the design shows it. `ids` are those of its cases."""
+    grader = design.deciding_grader
+    assert grader is not None
+    if draw is None:
+        return NOT_DRAWN_HERE
+    if draw.grader != grader.name:
+        return f'the labels were drawn for the grader "{draw.grader}"'
+    if arm.spec not in draw.populations:
+        return f'"{arm.name}" was edited or added after the labels were drawn'
+    if draw.populations[arm.spec] != population_of(design, ids, arm, grader):
+        return "cases were added, edited, removed or skipped after the labels were drawn"
+    return None
