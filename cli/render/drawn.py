@@ -10,6 +10,11 @@ def drawn_note(sample: CaseSample) -> str:
     sentences = [f'Drew {counted(sample.cases, "case")}, with {answers}, for "{sample.grader}".']
     if sample.filled:
         sentences.append(f"The labels of {sample.filled:,} are carried over.")
+    if sample.follows_an_edit:
+        sentences.append(
+            "These cases were drawn before an edit to an arm or the grader. "
+            "If it was tuned on them, draw with another --seed."
+        )
     if sample.cases < FEWEST_LABELLED:
         sentences.append(f"That is too few to correct it, which takes {FEWEST_LABELLED} cases.")
     else:

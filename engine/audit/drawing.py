@@ -16,7 +16,13 @@ from ...journal.value import digest
 from ...projections.folds.state import State
 from ...projections.folds.texts import Texts, as_text
 from ...projections.formatting import counted
-from ...projections.grades.drawn import graded_cases, grading_digest, identity_of, population_of
+from ...projections.grades.drawn import (
+    edited_since_seen,
+    graded_cases,
+    grading_digest,
+    identity_of,
+    population_of,
+)
 from ...projections.grades.table import GradeTable
 from ..errors import InputError, suggest
 from ..experiment.drawn_labels import ID_PREFIX
@@ -31,6 +37,8 @@ class CaseSample(Struct, frozen=True):
     grader: str
     filled: int
     """Rows that were given their labels from a smaller draw."""
+    follows_an_edit: bool
+    """The same cases were drawn before, and an arm or the grader has changed since."""
 
 
 def draw_cases(folder: Path, size: int, seed: int, split: Split, named: str | None) -> CaseSample:
@@ -65,9 +73,10 @@ def draw_cases(folder: Path, size: int, seed: int, split: Split, named: str | No
         )
         rows = label_rows(answers, design, appender.texts, split, grader.assertions)
         filled = _fill_in(rows, _earlier_labels(state, draw))
+        edited = edited_since_seen(draw, state.draws.by_position.values(), draw.grading)
         if draw not in state.draws.by_position.values():
             appender.commit(draw)
-        return CaseSample(rows, len(cases), grader.name, filled)
+        return CaseSample(rows, len(cases), grader.name, filled, bool(edited))
 
 
 def _grader_to_correct(design: Design, named: str | None) -> FrozenGrader:

@@ -5,7 +5,8 @@ random part of one, so the file must have every row that was drawn, once, and no
 """
 
 import re
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ...journal.design import DrawnLabels, Expectation, FrozenGrader
@@ -118,12 +119,11 @@ class DrawnLabelFile:
                 continue
             cell = row.fields["answer"]
             text = "" if cell is None else as_text(cell)
-            # A spreadsheet may or may not have taken the guarding apostrophe off.
-            if drawn.shown not in (answer_digest(text), answer_digest(unguarded(text))):
+            if drawn.shown not in map(answer_digest, _as_it_may_have_been(text)):
                 raise self._error(
                     row,
                     f'the answer is not the one that was drawn as "{drawn.id}". If a spreadsheet '
-                    "only changed its form, as of a date or a number, delete the answer column.",
+                    "only changed a date, a number or the encoding, delete the answer column.",
                 )
 
     def _require_every_label(self) -> None:
@@ -147,6 +147,14 @@ def _labels_path(experiment: Experiment, name: str) -> Path:
         return table_beside(experiment.file, ("decide", "labels"), name)
     except InputError as error:
         raise InputError(f"{error} To make it, run without this key, and then {_DRAW}.") from None
+
+
+def _as_it_may_have_been(cell: str) -> Iterator[str]:
+    """An editor may have taken the guarding apostrophe off, or stored accents another way."""
+    for text in (cell, unguarded(cell)):
+        yield text
+        yield unicodedata.normalize("NFC", text)
+        yield unicodedata.normalize("NFD", text)
 
 
 def _passes(expected: Mapping[str | None, Expectation], grader: FrozenGrader) -> bool:

@@ -1,6 +1,6 @@
 """What a draw of cases rests on, and whether an experiment still has it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ...journal.design import Design, FrozenArm, FrozenGrader
 from ...journal.events import CasesDrawn
@@ -30,6 +30,24 @@ def identity_of(answer: Answer | None) -> str | None:
     if answer is None or answer.cause:
         return None
     return digest(answer.digest, answer.images, length=12)
+
+
+def edited_since_seen(draw: CasesDrawn, draws: Iterable[CasesDrawn], grading: str) -> list[str]:
+    """Which of "grader" and "arm" changed after some of these cases were first drawn.
+
+    It may have been tuned on them, and drawing again with the same seed does not undo that.
+    """
+    edited: set[str] = set()
+    for other in draws:
+        same_order = (other.seed, other.grader) == (draw.seed, draw.grader)
+        if same_order and not set(other.cases).isdisjoint(draw.cases):
+            if other.grading != grading:
+                edited.add("grader")
+            if draw.populations.keys() - other.populations.keys():
+                edited.add("arm")
+        if other == draw:
+            break
+    return sorted(edited)
 
 
 def why_outdated(

@@ -104,4 +104,5 @@ def _clustered_variance(
             moves[clusters[case]] += share * (value - mean) / len(values)
     drawn = len({clusters[case] for case in residuals})
     squares = math.fsum([move * move for move in moves.values()])
-    return (squares + _IMAGINED_MISTAKES / drawn**2) * drawn / max(drawn - 2, 1)
+    padding = _IMAGINED_MISTAKES / (drawn + _IMAGINED_MISTAKES) ** 2
+    return squares * drawn / max(drawn - 2, 1) + padding

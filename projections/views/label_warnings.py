@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...journal.design import Design
+from ...journal.design import Design, FrozenGrader
 from ...journal.events import CasesDrawn
 from ..comparison.corrected_comparisons import CorrectedComparisons
 from ..folds.state import State
 from ..formatting import Notice, counted
-from ..grades.drawn import grading_digest, why_outdated
+from ..grades.drawn import edited_since_seen, grading_digest, why_outdated
 from ..grades.scores import Score
 from ..grades.table import GradeTable
 
@@ -43,11 +43,9 @@ def about_the_correction(
 ) -> Iterator[Notice]:
     labelled = comparisons.labelled
     if labelled.draw:
-        draws = list(labelled.table.state.draws.by_position.values())
-        yield from _about_other_draws(labelled.draw, draws)
-        same_order = [draw for draw in draws if _share_an_order(draw, labelled.draw)]
-        if any(draw.grading != grading_digest(labelled.grader) for draw in same_order):
-            yield _edited_since(labelled.grader.name)
+        state = labelled.table.state
+        yield from _about_edits(state, labelled.draw, labelled.grader)
+        yield from _about_other_draws(state, labelled.draw)
     yield from _about_an_idle_judge(comparisons, scores)
     for arm, widened in comparisons.relabelled.items():
         yield Notice(
@@ -65,28 +63,37 @@ def about_the_correction(
         )
 
 
-def _share_an_order(draw: CasesDrawn, other: CasesDrawn) -> bool:
-    """Then drawing again gave cases that had been seen already."""
-    same_terms = (draw.seed, draw.grader) == (other.seed, other.grader)
-    return same_terms and not set(draw.cases).isdisjoint(other.cases)
+def _about_edits(state: State, draw: CasesDrawn, grader: FrozenGrader) -> Iterator[Notice]:
+    edited = edited_since_seen(draw, state.draws.by_position.values(), grading_digest(grader))
+    if "grader" in edited:
+        yield Notice(
+            "judge_edited",
+            f'"{grader.name}" was edited after these cases were first drawn. If it was tuned on '
+            "them, it errs less there than elsewhere, and the correction is too small. "
+            "Draw with another --seed.",
+        )
+    if "arm" in edited:
+        yield Notice(
+            "arm_edited",
+            "An arm was edited or added after these cases were first drawn. If it was tuned on "
+            "them, they flatter it. Draw with another --seed.",
+        )
 
 
-def _edited_since(grader: str) -> Notice:
-    return Notice(
-        "judge_edited",
-        f'"{grader}" was edited after these cases were first drawn. If it was tuned on them, it '
-        "errs less there than elsewhere, and the correction is too small. Use another --seed.",
-    )
-
-
-def _about_other_draws(used: CasesDrawn, draws: Sequence[CasesDrawn]) -> Iterator[Notice]:
-    terms = used.populations, used.grading
-    seeds = {draw.seed for draw in draws if (draw.populations, draw.grading) == terms}
+def _about_other_draws(state: State, used: CasesDrawn) -> Iterator[Notice]:
+    seeds: set[int] = set()
+    for revision in state.revisions.all:
+        rule = revision.design.decide if isinstance(revision.design, Design) else None
+        if rule is None or rule.labels is None or rule.labels.draw is None:
+            continue
+        draw = state.draws.by_position[rule.labels.draw]
+        if (draw.populations, draw.grading) == (used.populations, used.grading):
+            seeds.add(draw.seed)
     if len(seeds) > 1:
         yield Notice(
             "several_draws",
-            f"These answers were drawn with {len(seeds)} seeds. The correction holds only if this "
-            "draw was not picked for what is in it.",
+            f"Labels from {len(seeds)} seeds have been tried on these answers. The correction "
+            "holds only if this draw was not picked for its result.",
         )
 
 

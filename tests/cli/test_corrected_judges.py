@@ -132,6 +132,15 @@ def test_rulings_on_the_drawn_cases_do_not_hide_the_bias_and_an_edit_is_warned_o
     assert "judge_edited" not in codes(label(project, 30, "--seed", 1).run(code=4))
 
 
+def test_the_same_cases_drawn_again_after_an_arms_edit_are_blank_and_warned_of(project):
+    label(set_up(project, fairly_judged(32, seldom, mostly)), 30).run()
+    project.edit(arms={"old": {"column": "old"}, "new": {"column": "new", "version": 2}})
+    project.run(code=4)
+    assert "another --seed" in cli("label", project.file, "--by-case", "--size", 30).stderr
+    assert not any(row["expected.passed"] for row in drawn(project, 30))
+    assert codes(label(project, 30).run()) == {"arm_edited"}
+
+
 def test_more_labels_after_an_inconclusive_ending_are_carried_over_and_widen_it(project):
     label(set_up(project, equal_arms(60)), 30).run(code=4)
     rows = drawn(project, 60)

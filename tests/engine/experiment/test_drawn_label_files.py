@@ -2,12 +2,13 @@
 
 import csv
 import io
+import unicodedata
 from collections import Counter
 
 import openpyxl
 import pytest
 
-from support.labelling import drawn, equal_arms, filled, label, set_up, use
+from support.labelling import drawn, equal_arms, filled, set_up, use
 from support.project import cli
 
 
@@ -74,7 +75,11 @@ def test_answers_that_look_like_formulas_or_data_come_back(project):
     rows = equal_arms(30)
     for row, odd in zip(rows, ["=1+1", "'quoted", "-a\r\nb ", {"a": [1]}, 7, " "], strict=False):
         row["new"] = odd
-    (row,) = label(set_up(project, rows), 30).run(code=None)["comparisons"]
+    rows[-1]["new"] = "caf\u00e9"
+    saved = filled(drawn(set_up(project, rows), 30))
+    for each in saved:
+        each["answer"] = unicodedata.normalize("NFD", each["answer"])
+    (row,) = use(project, saved).run(code=None)["comparisons"]
     assert row["corrected"]["labels"] == 30
 
 
