@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from ...projections.comparison.arm_ranking import RankedArm
 from ...projections.formatting import counted
 from ...projections.grades.arm_costs import ArmSummary
 from . import words
@@ -41,7 +42,7 @@ def time(ms: float | None, batched: int) -> str:
     return _NOT_KNOWN if batched and ms is None else words.milliseconds(ms)
 
 
-def batch_note(arms: Sequence[ArmSummary]) -> str:
+def batch_note(arms: Sequence[ArmSummary | RankedArm]) -> str:
     """For a table that has no rows of its own for batches. Empty if there were none."""
     batched = sum(arm.batched for arm in arms)
     if not batched:

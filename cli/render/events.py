@@ -38,7 +38,11 @@ def _summary(event: dict[str, Any]) -> str:
         case "limit_passed":
             return _limits_summary(event["limit"])
         case "attempt_started":
-            return f"hold {dollars(event['hold_usd'])}"
+            in_a_batch = f", in batch {event['batch']}" if "batch" in event else ""
+            return f"hold {dollars(event['hold_usd'])}{in_a_batch}"
+        case "batch_sending" | "batch_accepted" | "batch_ended":
+            facts = (event.get(key) for key in ("batch", "batch_id", "ending", "reason"))
+            return words.joined(" ", *facts)
         case "attempt_completed":
             return _completion_summary(event)
         case "unit_written":
@@ -73,6 +77,8 @@ def _revision_summary(event: dict[str, Any]) -> str:
 
 def _endpoint_summary(endpoint: dict[str, Any]) -> str:
     text = f"at {endpoint['provider']}, in the format {endpoint['wire']}"
+    if endpoint.get("batched"):
+        text += ", for batches"
     if "price" in endpoint:
         return f"{text}, with its price"
     return f"{text}, with no price"
@@ -95,7 +101,8 @@ def _completion_summary(event: dict[str, Any]) -> str:
         ending = event["failure"]["message"]
     else:
         ending = event.get("reply", {}).get("ending", "")
-    return f"{outcome} {event['ms']} ms {ending}"
+    took = "batched" if "batch" in event else f"{event['ms']} ms"
+    return f"{outcome} {took} {ending}"
 
 
 def _unit_summary(unit: dict[str, Any]) -> str:

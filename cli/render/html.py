@@ -144,7 +144,9 @@ def _answer_data(answer: AnswerDetail) -> dict[str, object]:
     facts: list[str] = []
     if answer.cost_usd is not None:
         facts.append(dollars(answer.cost_usd))
-    if answer.ms is not None:
+    if answer.batched:
+        facts.append("batched")
+    elif answer.ms is not None:
         facts.append(words.milliseconds(answer.ms))
     notes = [answer.detail, *values.tool_notes(answer)]
     if answer.approval:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from ...engine.runner.plan import Plan, PlanGroup
+from ...engine.runner.batch_plan import BatchPlan
+from ...engine.runner.plan import Plan
+from ...engine.runner.plan_groups import PlanGroup
 from ...journal.money import dollars
 from ...projections.formatting import counted
 from . import words
@@ -15,21 +17,26 @@ _NOT_LOOKED_UP = ("file", "simulated", "unpriced", "metered")
 def plan_blocks(plan: Plan) -> list[Block]:
     to_do = f"{plan.cases_left:,} of {counted(plan.cases, 'case')} to do"
     blocks: list[Block] = [words.titled(plan.name, to_do, simulated=plan.simulated)]
+    first = [notice for notice in plan.warnings if notice.code == "many_rounds"]
+    others = [notice for notice in plan.warnings if notice not in first]
+    blocks += words.warning_paragraphs(first)
     if plan.groups:
         blocks.append(_calls_table(plan))
         blocks += _notes(plan)
     else:
         blocks.append(Paragraph("No calls are owed."))
+    if plan.batches:
+        blocks += _batch_notes(plan.batches)
     if plan.early_stopping:
         blocks.append(Paragraph(plan.early_stopping, "quiet", lead="stopping"))
-    return [*blocks, *words.warning_paragraphs(plan.warnings), GAP]
+    return [*blocks, *words.warning_paragraphs(others), GAP]
 
 
 def _calls_table(plan: Plan) -> TextTable:
     rows = [
         [
             group.role,
-            group.model,
+            f"{group.model} (batched)" if group.batched else group.model,
             words.count(group.calls),
             _estimate(group.estimate_usd, [group]),
             words.cost(group.worst_case_usd),
@@ -72,3 +79,23 @@ def _notes(plan: Plan) -> Iterator[Paragraph]:
     if plan.spent_usd:
         text += f"; {dollars(plan.spent_usd)} is spent"
     yield Paragraph(text, "quiet", lead="limits")
+
+
+def _batch_notes(batches: BatchPlan) -> Iterator[Paragraph]:
+    sentences: list[str] = []
+    if batches.direct_usd != batches.batched_usd:
+        batched, direct = dollars(batches.batched_usd), dollars(batches.direct_usd)
+        sentences.append(f"about {batched} with --batch, and {direct} with no batches")
+    if batches.rounds is not None:
+        sentences.append(_rounds(batches.rounds, batches.least_rounds))
+    if sentences:
+        yield Paragraph("; ".join(sentences), "quiet", lead="batches")
+    if batches.not_batched:
+        reasons = [f'"{each.model}", since {each.reason}' for each in batches.not_batched]
+        yield Paragraph("; ".join(reasons), "quiet", lead="not batched")
+
+
+def _rounds(rounds: int, least: int | None) -> str:
+    about = "" if rounds == least else "about "
+    each = "" if rounds == 1 else " each"
+    return f"{about}{counted(rounds, 'round')}, of up to a day{each}"

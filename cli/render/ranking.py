@@ -7,7 +7,7 @@ from ...projections.comparison.arm_ranking import ArmRanking, RankedArm, Standin
 from ...projections.formatting import counted, score_text
 from ...projections.grades.scores import MOST_UNGRADED
 from ...projections.views.report import Report
-from . import measured, words
+from . import arm_costs, measured, words
 from .blocks import GAP, Block, Paragraph, TextTable, Tone
 
 _FEWEST_ARMS = 3
@@ -133,11 +133,14 @@ def cost(arm: RankedArm) -> str:
 
 
 def time(arm: RankedArm) -> str:
-    return words.milliseconds(arm.median_ms)
+    return arm_costs.time(arm.median_ms, arm.batched)
 
 
 def notes(ranking: ArmRanking) -> list[Paragraph]:
-    return [Paragraph(text, "warn", lead="note") for text in _doubts(ranking)]
+    found = [Paragraph(text, "warn", lead="note") for text in _doubts(ranking)]
+    if note := arm_costs.batch_note(ranking.arms):
+        found.append(Paragraph(note, "quiet", lead="note"))
+    return found
 
 
 def _doubts(ranking: ArmRanking) -> Iterator[str]:

@@ -47,16 +47,18 @@ _HEADINGS = (
 def results_csv(
     experiment: str, field_names: Sequence[str], cases: Iterable[CaseDetail], costs: RowCosts
 ) -> Iterator[bytes]:
-    header = [*_HEADINGS, *_field_headings(field_names)]
+    # Where there were no batches, the cases' fields stay in the columns that they always had.
+    ours = (*_HEADINGS, "batched") if costs.has_batches else _HEADINGS
+    header = [*ours, *_field_headings(field_names, ours)]
     return csv_lines(header, _rows(experiment, field_names, cases, costs))
 
 
-def _field_headings(names: Sequence[str]) -> Iterator[str]:
+def _field_headings(names: Sequence[str], ours: Sequence[str]) -> Iterator[str]:
     """A field that is named like one of our columns, in any case of letters, gets a prefix."""
-    taken = {name.casefold() for name in (*_HEADINGS, *names)}
+    taken = {name.casefold() for name in (*ours, *names)}
     for name in names:
         heading = name
-        if name.casefold() in _HEADINGS:
+        if name.casefold() in ours:
             while heading.casefold() in taken:
                 heading = f"case.{heading}"
             taken.add(heading.casefold())
@@ -78,7 +80,8 @@ def _rows(
             for columns, cost in zip(of_graders, row_costs, strict=True):
                 columns.reason = _fitted(columns.reason)
                 released = [*before, *astuple(columns), text, cost.settled_usd, *after]
-                yield [*released, *_cost_parts(cost), *fields]
+                batched = [cost.batched] if costs.has_batches else []
+                yield [*released, *_cost_parts(cost), *batched, *fields]
 
 
 def _cost_parts(cost: RowCost) -> list[object]:

@@ -51,6 +51,7 @@ from ...projections.folds.state import State
 from ...projections.folds.texts import Texts, as_text
 from ..providers.completion import complete
 from .first_edition import complete_as_first_edition
+from .verifying_batches import item_problems, twin_problems
 from .verifying_cosines import cosine_problems
 from .verifying_excerpts import ExcerptAuditor
 from .verifying_stops import stop_problems
@@ -152,10 +153,12 @@ class _Auditor:
             case AttemptStarted():
                 self._counts.admissions += 1
                 yield from self._admission(event)
+                yield from item_problems(self._state, event)
                 yield from self._excerpts.problems(record.position, event)
             case EndpointFrozen():
                 if self._state.ledger.endpoints.get(event.digest, event.endpoint) != event.endpoint:
                     yield "it changes an endpoint that was frozen already"
+                yield from twin_problems(self._state, event.endpoint)
             case AttemptCompleted():
                 self._counts.costs += 1
                 yield from self._completion(event)

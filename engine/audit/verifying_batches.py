@@ -1,56 +1,23 @@
-"""Checks that batch rates were paid only in batches, and that a batch's events agree."""
+"""Checks that batch rates were charged for the items of batches, and for nothing else."""
 
 from collections.abc import Iterator
 
-from ...journal.events import (
-    AttemptCompleted,
-    AttemptStarted,
-    BatchAccepted,
-    BatchEnded,
-    BatchSending,
-    Event,
-)
+from ...journal.design import FrozenEndpoint
+from ...journal.events import AttemptStarted
 from ...projections.folds.state import State
+from ...projections.grades.direct_costs import direct_endpoint
 
 
-def batch_problems(state: State, event: Event) -> Iterator[str]:
-    """`state` is as it stood before the event."""
-    match event:
-        case AttemptStarted():
-            yield from _start(state, event)
-        case AttemptCompleted():
-            yield from _completion(state, event)
-        case BatchSending():
-            if state.batches.open[event.batch].id is not None:
-                yield "a batch was created a second time"
-        case BatchAccepted():
-            if state.batches.open[event.batch].sending is None:
-                yield "a batch was accepted that had not been sent"
-        case BatchEnded():
-            attempts = state.batches.open[event.batch].attempts
-            if any(state.ledger.entries[attempt].outcome == "open" for attempt in attempts):
-                yield "a batch ended with items still open"
-        case _:
-            pass
+def twin_problems(state: State, endpoint: FrozenEndpoint) -> Iterator[str]:
+    if endpoint.batched and direct_endpoint(state, endpoint, state.ledger.revision) is None:
+        yield "it gives batch rates to a model that its revision does not have"
 
 
-def _start(state: State, started: AttemptStarted) -> Iterator[str]:
+def item_problems(state: State, started: AttemptStarted) -> Iterator[str]:
+    has_batch_rates = state.ledger.endpoints[started.endpoint].batched
+    if has_batch_rates and started.batch is None:
+        yield "it is at batch rates, but is in no batch"
+    if started.batch is not None and not has_batch_rates:
+        yield "it is in a batch, but is not at batch rates"
     if started.call in state.batches.waiting:
-        yield "a call was bought again while a batch had it"
-    endpoint = state.ledger.endpoints.get(started.endpoint)
-    if endpoint and endpoint.batched and started.batch is None:
-        yield "a direct call was held at batch rates"
-    if started.batch is None:
-        return
-    if endpoint and not endpoint.batched:
-        yield "an item of a batch was not held at batch rates"
-    batch = state.batches.open.get(started.batch)
-    if batch and batch.sending:
-        yield "an item joined a batch that had been sent"
-
-
-def _completion(state: State, completed: AttemptCompleted) -> Iterator[str]:
-    label = state.ledger.entries[completed.attempt].batch
-    batch = state.batches.open.get(label or "")
-    if batch and batch.id is None and not completed.exchange.unsent:
-        yield "an item has a result, though its batch was never accepted"
+        yield "a call was bought again while an open batch had it"

@@ -1,5 +1,6 @@
 """What a session needs in order to plan and run an experiment that may stop early."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -36,9 +37,12 @@ class EarlyStopping:
         rehearsed = StoppingSource(work, state, journal=lambda _: None)
         self.tasks: list[Task] = []
         """The most that the run may do."""
+        self.waves: dict[Task, int] = {}
+        """For each of those, the wave of batches that it is in."""
         for place, task in rehearsed.tasks_at_most():
             if place < work.allowed:
                 self.tasks.append(task)
+                self.waves[task] = bisect_right(work.waves, place) if rehearsed.may_stop else 0
             else:
                 planned_calls(task.do, history)  # A mistake in a later case should show now.
         self._stops = rehearsed.stops

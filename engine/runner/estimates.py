@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...journal.usage import Usage
-from ...projections.folds.budget import Amount
-from ...projections.folds.observed_costs import ObservedCosts, kind_of_call
+from ...projections.folds.budget import NOTHING, Amount
+from ...projections.folds.observed_costs import CostSample, ObservedCosts, kind_of_call
 from ...projections.formatting import counted
 from ..endpoints.endpoint import BYTES_PER_TOKEN, Endpoint
 from ..paying.planned_call import PlannedCall
@@ -18,13 +19,19 @@ _DECIDERS = {False: "Python decides the calls", True: "the model decides the ste
 class Estimate(Struct, frozen=True, gc=False):
     likely: Amount
     worst: Amount
+    likely_hold: Amount = NOTHING
+    """Of a batched call. It is below `worst` if it quotes an answer that may be long."""
 
 
 class Tally:
     """The planned calls of one role to one endpoint. Dollars are in picodollars."""
 
-    def __init__(self, endpoint: Endpoint, observed: ObservedCosts, now: int) -> None:
+    def __init__(
+        self, endpoint: Endpoint, observed: ObservedCosts, now: int, other: Endpoint | None = None
+    ) -> None:
+        """`other` is the same model at its other rates: batched if this is direct, or direct."""
         self.endpoint = endpoint
+        self._other = other
         self._observed = observed
         self._now = now
         self.calls = 0
@@ -38,6 +45,7 @@ class Tally:
         self._deciders: dict[str, None] = {}
         self._image_tokens = 0
         self._sample_sizes: dict[str, int] = {}
+        self._means: dict[str, Amount | None] = {}
 
     def add(self, call: PlannedCall) -> Estimate:
         worst = call.worst_case(self._observed)
@@ -54,7 +62,9 @@ class Tally:
         self.guessed |= call.guessed
         if call.guessed:
             self._deciders[_DECIDERS[call.is_a_step]] = None
-        return Estimate(likely, worst)
+        if not self.endpoint.frozen.batched:
+            return Estimate(likely, worst)
+        return Estimate(likely, worst, self._likely_hold(call, worst))
 
     def bases(self) -> Iterator[str]:
         """What the estimate rests on."""
@@ -72,11 +82,44 @@ class Tally:
 
     def _mean_so_far(self, call: PlannedCall) -> Amount | None:
         kind = kind_of_call(call.purpose, self.endpoint.digest)
-        sample = self._observed.samples.get(kind)
-        if sample is None:
+        if kind not in self._means:
+            self._means[kind] = self._mean_of(kind, call)
+        return self._means[kind]
+
+    def _mean_of(self, kind: str, call: PlannedCall) -> Amount | None:
+        """From whichever of the two endpoints has made more such calls."""
+        sample = self._observed.samples.get(kind, CostSample())
+        cost = sample.cost
+        if self._other is not None:
+            theirs = self._observed.samples.get(kind_of_call(call.purpose, self._other.digest))
+            if theirs and theirs.calls > sample.calls:
+                sample = theirs
+                cost = self._at_our_rates(theirs, self._other)
+        if not sample.calls:
             return None
         self._sample_sizes[kind] = sample.calls
-        return Amount(sample.cost // sample.calls, calls=1, tokens=sample.tokens // sample.calls)
+        return Amount(cost // sample.calls, calls=1, tokens=sample.tokens // sample.calls)
+
+    def _at_our_rates(self, sample: CostSample, other: Endpoint) -> int:
+        """Not every kind of token gets the same discount."""
+        ours, theirs = self.endpoint.frozen.price, other.frozen.price
+        if ours is None or theirs is None:
+            return sample.cost
+        usual = Usage(
+            input=(sample.tokens - sample.output - sample.cache_read) // sample.calls,
+            cache_read=sample.cache_read // sample.calls,
+            output=sample.output // sample.calls,
+        )
+        at_their_rates = theirs.cost(usual, self._now, {})
+        if not at_their_rates:
+            return sample.cost
+        return sample.cost * ours.cost(usual, self._now, {}) // at_their_rates
+
+    def _likely_hold(self, call: PlannedCall, worst: Amount) -> Amount:
+        if not call.stand_ins:
+            return worst
+        usual = replace(call.request, input_bytes=_usual_bytes(call))
+        return replace(call, request=usual).worst_case(self._observed)
 
     def _assumed_output(self) -> int | None:
         """In tokens. None where only the `max_usd` of a call is known."""
@@ -91,11 +134,7 @@ class Tally:
         output = self._assumed_output()
         if output is None:
             return worst
-        # A stand-in is as long as an answer may be, which is longer than a usual one.
-        input_bytes = call.request.input_bytes
-        for stand_in in call.stand_ins:
-            input_bytes -= max(stand_in - ASSUMED_OUTPUT_TOKENS * BYTES_PER_TOKEN, 0)
-        tokens = max(input_bytes, 0) // BYTES_PER_TOKEN
+        tokens = _usual_bytes(call) // BYTES_PER_TOKEN
         if attached := call.request.attached:
             tokens += attached.usual_tokens
             self._image_tokens = max(self._image_tokens, attached.usual_tokens)
@@ -103,3 +142,11 @@ class Tally:
         price = self.endpoint.frozen.price
         usd = price.cost(usage, self._now, {}) if price else 0
         return Amount(usd, calls=1, tokens=usage.total)
+
+
+def _usual_bytes(call: PlannedCall) -> int:
+    """A stand-in is as long as an answer may be, which is longer than a usual one."""
+    input_bytes = call.request.input_bytes
+    for stand_in in call.stand_ins:
+        input_bytes -= max(stand_in - ASSUMED_OUTPUT_TOKENS * BYTES_PER_TOKEN, 0)
+    return max(input_bytes, 0)

@@ -4,14 +4,13 @@ It goes through every task as a run would, with nothing sent. That also finds ev
 cases before any money is spent.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 from ...journal.events import EXPERIMENT_ROLES, Role
 from ...journal.limits import Limit
 from ...journal.money import Usd, sum_if_known, to_usd
-from ...journal.prices import Price
 from ...projections.folds.budget import describe
 from ...projections.formatting import Notice, counted
 from ..endpoints.endpoint import Endpoint
@@ -20,22 +19,19 @@ from ..paying.planned_call import PlannedCall
 from ..paying.planned_case import PlannedCase
 from ..work.context import History, planned_calls
 from ..work.workload import Task, Workload
+from .batch_plan import BatchPlan, BatchPlanner
 from .case_estimates import CaseTally
 from .estimates import Tally
 from .hold_notices import about_doubts, about_holds
 from .limit_coverage import LimitCoverage
-
-
-class PlanGroup(Struct, frozen=True, kw_only=True):
-    role: Role
-    model: str
-    calls: int
-    estimate_usd: Usd | None
-    worst_case_usd: Usd | None
-    basis: str
-    simulated: bool
-    price: str
-    """Where the price comes from, with the name that the table matched."""
+from .plan_groups import (
+    PlanGroup,
+    group_of,
+    likely_total,
+    metered_group,
+    worst_total,
+    worst_with_retries,
+)
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -62,6 +58,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     warnings: list[Notice]
     early_stopping: str | None = None
     """In words: the stops that the saved results give, and whether more may come."""
+    batches: BatchPlan | None = None
 
     @property
     def total_calls(self) -> int:
@@ -70,12 +67,18 @@ class Plan(Struct, frozen=True, kw_only=True):
 
 class Planner:
     def __init__(
-        self, history: History, tasks: Iterable[Task], limits: Sequence[Limit], now: int
+        self,
+        history: History,
+        tasks: Iterable[Task],
+        limits: Sequence[Limit],
+        now: int,
+        waves: Mapping[Task, int],
     ) -> None:
         """Raises InputError for a mistake in a case, or a limit that could not be kept."""
         self._state = history.state
         self._limits = limits
-        self._now = now
+        assert history.batching is not None
+        self._batches = BatchPlanner(history.batching, history.state, limits, now)
         self._tallies: dict[tuple[Role, Endpoint], Tally] = {}
         self._case_tallies: dict[str, CaseTally] = {}
         """By metered arm."""
@@ -90,6 +93,7 @@ class Planner:
                 else:
                     self._add(planned)
             self._coverage.end_task(task.case.id)
+            self._batches.end_task(waves.get(task, 0))
         for role, endpoint in self._tallies:
             require_price(endpoint, role, limits)
 
@@ -103,6 +107,10 @@ class Planner:
         guessed = any(tally.guessed for tally in self._tallies.values())
         in_doubt = any(endpoint.usd_doubts or endpoint.token_doubts for endpoint in self.endpoints)
         return guessed or in_doubt or self._coverage.some_limit_is_near()
+
+    def about_rounds(self, workload: Workload) -> Iterator[Notice]:
+        """These go before all other warnings."""
+        return self._batches.about_rounds(self._coverage.cases / (len(workload.selected) or 1))
 
     def plan(
         self,
@@ -119,20 +127,21 @@ class Planner:
         for group in groups:
             calls[group.role] += group.calls
         metered = list(self._case_tallies.values())
-        likely = [_likely(tallies), *(tally.likely_usd for tally in metered)]
+        likely = [likely_total(tallies), *(tally.likely_usd for tally in metered)]
         metered_worst = [tally.worst_usd for tally in metered]
         no_estimates = [tally.notice() for tally in metered]
         simulated |= any(group.simulated for group in groups)
+        estimate = to_usd(sum_if_known(likely))
         return Plan(
             name=name,
             simulated=simulated,
             cases=len(workload.selected),
             cases_left=self._coverage.cases,
             calls=calls,
-            estimate_usd=to_usd(sum_if_known(likely)),
-            worst_case_usd=to_usd(sum_if_known([_worst(tallies), *metered_worst])),
+            estimate_usd=estimate,
+            worst_case_usd=to_usd(sum_if_known([worst_total(tallies), *metered_worst])),
             worst_case_with_retries_usd=to_usd(
-                sum_if_known([_worst_with_retries(tallies), *metered_worst])
+                sum_if_known([worst_with_retries(tallies), *metered_worst])
             ),
             spent_usd=to_usd(self._state.budget.used().usd),
             attempts_made=len(self._state.ledger.entries),
@@ -142,26 +151,33 @@ class Planner:
                 *workload.notices,
                 *filter(None, no_estimates),
                 *self._about_limits(concurrency),
-                *self._about_endpoints(callable_endpoints),
+                *dict.fromkeys(self._about_endpoints(callable_endpoints)),
                 *self._about_earlier_runs(),
+                *self._batches.about_time_guard(workload),
             ],
+            batches=self._batches.plan(estimate),
         )
 
     def _add(self, call: PlannedCall) -> None:
         if call.endpoint not in self.endpoints:
             self.endpoints.append(call.endpoint)
+        if call.is_in_a_batch:
+            self._batches.add_open_item(call)
+            return
         if call.accepted:
-            self._jobs_to_collect += 0 if call.is_in_a_batch else 1
+            self._jobs_to_collect += 1
             return
         key = call.purpose.role, call.endpoint
         if key not in self._tallies:
-            self._tallies[key] = Tally(call.endpoint, self._state.observed_costs, self._now)
+            self._tallies[key] = self._batches.new_tally(call.endpoint)
         estimate = self._tallies[key].add(call)
         self._coverage.add_call(call.purpose.role, estimate)
+        self._batches.add(call, estimate)
 
     def _add_case(self, planned: PlannedCase) -> None:
         if planned.arm not in self._case_tallies:
             self._case_tallies[planned.arm] = CaseTally(planned)
+            self._batches.add_metered(planned.arm)
         self._coverage.add_call("arm", self._case_tallies[planned.arm].add(planned))
 
     def _groups(self) -> list[PlanGroup]:
@@ -169,9 +185,9 @@ class Planner:
         by_role: dict[Role, dict[str, list[Tally]]] = {role: {} for role in EXPERIMENT_ROLES}
         for (role, endpoint), tally in self._tallies.items():
             by_role[role].setdefault(endpoint.frozen.model, []).append(tally)
-        groups = [_metered_group(tally) for tally in self._case_tallies.values()]
+        groups = [metered_group(tally) for tally in self._case_tallies.values()]
         for role, by_model in by_role.items():
-            groups += [_group(role, tallies) for tallies in by_model.values()]
+            groups += [group_of(role, tallies) for tallies in by_model.values()]
         return groups
 
     def _about_limits(self, concurrency: int) -> Iterator[Notice]:
@@ -206,66 +222,3 @@ class Planner:
         if unpriced:
             attempts = counted(unpriced, "unpriced attempt")
             yield Notice("unpriced", f"The {attempts} so far count as no dollars.")
-
-
-def _group(role: Role, tallies: Sequence[Tally]) -> PlanGroup:
-    frozen = tallies[0].endpoint.frozen
-    bases = dict.fromkeys(basis for tally in tallies for basis in tally.bases())
-    return PlanGroup(
-        role=role,
-        model=frozen.model,
-        calls=sum(tally.calls for tally in tallies),
-        estimate_usd=to_usd(_likely(tallies)),
-        worst_case_usd=to_usd(_worst(tallies)),
-        basis="; ".join(bases),
-        simulated=frozen.simulated,
-        price=_price_source(frozen.price),
-    )
-
-
-def _metered_group(tally: CaseTally) -> PlanGroup:
-    """It goes by its arm's name, since the program chooses the models."""
-    return PlanGroup(
-        role="arm",
-        model=tally.arm,
-        calls=tally.calls,
-        estimate_usd=to_usd(tally.likely_usd),
-        worst_case_usd=to_usd(tally.worst_usd),
-        basis=tally.basis,
-        simulated=tally.is_simulated,
-        price="metered",
-    )
-
-
-def _priced(tallies: Sequence[Tally]) -> bool:
-    return all(tally.endpoint.priced for tally in tallies)
-
-
-def _bounded(tallies: Sequence[Tally]) -> bool:
-    if any(tally.guessed or tally.endpoint.usd_doubts for tally in tallies):
-        return False
-    return _priced(tallies)
-
-
-def _likely(tallies: Sequence[Tally]) -> int | None:
-    if not _priced(tallies):
-        return None
-    return sum(tally.likely_usd for tally in tallies)
-
-
-def _worst(tallies: Sequence[Tally]) -> int | None:
-    if not _bounded(tallies):
-        return None
-    return sum(tally.worst_usd for tally in tallies)
-
-
-def _worst_with_retries(tallies: Sequence[Tally]) -> int | None:
-    if not _bounded(tallies):
-        return None
-    return sum(tally.worst_usd_with_retries for tally in tallies)
-
-
-def _price_source(price: Price | None) -> str:
-    if price is None:
-        return "unpriced"
-    return f"{price.source}, {price.matched}" if price.matched else price.source

@@ -203,7 +203,8 @@ class Session:
         else:
             tasks, pause = self._within_pilot(unfinished_tasks(self._workload, self.state))
             self._tasks = TaskQueue(tasks, pause)
-        self._planner = Planner(self._history, tasks, self.limits, now_ms())
+        waves = self._stopping.waves if self._stopping else {}
+        self._planner = Planner(self._history, tasks, self.limits, now_ms(), waves)
         self.plan = self._planner.plan(
             self._experiment.path.stem,
             self._workload,
@@ -211,7 +212,7 @@ class Session:
             concurrency=self._settings.concurrency,
             callable_endpoints=self._catalog.endpoints,
         )
-        self.plan.warnings[:0] = notices
+        self.plan.warnings[:0] = [*self._planner.about_rounds(self._workload), *notices]
         if self._stopping:
             self.plan = replace(self.plan, early_stopping=self._stopping.outlook())
 

@@ -12,15 +12,23 @@ class Batching:
         """`by_default` is `--batch`. A model's own `batch` overrides it, either way."""
         self._catalog = catalog
         self._limits = limits
-        self._by_default = by_default
+        self.by_default = by_default
         self._twins: dict[Endpoint, Endpoint | None] = {}
 
     @property
     def is_in_use(self) -> bool:
         return any(self.twin_of(endpoint) for endpoint in self._catalog.endpoints)
 
+    def with_flag(self) -> "Batching":
+        """What `--batch` would do."""
+        return self if self.by_default else Batching(self._catalog, self._limits, True)
+
+    def direct_of(self, endpoint: Endpoint) -> Endpoint:
+        """The endpoint itself, unless it is a twin."""
+        return self._catalog.direct_of(endpoint)
+
     def is_asked_for(self, endpoint: Endpoint) -> bool:
-        return self._by_default if endpoint.batch_setting is None else endpoint.batch_setting
+        return self.by_default if endpoint.batch_setting is None else endpoint.batch_setting
 
     def why_not(self, endpoint: Endpoint) -> str | None:
         """None if it can be batched under these limits, whether or not that is asked for."""

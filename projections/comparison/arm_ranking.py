@@ -48,9 +48,11 @@ class RankedArm(Measured, frozen=True, kw_only=True):
     lacking: int
     """Answers with no result, where another arm has one for the same case and repeat."""
     cost_per_case_usd: Usd | None
-    """None if it is not known in full."""
+    """At direct rates. None if it is not known in full."""
     unmetered: bool
     median_ms: float | None
+    batched: int = 0
+    """The answers that used a batched call. They have no time, and count at direct rates."""
 
 
 class ArmRanking(Struct, frozen=True, kw_only=True):
@@ -103,9 +105,10 @@ def arm_ranking(
             rank=ranks.get(name),
             standing=standing,
             lacking=lacking[name],
-            cost_per_case_usd=None if cost.unmetered else cost.cost_per_case_usd,
+            cost_per_case_usd=None if cost.unmetered else cost.compared_per_case,
             unmetered=cost.unmetered,
             median_ms=cost.median_ms,
+            batched=cost.batched,
         )
         arms.append(row)
     return ArmRanking(

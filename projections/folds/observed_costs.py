@@ -22,6 +22,9 @@ class CostSample(Struct):
     most_tokens: int = 0
     most_hold: int = 0
     most_hold_tokens: int = 0
+    output: int = 0
+    """Of `tokens`, as is the next."""
+    cache_read: int = 0
 
 
 def kind_of_call(purpose: Purpose, endpoint: str) -> str:
@@ -41,6 +44,8 @@ class ObservedCosts(Fold):
     """By endpoint, how many have ended without one."""
     python_calls: dict[str, dict[str, int]] = {}
     """By spec, the most calls that one unit of Python or of a tool loop made to an endpoint."""
+    longest_outputs: dict[str, int] = {}
+    """By endpoint, in tokens."""
 
     def _unit_written(self, event: UnitWritten, context: EventContext) -> None:
         unit = event.unit
@@ -82,6 +87,11 @@ class ObservedCosts(Fold):
         sample.most_tokens = max(sample.most_tokens, tokens)
         sample.most_hold = max(sample.most_hold, entry.hold or 0)
         sample.most_hold_tokens = max(sample.most_hold_tokens, entry.hold_tokens)
+        if usage := entry.usage:
+            sample.output += usage.output
+            sample.cache_read += usage.cache_read
+            if usage.output > self.longest_outputs.get(entry.endpoint, 0):
+                self.longest_outputs[entry.endpoint] = usage.output
 
     def _raise_holds(self, endpoint: str, charged: Amount) -> None:
         least = self.least_holds.get(endpoint, NOTHING)

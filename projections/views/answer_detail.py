@@ -57,6 +57,8 @@ class AnswerDetail(Struct, frozen=True, kw_only=True):
     panel: PairDetail | None = None
     tools: list[ToolRunDetail] = []
     ends_in_calls: bool = False
+    batched: bool = False
+    """It used a batched call, so it has no time."""
 
 
 class ArmAnswers:
@@ -97,6 +99,7 @@ class ArmAnswers:
             panel=self._pair(arm, case, repeat),
             tools=tool_run_details(self._state, self._texts, answer),
             ends_in_calls=answer.ends_in_calls,
+            batched=self._state.ledger.any_batched(answer.attempts),
         )
 
     def _after_stop(self, arm: FrozenArm, case: int, repeat: int) -> AnswerDetail:

@@ -29,10 +29,13 @@ class RowCost(Struct, frozen=True):
     """The holds of the attempts that are unknown or still open."""
     unmeasured: list[str]
     """Why it may have cost more than `settled_usd`."""
+    batched: bool = False
+    """Some of it is at batch rates."""
 
 
 class RowCosts:
     def __init__(self, state: State) -> None:
+        self.has_batches = bool(state.revisions.batched)
         self._own_code = state.own_code
         self._unmetered = {(code.section, code.name) for code in state.own_code.unmetered()}
         self._charges: defaultdict[AnswerKey, _Charges] = defaultdict(dict)
@@ -63,6 +66,7 @@ class RowCosts:
                 grading_usd=to_usd(grading_usd),
                 unsettled_usd=to_usd(_unsettled(behind_it)),
                 unmeasured=_doubts(behind_it, is_unmetered or arm_is_unmetered),
+                batched=any(entry.batch and entry.outcome != "void" for entry in behind_it),
             )
             answering = []
             arm_usd = None if arm_usd is None else 0

@@ -30,6 +30,7 @@ def test_a_sample_has_the_totals_and_the_most_of_its_settled_attempts(records):
             most_tokens=70,
             most_hold=30 * CENT,
             most_hold_tokens=900,
+            output=10,
         )
     }
 
