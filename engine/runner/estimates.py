@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...journal.usage import Usage
-from ...projections.folds.budget import NOTHING, Amount
+from ...projections.folds.budget import Amount
 from ...projections.folds.observed_costs import CostSample, ObservedCosts, kind_of_call
 from ...projections.formatting import counted
 from ..endpoints.endpoint import BYTES_PER_TOKEN, Endpoint
@@ -19,8 +19,8 @@ _DECIDERS = {False: "Python decides the calls", True: "the model decides the ste
 class Estimate(Struct, frozen=True, gc=False):
     likely: Amount
     worst: Amount
-    likely_hold: Amount = NOTHING
-    """Of a batched call. It is below `worst` if it quotes an answer that may be long."""
+    likely_hold: Amount | None = None
+    """Of a batched call that quotes an answer, which is usually shorter than it may be."""
 
 
 class Tally:
@@ -62,9 +62,9 @@ class Tally:
         self.guessed |= call.guessed
         if call.guessed:
             self._deciders[_DECIDERS[call.is_a_step]] = None
-        if not self.endpoint.frozen.batched:
+        if not (self.endpoint.frozen.batched and call.stand_ins):
             return Estimate(likely, worst)
-        return Estimate(likely, worst, self._likely_hold(call, worst))
+        return Estimate(likely, worst, self._likely_hold(call))
 
     def bases(self) -> Iterator[str]:
         """What the estimate rests on."""
@@ -115,9 +115,7 @@ class Tally:
             return sample.cost
         return sample.cost * ours.cost(usual, self._now, {}) // at_their_rates
 
-    def _likely_hold(self, call: PlannedCall, worst: Amount) -> Amount:
-        if not call.stand_ins:
-            return worst
+    def _likely_hold(self, call: PlannedCall) -> Amount:
         usual = replace(call.request, input_bytes=_usual_bytes(call))
         return replace(call, request=usual).worst_case(self._observed)
 

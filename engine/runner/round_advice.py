@@ -2,19 +2,42 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
 
 from ...journal.limits import Limit
 from ...projections.folds.budget import Amount, amount_of, describe, wanted
 from ...projections.folds.state import State
 from ...projections.formatting import Notice, counted
-from ..endpoints.endpoint import Endpoint, Request
-from .rounds import Forecast, Load, Rounds, Source
+from ..endpoints.endpoint import BYTES_PER_TOKEN, Endpoint
+from .rounds import Forecast, Rounds, Source
 
 _MANY_MORE = 2
 """Rounds beyond the least. One more is shown in the plan, but is not worth a warning."""
 _SMALLEST_CAP = 16
 """OpenAI's Responses format takes no less."""
+
+
+class _Cap:
+    """One `max_tokens` for each of some models that now has more."""
+
+    def __init__(self, tokens: int, models: Sequence[Endpoint]) -> None:
+        self.tokens = tokens
+        self.lowered = [model for model in models if (model.max_tokens or 0) > tokens]
+
+    def frees(self, source: Source) -> Amount:
+        """How much less one call would hold, with a shorter reply and shorter answers to quote."""
+        endpoint = source.endpoint
+        shortened = {model.longest_reply for model in self.lowered}
+        quoted = [size for size in source.stand_ins if size in shortened]
+        before = endpoint.assumed_request(sum(quoted))
+        after = endpoint.assumed_request(len(quoted) * self.tokens * BYTES_PER_TOKEN)
+        if endpoint in self.lowered and endpoint.max_tokens and after.output_cap:
+            # A request for several choices holds the cap for each.
+            after = replace(after, output_cap=after.output_cap * self.tokens // endpoint.max_tokens)
+        now, then = endpoint.hold(before), endpoint.hold(after)
+        return Amount(usd=(now.usd or 0) - (then.usd or 0), tokens=now.tokens - then.tokens)
 
 
 class RoundAdvice:
@@ -64,62 +87,52 @@ class RoundAdvice:
                     taken -= wanted(limit, {entry.purpose.role: amount_of(entry)})
         return taken
 
-    def _peak(self, limit: Limit, cap: int | None = None) -> int:
-        """The most room in use at once, if each stage is one round and no cap is above `cap`."""
-        held: Counter[tuple[int, int]] = Counter()
-        kept: Counter[tuple[int, int]] = Counter()
+    def _peak(self, limit: Limit, cap: _Cap | None = None) -> int:
+        """The room that lets in all the tasks of each wave at once."""
+        reserved: Counter[int] = Counter()
+        kept: Counter[int] = Counter()
         for source, load in self._rounds.loads[limit].items():
-            hold = load.hold - _freed_by(cap, limit, source, load)
-            stage = source.wave, source.stage
-            held[stage] += hold if load.batched else load.cost
-            kept[stage] += min(load.cost, hold) if load.batched else load.cost
+            # Only the first wave starts before any tool loop has finished.
+            is_first = source.wave == min(reserved, default=source.wave)
+            room = load.reserved + (load.untried if is_first else 0)
+            if cap and source.keeps_its_room:
+                holds = room / (load.reserved or 1) * load.calls
+                room -= round(holds * wanted(limit, {source.role: cap.frees(source)}))
+            reserved[source.wave] += room
+            kept[source.wave] += min(load.cost, room)
         peak = 0
         spent = 0
-        for stage in sorted(held):
-            peak = max(peak, spent + held[stage])
-            spent += kept[stage]
+        for wave in sorted(reserved):
+            peak = max(peak, spent + reserved[wave])
+            spent += kept[wave]
         return peak
 
     def _cap_advice(self, limit: Limit, share_left: float) -> str | None:
         """None unless some cap would do that is no shorter than the replies so far."""
-        batched = [source for source, load in self._rounds.loads[limit].items() if load.batched]
-        endpoints = list(dict.fromkeys(source.endpoint for source in batched))
+        holding = [each.endpoint for each in self._rounds.loads[limit] if each.keeps_its_room]
+        models = [each for each in dict.fromkeys(holding) if not each.self_reporting]
         room = limit.value - self._taken(limit)
 
-        def is_too_high(cap: int) -> bool:
+        def is_too_high(tokens: int) -> bool:
             # A new cap makes new calls, so the cases that are done would be done again.
-            return self._peak(limit, cap) / share_left > room
+            return self._peak(limit, _Cap(tokens, models)) / share_left > room
 
-        highest = max([endpoint.max_tokens or 0 for endpoint in endpoints], default=0)
-        cap = _rounded_down(bisect_left(range(1, highest), True, key=is_too_high))
-        lowered = [endpoint for endpoint in endpoints if (endpoint.max_tokens or 0) > cap]
-        longest = max([self._longest_reply(endpoint) for endpoint in lowered], default=0)
-        if cap < max(_SMALLEST_CAP, longest):
+        highest = max([model.max_tokens or 0 for model in models], default=0)
+        cap = _Cap(_rounded_down(bisect_left(range(1, highest), True, key=is_too_high)), models)
+        longest = max([self._longest_reply(model) for model in cap.lowered], default=0)
+        if cap.tokens < max(_SMALLEST_CAP, longest):
             return None
-        models = " and ".join(dict.fromkeys(f'"{each.frozen.model}"' for each in lowered))
-        advice = f"set max_tokens of {models} to {cap} if replies fit in that"
+        names = " and ".join(dict.fromkeys(f'"{model.frozen.model}"' for model in cap.lowered))
+        advice = f"set max_tokens of {names} to {cap.tokens} if replies fit in that"
         return f"{advice} (saved ones are then bought again)" if longest else advice
 
-    def _longest_reply(self, twin: Endpoint) -> int:
+    def _longest_reply(self, model: Endpoint) -> int:
         """In tokens, batched or not."""
         longest = 0
         for digest, tokens in self._state.observed_costs.longest_outputs.items():
-            if self._state.ledger.endpoints[digest].identity == twin.frozen.identity:
+            if self._state.ledger.endpoints[digest].identity == model.frozen.identity:
                 longest = max(longest, tokens)
         return longest
-
-
-def _freed_by(cap: int | None, limit: Limit, source: Source, load: Load) -> int:
-    """How much less these calls would hold under a lower `max_tokens`."""
-    endpoint = source.endpoint
-    if cap is None or not endpoint.max_tokens or cap >= endpoint.max_tokens:
-        return 0
-    # A request for several choices holds the cap for each.
-    output = endpoint.assumed_request(0).output_cap or endpoint.max_tokens
-    now = endpoint.least_hold
-    then = endpoint.hold(Request("", 0, cap * output // endpoint.max_tokens))
-    each = Amount(usd=(now.usd or 0) - (then.usd or 0), tokens=now.tokens - then.tokens)
-    return load.batched * wanted(limit, {source.role: each})
 
 
 def _rounded_up(number: int) -> int:
