@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("support")
 
+from support.batching import Batched  # noqa: E402
 from support.project import Project  # noqa: E402
 from support.providers import Providers  # noqa: E402
 from support.server import Server  # noqa: E402
@@ -98,6 +99,11 @@ def providers():
     providers = Providers()
     yield providers
     providers.close()
+
+
+@pytest.fixture
+def batched(project, providers, monkeypatch):
+    return Batched(project, providers, monkeypatch)
 
 
 @pytest.fixture

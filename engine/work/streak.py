@@ -41,7 +41,11 @@ class Streak:
             model = self._endpoint.frozen.model
             replies = f'{self._useless_in_a_row} paid replies in a row from "{model}"'
             reason = f"{replies} {fault}, unless such replies are expected"
-            context.require_run().paid_path.admission.stop(PAUSE_CODE, reason)
+            admission = context.require_run().paid_path.admission
+            if context.state.ledger.entries[result.attempt].batch:
+                admission.close(PAUSE_CODE, reason)  # The rest of it is paid for, and is filed.
+            else:
+                admission.stop(PAUSE_CODE, reason)
 
     def _most_allowed(self, context: Context) -> int:
         # A setting that has worked so far gets longer, since hard cases often stand together.

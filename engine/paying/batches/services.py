@@ -38,15 +38,17 @@ class Services:
         self._secrets = secrets
         self._endpoints = endpoints
         self._network = Network()
-        self._by_endpoint: dict[Endpoint, BatchService] = {}
+        self._by_model: dict[tuple[str, str], BatchService] = {}
+        """By name and address, so that a model and its twin share a key."""
         self.simulated = SimulatedBatches(recorder, self._network)
 
     def of(self, endpoint: ModelEndpoint) -> BatchService:
         if endpoint.frozen.simulated:
             return self.simulated
-        if endpoint not in self._by_endpoint:
-            self._by_endpoint[endpoint] = ProviderBatches(endpoint, self._network, self._secrets)
-        return self._by_endpoint[endpoint]
+        model = endpoint.frozen.model, endpoint.address
+        if model not in self._by_model:
+            self._by_model[model] = ProviderBatches(endpoint, self._network, self._secrets)
+        return self._by_model[model]
 
     def holding(self, batch: OpenBatch) -> BatchService | None:
         """None if no model of this run has its address."""

@@ -1,0 +1,74 @@
+import json
+
+from support.batching import both_providers
+from support.project import cli, money, wait_until
+from support.providers.batches import Fate
+
+
+def left_running(batched, provider="openai", **fate):
+    project = batched.setup(provider)
+    batched.first_batch(held=True, **fate)
+    project.run("--batch", "--no-wait", code=3)
+    return project
+
+
+def outcomes(project, *arguments, code=0):
+    return [each["outcome"] for each in project.json("cancel", *arguments, code=code)["batches"]]
+
+
+@both_providers
+def test_cancel_stops_a_batch_and_the_next_run_books_what_had_finished(batched, provider):
+    project = left_running(batched, provider, cancel_after=1)
+    assert f'{batched.made[0].id} of "m" is being cancelled' in project.text("cancel")
+    assert outcomes(project) == ["ended"]
+    project.run("--batch", code=3)
+    assert batched.pause()[0] == "cancelled"
+    batched.assert_bought_once(1)
+    assert project.text("cancel") == "No batch is open.\n"
+
+
+def test_it_works_beside_a_run_that_is_waiting(batched):
+    project = batched.setup()
+    batched.first_batch(held=True)
+    process = project.start("--batch")
+    wait_until(lambda: batched.made and project.events("--type", "batch_accepted"))
+    assert outcomes(project) == ["cancelling"]
+    assert "was cancelled" in process.communicate(timeout=60)[1]
+    assert process.returncode == 3
+
+
+def test_only_the_batches_that_are_named_are_cancelled(batched):
+    project = batched.setup()
+    arms = {"a": project.settings["arms"]["a"], "b": {"model": "j", "prompt": "b {{ question }}"}}
+    batched.every_batch(held=True)
+    project.edit(arms=arms).run("--batch", "--no-wait", code=3)
+    assert outcomes(project, batched.made[1].id) == ["cancelling"]
+    assert [batch.ending for batch in batched.made] == [None, "cancelled"]
+    assert 'no open batch "nope"' in cli("cancel", project.file, "nope", code=2).stderr
+
+
+def test_a_batch_whose_create_was_lost_is_cancelled_by_its_label(batched):
+    assert outcomes(left_running(batched, lose_reply="drop")) == ["cancelling"]
+
+
+def test_a_batch_that_may_be_someone_elses_is_never_cancelled(batched):
+    stranger = batched.providers.batches.add_stranger("anthropic", 4, Fate(held=True))
+    project = left_running(batched, "anthropic", lose_reply="drop")
+    assert "someone else's" in project.text("cancel", code=3).replace("\n", " ")
+    assert (stranger.ending, batched.made[0].ending) == (None, None)
+
+
+def test_a_missing_key_is_named(batched, monkeypatch):
+    project = left_running(batched)
+    monkeypatch.delenv("OPENAI_API_KEY")
+    assert "OPENAI_API_KEY" in json.dumps(project.json("cancel", code=3))
+
+
+def test_abandon_books_a_named_batch_as_unknown(batched):
+    project = left_running(batched)
+    held = money(project.json("spend"))[2]
+    assert "name the batch" in cli("cancel", project.file, "--abandon", code=2).stderr
+    assert outcomes(project, batched.made[0].id, "--abandon") == ["abandoned"]
+    assert money(project.json("spend")) == [0, held, 0]
+    project.run("--batch")
+    batched.assert_bought_once(4, unknown=True)

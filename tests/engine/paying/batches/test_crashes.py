@@ -1,0 +1,134 @@
+"""Real processes, ended at the worst moments, and creates whose reply is lost."""
+
+import signal
+
+import pytest
+
+from support.batching import both_providers
+from support.project import money, wait_until
+from support.providers.batches import Fate
+
+
+def run_until_killed(batched, moment, **fate):
+    def kill():
+        process = batched.project.processes[0]
+        process.kill()
+        process.wait()
+
+    batched.first_batch(**{moment: kill}, **fate)
+    process = batched.project.start("--batch")
+    process.communicate(timeout=60)
+    assert process.returncode == -signal.SIGKILL
+
+
+@both_providers
+def test_a_kill_just_before_the_create_is_unknown_after_a_wait_and_sent_again(batched, provider):
+    project = batched.setup(provider)
+    run_until_killed(batched, "before_create", never_made=True)
+    project.run("--batch")
+    batched.assert_bought_once(4, unknown=True)
+
+
+@both_providers
+def test_a_kill_between_the_create_and_its_reply_buys_nothing_twice(batched, provider):
+    project = batched.setup(provider)
+    run_until_killed(batched, "after_create", polls=3)
+    project.run("--batch")
+    assert batched.sizes == [4]
+    batched.assert_bought_once(4)
+
+
+@both_providers
+def test_a_kill_while_collecting_buys_nothing_twice(batched, provider):
+    project = batched.setup(provider)
+    run_until_killed(batched, "during_results")
+    project.run("--batch")
+    assert batched.sizes == [4]
+    batched.assert_bought_once(4)
+
+
+def test_a_kill_before_anything_was_sent_releases_the_holds(batched):
+    project = batched.setup()
+
+    def kill_at_upload(request):
+        project.processes[0].kill()
+        project.processes[0].wait()
+
+    batched.providers.batches.fault = kill_at_upload
+    project.start("--batch").communicate(timeout=60)
+    project.run("--batch")
+    batched.assert_bought_once(4)
+
+
+def test_ctrl_c_leaves_with_the_batch_running_and_held(batched):
+    project = batched.setup()
+    batched.first_batch(held=True)
+    process = project.start("--batch")
+    wait_until(lambda: batched.made and project.events("--type", "batch_accepted"))
+    process.send_signal(signal.SIGINT)
+    _, said = process.communicate(timeout=60)
+    assert (process.returncode, batched.made[0].ending) == (3, None)
+    assert "finishing open calls" not in said
+    assert money(project.json("spend"))[1] == 0
+
+    batched.providers.batches.release()
+    project.run()
+    batched.assert_bought_once(4)
+
+
+@both_providers
+@pytest.mark.parametrize("loss", ["drop", 500, 504])
+def test_a_create_whose_reply_is_lost_is_found_and_not_repeated(batched, provider, loss):
+    batched.first_batch(lose_reply=loss, hidden_for=1, polls=2)
+    batched.setup(provider).run("--batch")
+    assert batched.sizes == [4]
+    batched.assert_bought_once(4)
+
+
+@both_providers
+def test_it_is_found_among_many_strangers_of_the_same_size(batched, provider):
+    project = batched.setup(provider)
+    batches = batched.providers.batches
+    running = batches.add_stranger(provider, 4, Fate(held=True))
+    batched.first_batch(lose_reply="drop")
+    project.run("--batch", "--no-wait", code=3)
+    for size in (4, *[1] * 100):
+        batches.add_stranger(provider, size)
+    project.run("--batch")
+    assert (batched.sizes, running.ending) == ([4], None)
+    batched.assert_bought_once(4)
+
+
+def test_nothing_is_sent_again_while_a_batch_that_may_be_ours_is_running(batched):
+    project = batched.setup("anthropic")
+    stranger = batched.providers.batches.add_stranger("anthropic", 4, Fate(polls=30))
+    batched.first_batch(never_made=True)
+    project.run("--batch")
+    assert stranger.ended_at < batched.made[0].created_at
+    batched.assert_bought_once(4, unknown=True)
+
+
+@both_providers
+def test_a_create_that_the_provider_says_failed_costs_nothing_if_no_batch_shows(batched, provider):
+    batched.first_batch(refuse=503)
+    batched.setup(provider).run("--batch")
+    batched.assert_bought_once(4)
+
+
+def test_a_batch_is_not_given_up_while_the_list_cannot_be_read(batched):
+    project = batched.setup()
+    batched.first_batch(lose_reply="drop")
+    batches = batched.providers.batches
+    batches.fault = lambda request: 503 if request.method == "GET" else None
+    project.run("--batch", code=3)
+    assert "cannot be collected: HTTP 503" in batched.pause()[1]
+    batches.fault = lambda request: None
+    project.run("--batch")
+    batched.assert_bought_once(4)
+
+
+def test_a_lost_batch_counts_against_the_limit_on_unknown_attempts(batched):
+    project = batched.setup(limits={"unknown": 2})
+    batched.first_batch(never_made=True)
+    project.run("--batch", code=3)
+    assert (batched.pause()[0], batched.made) == ("limits.unknown", [])
