@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -18,6 +19,7 @@ from evalledger.journal.events import Exchange
 from support.simulation import MAX_TOKENS, World
 
 BATCH_FAULTS = ("unreachable", "throttled", "error", "lost_before", "lost_after")
+KEYS = {"OPENAI_API_KEY": "sk-for-a-simulation", "ANTHROPIC_API_KEY": "sk-ant-for-a-simulation"}
 EPOCH = 1_800_000_000
 
 
@@ -41,6 +43,8 @@ class BatchWorld(World):
     def __init__(self, folder):
         super().__init__(folder)
         self.batches, self.files = {}, {}
+        self.delivered = {}
+        """By item, the request of each that was billed. No crash can lose its reply."""
         self.began = EPOCH
         self.latest = EPOCH
         self.looks = []
@@ -49,19 +53,19 @@ class BatchWorld(World):
     def run(self, step, **model_keys):
         """Each run begins a while after the last."""
         self.began = self.latest + (1, 30, 5000)[step.seed % 3]
-        with patch.object(recorder, "time", SimpleNamespace(time=lambda: self.began)):
+        clock = SimpleNamespace(time=lambda: self.began)
+        with patch.object(recorder, "time", clock), patch.dict(os.environ, KEYS):
             return super().run(replace(step, similar=False), **model_keys)
 
-    def flags(self):
-        return super().flags() | {"no_wait": self.step.no_wait}
+    def runs_to_recover(self):
+        """A run pauses on finding a batch cancelled, and leaves the tries that it finds used up."""
+        return 2 + sum(batch.ending == "cancelled" for batch in self.batches.values())
 
     def _settings(self, step, **model_keys):
         settings = super()._settings(step, **model_keys)
         models = dict(settings.models)
         for name, provider in (("arm", "openai"), ("judge", "anthropic")):
-            models[name] = msgspec.structs.replace(
-                models[name], provider=provider, batch=True, api_key_env=""
-            )
+            models[name] = msgspec.structs.replace(models[name], provider=provider, batch=True)
         return msgspec.structs.replace(settings, models=models)
 
     async def _request(self, method, url, headers, body, timeout, listener=None):
@@ -115,6 +119,7 @@ class BatchWorld(World):
         for item, request in items:
             if int(item.rpartition("-")[2]) > self.disk.durable:
                 self.sent_unrecorded.append(request)
+        self.requests += len(items)
         ending = "completed"
         if self.chance.random() < self.step.fault_rate:
             ending = self.chance.choice(("expired", "cancelled"))
@@ -141,17 +146,18 @@ class BatchWorld(World):
                     batch.results[item] = self._run_item(batch, item, request)
 
     def _run_item(self, batch, item, request):
-        """None if it fails. A batch's reply is never lost, so it stays in `replies` for good."""
+        """None if it fails."""
         if self.chance.random() < self.step.fault_rate / 4:
             return None
         body = json.dumps(request)
-        if list(self.delivered.values()).count(body) >= (self.most_repeats if batch.is_openai else 1):
+        most_times = self.most_repeats if batch.is_openai else 1
+        if list(self.delivered.values()).count(body) >= most_times:
             self.bought_again.append(body)
         self.delivered[item] = body
         tokens = self.chance.randint(1, len(json.dumps(request, separators=",:"))), MAX_TOKENS
         self.bill += Decimal(tokens[0] + 20 * tokens[1]) / 10**6 / 2
         if batch.is_openai:
-            text = f"{self.chance.choice(('GOOD', 'POOR'))} {len(self.delivered)}"
+            text = f"{self._quality(request)} {len(self.delivered)}"
             usage = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]}
             return self._reply(request, item, text) | {"usage": usage}
         content = [{"type": "text", "text": json.dumps({"score": int("GOOD" in body)})}]

@@ -55,6 +55,7 @@ class Step:
     crash_after_events: int | None = None
     interrupts: tuple = ()
     similar: bool = False
+    no_wait: bool = False
 
 
 def settings_of(step, **model_keys):
@@ -143,11 +144,10 @@ class World:
         with ExitStack() as stack:
             stack.enter_context(self.disk.crashing_after(step.crash_after_events))
             stack.enter_context(
-                patch.object(Network, "request", lambda _, *arguments: self._serve(*arguments[:5]))
+                patch.object(Network, "request", lambda _, *arguments: self._request(*arguments))
             )
-            session = stack.enter_context(
-                open_session(experiment, {"journal": self.journal}, write=True)
-            )
+            flags = {"journal": self.journal, "no_wait": step.no_wait}
+            session = stack.enter_context(open_session(experiment, flags, write=True))
 
             def schedule_interrupts():
                 for delay in step.interrupts:
@@ -157,6 +157,9 @@ class World:
                 live = run_virtually(session.run(schedule_interrupts))
         assert (live is None) == self.disk.crashed
         return self._check_promises(live, requests_before)
+
+    def runs_to_recover(self):
+        return 1
 
     def _settings(self, step, **model_keys):
         return settings_of(step, **model_keys)
@@ -169,6 +172,9 @@ class World:
 
     def _reply(self, request, request_id, text):
         return {"choices": [{"message": {"content": text}, "finish_reason": "stop"}]}
+
+    async def _request(self, method, url, headers, body, timeout, listener=None):
+        return await self._serve(method, url, headers, body, timeout)
 
     async def _serve(self, method, url, headers, body, timeout):
         chance, request = self.chance, json.loads(body)

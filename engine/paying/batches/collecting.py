@@ -5,6 +5,7 @@ from contextlib import aclosing
 from ....journal.events import BatchAccepted, BatchEnding, Exchange, Failure
 from ....projections.folds.batches import OpenBatch
 from ...endpoints.batch_service import BatchError, BatchService
+from ...endpoints.endpoint import BYTES_PER_TOKEN
 from ...endpoints.secrets import Secrets
 from ...providers.batches.format import RemoteBatch
 from ..admission import Admission
@@ -127,6 +128,7 @@ class Collecting:
         items = len(batch.attempts)
         fewer = items // 2
         if remote.queue_tokens:
-            tokens = sum(self._state.ledger.entries[each].hold_tokens for each in batch.attempts)
-            fewer = min(fewer, items * remote.queue_tokens // max(tokens, 1))
+            # A guess that is too high costs nothing: that batch is refused, and halved again.
+            size = sum(len(self._recorder.texts.request(each)) for each in batch.attempts)
+            fewer = min(fewer, items * remote.queue_tokens * BYTES_PER_TOKEN // size)
         return max(fewer, 1)

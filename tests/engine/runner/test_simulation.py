@@ -1,6 +1,7 @@
 import os
 import tempfile
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from evalledger.engine.endpoints.endpoint import Hold
 from evalledger.engine.meter.gate import CallGate
 from evalledger.engine.meter.relay import Relay
 from evalledger.engine.paying.admission import Admission
+from evalledger.engine.paying.batches import finding
 from evalledger.engine.paying.caller import Caller
 from evalledger.engine.paying.recorder import Recorder
 from evalledger.journal.events import AttemptAbandoned, Exchange
@@ -18,12 +20,14 @@ from evalledger.projections.folds.budget import Amount
 from evalledger.projections.folds.ledger import EntryChange, Ledger
 from evalledger.projections.folds.texts import Texts
 from evalledger.projections.views import answer_detail
+from support.batch_simulation import BatchWorld
 from support.meter_simulation import PURPOSES, MeterStep, MeterWorld
 from support.simulation import Step, World
 from support.tool_simulation import ToolWorld
 
 SCHEDULES = int(os.environ.get("EVALLEDGER_SCHEDULES", "20"))
 METER_SCHEDULES = int(os.environ.get("EVALLEDGER_SCHEDULES", "15"))
+BATCH_SCHEDULES = int(os.environ.get("EVALLEDGER_SCHEDULES", "12"))
 TOOL_SCHEDULES = int(os.environ.get("EVALLEDGER_SCHEDULES", "4"))
 
 steps = st.builds(
@@ -36,6 +40,7 @@ steps = st.builds(
     assertion=st.integers(0, 1),
     panel=st.booleans(),
     similar=st.booleans(),
+    no_wait=st.booleans(),
     microdollars=st.none() | st.integers(1, 100).map(lambda n: n * 1000),
     calls=st.none() | st.integers(0, 60),
     seconds=st.none() | st.integers(1, 8),
@@ -61,8 +66,11 @@ def play_in(kind, schedule):
             "seconds": None,
             "crash_after_events": None,
             "interrupts": (),
+            "no_wait": False,
         }
-        report = world.run(replace(schedule[-1], fault_rate=0, **calm))
+        last = replace(schedule[-1], fault_rate=0, **calm)
+        for _ in range(world.runs_to_recover()):
+            report = world.run(last)
         assert report.state == "complete" and all(
             set(score.ungraded) <= {"unreadable"} for score in report.scores
         )
@@ -78,6 +86,28 @@ def test_the_five_promises_hold_through_any_schedule(schedule):
 @given(schedules)
 def test_the_promises_hold_with_tools_images_and_embeddings(schedule):
     play_in(ToolWorld, schedule)
+
+
+@settings(max_examples=BATCH_SCHEDULES)
+@given(schedules)
+def test_the_promises_hold_with_batches(schedule):
+    play_in(BatchWorld, schedule)
+
+
+def test_a_batch_that_is_given_up_too_soon_is_caught(monkeypatch):
+    monkeypatch.setattr(finding, "SECONDS_TO_APPEAR", 0)
+    with pytest.raises(AssertionError, match="promise 3"):
+        play_in(BatchWorld, [Step(seed=97, cases=1, fault_rate=0.8)])
+
+
+def test_a_batch_is_polled_after_a_second_and_then_backs_off_to_a_minute(tmp_path):
+    world = BatchWorld(tmp_path)
+    world.seconds_to_run = (400,)
+    world.run(Step(cases=1, assertion=0))
+    looks = [0, *world.looks[: len(world.looks) // 2]]
+    waits = [round(later - earlier) for earlier, later in pairwise(looks)]
+    assert waits == sorted(waits)
+    assert (waits[0], waits[-2:]) == (1, [60, 60])
 
 
 def search(schedules, play):

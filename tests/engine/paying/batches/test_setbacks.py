@@ -7,7 +7,7 @@ from support.batching import both_providers, is_about
 from support.project import money
 from support.providers.batches import Fate
 
-QUEUE_IS_FULL = "Enqueued token limit reached for gpt-4o-mini. Limit: 500 enqueued tokens."
+QUEUE_IS_FULL = "Enqueued token limit reached for gpt-4o-mini. Limit: 60 enqueued tokens."
 
 
 def graded(report):
