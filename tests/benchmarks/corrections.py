@@ -178,6 +178,18 @@ def cluster_coverage(trials):
         print(f"{count:<14}", *cells, flush=True)
 
 
+def repeat_coverage(trials):
+    print("\ncoverage with three repeats, under the biased judge")
+    chance = random.Random(0)
+    found = {size: [] for size in SIZES}
+    for _ in range(trials):
+        repeats = zip(*(differences(chance, JUDGES["biased"]) for _ in range(3)), strict=True)
+        cases = [[sum(values) / 3 for values in zip(*case, strict=True)] for case in repeats]
+        for size, intervals in found.items():
+            intervals.append(corrected(cases, range(size)).interval(ALPHA))
+    print(*(f"{coverage_and_width(intervals)[0]:5.1f}" for intervals in found.values()))
+
+
 def labelling_until_it_settles(trials):
     print("\nfalse passes, labelling 50 more cases at a time up to 500: widened / not")
     chance = random.Random(0)
@@ -200,6 +212,7 @@ def main(trials):
     false_passes(trials)
     rate_coverage(trials // 2)
     cluster_coverage(trials // 2)
+    repeat_coverage(trials // 2)
     labelling_until_it_settles(trials)
     if trials >= FULL_TRIALS and not agrees:
         sys.exit("The cells marked ! are not as expected.")

@@ -8,7 +8,7 @@ from collections import Counter
 import openpyxl
 import pytest
 
-from support.labelling import drawn, equal_arms, filled, set_up, use
+from support.labelling import drawn, equal_arms, fairly_judged, filled, set_up, use
 from support.project import cli
 
 
@@ -116,5 +116,9 @@ def test_what_labels_cannot_go_with_is_refused(project, decide, message):
 
 def test_an_unfinished_run_cannot_be_drawn_from(project):
     project.setup(3).run("--pilot", 1, code=3)
+    assert "Finish the run first" in cli("label", project.file, "--by-case", code=2).stderr
+    rows = fairly_judged(100, lambda _: False, lambda _: True)
+    set_up(project, rows, decide={"stop_early": True})
+    assert project.json("report")["comparisons"][0]["stopped_at"]
     assert "Finish the run first" in cli("label", project.file, "--by-case", code=2).stderr
     assert not project.events("--type", "cases_drawn")
