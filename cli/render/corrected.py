@@ -46,11 +46,12 @@ def label_paragraphs(report: Report) -> Iterator[Paragraph]:
     alone: list[str] = []
     for gate in report.gates:
         if gate.corrected:
-            alone.append(f'"{gate.arm}" {words.percent_range(gate.corrected.labels_alone)}')
+            interval = words.percent_range(gate.corrected.labels_alone)
+            alone.append(f'"{gate.arm}" a rate of {interval}')
     for row in report.comparisons:
         if row.corrected:
             interval = words.points_range(row.corrected.labels_alone)
-            alone.append(f'"{row.arm}" {interval} points')
+            alone.append(f'"{row.arm}" a gap of {interval} points')
     sentences: list[str] = []
     if alone:
         sentences.append(f"with no judge, they would give {'; '.join(alone)}.")

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from ...journal.money import dollars
 from ...projections.comparison.arm_ranking import ArmRanking, RankedArm, Standing
 from ...projections.formatting import counted, score_text
@@ -31,7 +33,10 @@ def ranking_blocks(report: Report) -> list[Block]:
     ranking = shown(report)
     if ranking is None:
         return []
-    return [GAP, headline(ranking), GAP, _table(ranking), *notes(ranking)]
+    summary = headline(ranking)
+    if any(score.corrected for score in report.scores):
+        summary = replace(summary, lead="uncorrected ranking")
+    return [GAP, summary, GAP, _table(ranking), *notes(ranking)]
 
 
 def headline(ranking: ArmRanking) -> Paragraph:

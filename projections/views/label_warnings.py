@@ -110,6 +110,5 @@ def _about_an_idle_judge(
         yield Notice(
             "labels_alone",
             f"For {', '.join(dict.fromkeys(idle))}, the labels alone would give an interval as "
-            "tight, so the judge adds nothing. It agrees with them too little, or few cases are "
-            "left unlabelled.",
+            "tight, so the judge adds nothing to them.",
         )

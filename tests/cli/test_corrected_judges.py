@@ -167,6 +167,9 @@ def test_challengers_share_the_error_and_a_skip_can_leave_one_too_few_labels(pro
     assert (new["decision"], new["corrected"]["confidence"]) == ("pass", 0.975)
     assert new["corrected"]["labels"] == 30 and len(rows) > 120
     assert some["corrected"] is None and "and it takes 30" in some["reason"]
+    report = label(project, 40).run()
+    assert report["comparisons"][1]["corrected"]["labels"] == 32
+    assert "uncorrected ranking" in project.text("report")
 
 
 def test_clusters_widen_the_corrected_interval(project):
