@@ -5,6 +5,7 @@ from msgspec import Struct
 from ...engine.queries.shell import command_line
 from ...journal.events import RunPaused
 from ...journal.money import Usd, dollars
+from ...projections.folds.batches import WAITING
 from ...projections.views.report import Report
 from . import words
 
@@ -67,6 +68,10 @@ def _way_on(pause_code: str, commands: NextCommands) -> tuple[str, str]:
     # A limit for each run starts afresh with the next, so it need not be raised.
     if pause_code.startswith("limits.") and "per_run" not in pause_code:
         advice = f"To go on, raise {pause_code}, then:"
+    elif pause_code == WAITING:
+        advice = "A batch can take up to a day. To collect what is ready and go on:"
+    elif pause_code == "cancelled":
+        advice = "To send its other calls again:"
     elif pause_code in _NEEDS_PUTTING_RIGHT:
         advice = "Put that right, then:"
     else:
