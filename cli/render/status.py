@@ -7,6 +7,7 @@ from ...journal.money import dollars
 from ...projections.formatting import counted
 from ...projections.views.status import LimitUse, Status, UnitCount
 from . import words
+from .batches import open_batch_blocks
 from .blocks import GAP, Block, Paragraph, TextTable
 from .early_stopping import stopping_paragraphs
 
@@ -19,6 +20,7 @@ def status_blocks(status: Status) -> list[Block]:
     blocks += stopping_paragraphs(status.early_stopping, with_caution=False)
     if status.progress:
         blocks += [GAP, _progress_table(status.progress)]
+    blocks += open_batch_blocks(status.batches)
     if status.limits:
         blocks += [GAP, _limits_table(status.limits, bool(status.spend.unmetered))]
     blocks += [GAP, Paragraph(words.spent(status.spend), "title", lead="spent")]

@@ -9,6 +9,8 @@ engine worked out, from the state as it stood just before each event:
     EndpointFrozen     It changes no endpoint that was frozen before.
     AttemptCompleted   Its outcome, cost, usage and reply follow from the raw exchange and the
                        frozen prices.
+    Batch events       Batch rates went only to items, each batch was created once, and none
+                       ended with an item open.
     ImageStored        Its bytes have its digest.
     StoppedEarly       It is the first stop that the results gave, in the order of the run's seed.
     ToolStarted        It had not finished already.
@@ -32,6 +34,9 @@ from ...journal.events import (
     EDITION,
     AttemptCompleted,
     AttemptStarted,
+    BatchAccepted,
+    BatchEnded,
+    BatchSending,
     EndpointFrozen,
     ImageStored,
     Record,
@@ -51,7 +56,7 @@ from ...projections.folds.state import State
 from ...projections.folds.texts import Texts, as_text
 from ..providers.completion import complete
 from .first_edition import complete_as_first_edition
-from .verifying_batches import item_problems, twin_problems
+from .verifying_batches import batch_problems, item_problems, result_problems, twin_problems
 from .verifying_cosines import cosine_problems
 from .verifying_excerpts import ExcerptAuditor
 from .verifying_stops import stop_problems
@@ -162,6 +167,9 @@ class _Auditor:
             case AttemptCompleted():
                 self._counts.costs += 1
                 yield from self._completion(event)
+                yield from result_problems(self._state, event)
+            case BatchSending() | BatchAccepted() | BatchEnded():
+                yield from batch_problems(self._state, event)
             case UnitWritten(unit=unit):
                 self._counts.units += 1
                 if isinstance(unit, Answer):

@@ -11,7 +11,7 @@ from ...journal.events import Role
 from ...journal.limits import Limit
 from ...journal.money import Usd, to_pico, to_usd
 from ...projections.folds.state import State
-from ...projections.formatting import Notice
+from ...projections.formatting import Notice, counted
 from ..endpoints.endpoint import Endpoint
 from ..paying.planned_call import PlannedCall
 from ..work.batching import Batching
@@ -57,6 +57,7 @@ class BatchPlanner:
         """What the estimate would rise by, if it were "direct" or "batched"."""
         self._reasons: dict[NotBatched, None] = {}
         self._is_of_interest = False
+        self._awaited_items = 0
         self._batched_arms: dict[str | None, None] = {}
         self._has_rounds = batching.is_in_use or bool(state.batches.open)
         self._rounds = Rounds([each for each in limits if each.measure not in _NOT_FOR_ROUNDS])
@@ -84,6 +85,7 @@ class BatchPlanner:
 
     def add_open_item(self, call: PlannedCall) -> None:
         """It is held already, but its batch is a round to wait for."""
+        self._awaited_items += 1
         direct = self._batching.direct_of(call.endpoint)
         twin = self._with_flag.twin_of(direct)
         if twin is not None:
@@ -116,6 +118,16 @@ class BatchPlanner:
         """`share_left` is that of the cases which are still to do."""
         if self._rounds.least:
             yield from RoundAdvice(self._rounds, self._state).notices(share_left)
+
+    def about_open_batches(self) -> Iterator[Notice]:
+        left_behind = len(self._state.batches.waiting) - self._awaited_items
+        if left_behind > 0:
+            yield Notice(
+                "batches_left_behind",
+                f"Open batches have {counted(left_behind, 'call')} that this run does not need, "
+                "whose cost stays held until they are collected. If an edit left them behind, "
+                "`evalledger cancel` stops those that have not run.",
+            )
 
     def about_time_guard(self, workload: Workload) -> Iterator[Notice]:
         rule = workload.design.decide if isinstance(workload.design, Design) else None

@@ -153,6 +153,7 @@ class Planner:
                 *self._about_limits(concurrency),
                 *dict.fromkeys(self._about_endpoints(callable_endpoints)),
                 *self._about_earlier_runs(),
+                *self._batches.about_open_batches(),
                 *self._batches.about_time_guard(workload),
             ],
             batches=self._batches.plan(estimate),

@@ -19,6 +19,7 @@ from ..formatting import Notice, in_measure, timestamp
 from ..grades.panel import panel_comparisons
 from ..grades.table import GradeTable
 from .early_stopping import EarlyStopping, early_stopping
+from .open_batches import OpenBatchView, open_batches
 from .spend import Totals, total
 
 
@@ -53,6 +54,8 @@ class Status(Struct, frozen=True, kw_only=True):
     spend: Totals
     warnings: list[Notice] = []
     early_stopping: EarlyStopping | None = None
+    batches: list[OpenBatchView] = []
+    """Those that are open."""
 
 
 Causes = Iterator[Cause | None]
@@ -84,6 +87,7 @@ def status(state: State, running: bool = False) -> Status:
         limits=limits,
         spend=total(state.ledger, state.ledger.entries.values(), state.own_code.names()),
         early_stopping=stopping,
+        batches=open_batches(state),
     )
     if stopped and stopped.undone and found.state == "complete":
         return replace(

@@ -54,6 +54,19 @@ def test_no_wait_leaves_the_batch_held_and_any_later_run_collects_it(batched, pr
     batched.assert_bought_once(8)
 
 
+def test_status_lists_the_open_batches(batched):
+    project = batched.setup()
+    project.run("--batch", "--no-wait", code=3)
+    status = project.json("status")
+    [batch] = status["batches"]
+    assert (batch["id"], batch["model"], batch["calls"]) == (batched.made[0].id, "m", 4)
+    assert batch["held_usd"] == status["spend"]["held_usd"]
+    assert batch["id"] in project.text("status")
+    assert project.json("plan", "--batch")["warnings"] == []
+    project.run()
+    assert project.json("status")["batches"] == []
+
+
 def test_each_run_with_no_wait_goes_one_round_further(batched):
     project = batched.setup(judged=True)
     ending = cli("run", project.file, "--yes", "--batch", "--no-wait", code=3).stderr
@@ -167,7 +180,9 @@ def test_a_batch_that_an_edit_left_behind_is_booked_and_not_waited_for(batched):
     project = batched.setup()
     batched.first_batch(held=True)
     project.run("--batch", "--no-wait", code=3)
-    project.edit(arms={"a": {"model": "m", "prompt": "Now: {{ question }}"}}).run("--batch")
+    project.edit(arms={"a": {"model": "m", "prompt": "Now: {{ question }}"}})
+    assert "Open batches have 4 calls that this run does not need" in project.text("plan")
+    project.run("--batch")
     assert money(project.json("spend"))[2] > 0
     batched.providers.batches.release()
     project.run()
