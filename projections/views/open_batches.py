@@ -32,12 +32,13 @@ def _view(state: State, batch: OpenBatch) -> OpenBatchView:
     entries = [state.ledger.entries[attempt] for attempt in batch.attempts]
     still_open = [entry for entry in entries if entry.outcome == "open"]
     is_unpriced = any(entry.unpriced for entry in still_open)
+    held = sum(entry.committed for entry in still_open)
     return OpenBatchView(
         id=batch.id,
         label=batch.label,
         model=endpoint.model,
         provider=endpoint.provider,
         calls=len(still_open),
-        held_usd=None if is_unpriced else to_usd(sum(entry.committed for entry in still_open)),
+        held_usd=None if is_unpriced else to_usd(held),
         sent=timestamp(batch.sent) if batch.sending else None,
     )

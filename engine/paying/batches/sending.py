@@ -169,7 +169,7 @@ class Sending:
                 raise
             if error.status and not may_be_billed(error.status):
                 self.said_to_have_failed.add(batch.label)
-            log.warning("looking for a batch whose create failed", message=str(error))
+            log.warning("a batch was not confirmed, and will be looked for", message=str(error))
             return
         await self._recorder.commit(BatchAccepted(batch.label, self._secrets.conceal(batch_id)))
 
