@@ -164,6 +164,8 @@ class Endpoint(ABC):
     """For a model, the most that its user says a call can cost. In picodollars."""
     key_command: KeySource | None = None
     """Set by `prepare`. Only the paid path runs it."""
+    direct: "Endpoint | None" = None
+    """Of a twin for batches, the endpoint that it was made from."""
 
     def __init__(
         self,

@@ -94,6 +94,7 @@ class ModelEndpoint(Endpoint):
         twin = copy.copy(self)
         twin.frozen = replace(self.frozen, price=price, batched=True)
         twin.digest = digest(twin.frozen, length=12)
+        twin.direct = self
         twin._holds = self._holds_at(price)
         return twin
 

@@ -19,6 +19,9 @@ def hold_for(endpoint: Endpoint, request: Request, observed: ObservedCosts) -> H
     """The endpoint's own figure, raised if it has ever charged more than it said it could."""
     hold = endpoint.hold(request)
     least = observed.least_holds.get(endpoint.digest)
+    if least is None and endpoint.direct:
+        # What its direct calls have shown must not be learnt again from a whole batch.
+        least = observed.least_holds.get(endpoint.direct.digest)
     if least is None:
         return hold
     least_usd = least.usd

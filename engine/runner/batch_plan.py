@@ -64,12 +64,11 @@ class BatchPlanner:
 
     def new_tally(self, endpoint: Endpoint) -> Tally:
         """Calls use the same tokens in a batch as outside one, so either kind measures both."""
-        direct = self._batching.direct_of(endpoint)
-        other = direct if endpoint is not direct else self._with_flag.twin_of(direct)
+        other = endpoint.direct or self._with_flag.twin_of(endpoint)
         return Tally(endpoint, self._state.observed_costs, self._now, other)
 
     def add(self, call: PlannedCall, estimate: Estimate) -> None:
-        direct = self._batching.direct_of(call.endpoint)
+        direct = call.endpoint.direct or call.endpoint
         reason = self._why_not(call, direct)
         if reason:
             self._reasons[NotBatched(direct.frozen.model, reason)] = None
@@ -86,7 +85,7 @@ class BatchPlanner:
     def add_open_item(self, call: PlannedCall) -> None:
         """It is held already, but its batch is a round to wait for."""
         self._awaited_items += 1
-        direct = self._batching.direct_of(call.endpoint)
+        direct = call.endpoint.direct or call.endpoint
         twin = self._with_flag.twin_of(direct)
         if twin is not None:
             self._is_of_interest = True

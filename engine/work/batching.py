@@ -23,10 +23,6 @@ class Batching:
         """What `--batch` would do."""
         return self if self.by_default else Batching(self._catalog, self._limits, True)
 
-    def direct_of(self, endpoint: Endpoint) -> Endpoint:
-        """The endpoint itself, unless it is a twin."""
-        return self._catalog.direct_of(endpoint)
-
     def is_asked_for(self, endpoint: Endpoint) -> bool:
         return self.by_default if endpoint.batch_setting is None else endpoint.batch_setting
 

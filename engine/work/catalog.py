@@ -79,11 +79,6 @@ class Catalog:
             self._batch_twins[endpoint] = self._build_batch_twin(endpoint)
         return self._batch_twins[endpoint]
 
-    def direct_of(self, endpoint: Endpoint) -> Endpoint:
-        if not endpoint.frozen.batched:
-            return endpoint
-        return next(direct for direct, twin in self._batch_twins.items() if twin is endpoint)
-
     def why_not_batched(self, endpoint: Endpoint) -> str | None:
         """None if it can be, whether or not its `batch` lets it."""
         if endpoint.frozen.relayed:

@@ -103,3 +103,22 @@ def test_a_model_that_the_export_lacks_has_a_total_of_its_own_that_disagrees():
         ("gpt", False),
         ("other", True),
     ]
+
+
+@pytest.mark.parametrize(
+    ("collected_at", "billed", "found"),
+    [
+        (5 * DAY_MS, (10, 0), [("1970-01-01", "agrees"), ("1970-01-02", "agrees")]),
+        (5 * DAY_MS, (5, 5), [("1970-01-01 to 1970-01-02", "agrees")]),
+        (5 * DAY_MS, (0, 10), [("1970-01-01 to 1970-01-02", "agrees")]),
+        (5 * DAY_MS, (5, 0), [("1970-01-01", "unsure"), ("1970-01-02", "agrees")]),
+        (5 * DAY_MS, (20, 0), [("1970-01-01", "differs"), ("1970-01-02", "agrees")]),
+        (DAY_MS - 1, (5, 5), [("1970-01-01", "differs"), ("1970-01-02", "differs")]),
+    ],
+)
+def test_a_batch_may_be_billed_on_any_day_that_it_may_have_run(collected_at, billed, found):
+    items = [settled(at=DAY_MS // 2, batch="b", collected_at=collected_at)] * 2
+    rows = [row("gpt", f"1970-01-0{day}", cents * CENT) for day, cents in enumerate(billed, 1)]
+    words = {(True, False): "agrees", (False, False): "differs", (False, True): "unsure"}
+    totals = compare_totals(LEDGER, items, rows)
+    assert [(total.day, words[total.agrees, total.unsure]) for total in totals] == found

@@ -10,12 +10,15 @@ from evalledger.engine.endpoints.other_prices import complete_as_served
 from evalledger.engine.endpoints.secrets import Secrets
 from evalledger.engine.experiment.load import load
 from evalledger.engine.experiment.rehearsal import rehearsal
+from evalledger.engine.paying.planned_call import hold_for
 from evalledger.engine.providers import price_table
 from evalledger.engine.providers.conversation import Message
 from evalledger.engine.work.catalog import Catalog
 from evalledger.journal.events import Exchange, Purpose
 from evalledger.journal.money import to_pico
 from evalledger.journal.usage import Usage
+from evalledger.projections.folds.budget import Amount
+from evalledger.projections.folds.observed_costs import ObservedCosts
 from evalledger.projections.folds.pricing import Pricing
 from evalledger.projections.folds.revisions import Revisions
 from support.builders import CHECK
@@ -75,6 +78,13 @@ def test_a_twin_has_the_same_keys_and_half_the_hold(built, params):
     assert twin.digest != direct.digest
     assert catalog.batch_twin(direct) is twin
     assert catalog.endpoints == [direct]
+
+
+def test_a_twin_holds_no_less_than_a_direct_call_has_been_charged(built):
+    catalog, direct = built(MINI)
+    observed = ObservedCosts(least_holds={direct.digest: Amount(usd=10**12, tokens=10**6)})
+    hold = hold_for(catalog.batch_twin(direct), direct.request(QUESTION), observed)
+    assert (hold.usd, hold.tokens) == (10**12, 10**6)
 
 
 def test_a_twin_still_holds_max_usd(built):
