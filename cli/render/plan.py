@@ -87,7 +87,7 @@ def _batch_notes(batches: BatchPlan) -> Iterator[Paragraph]:
         batched, direct = dollars(batches.batched_usd), dollars(batches.direct_usd)
         sentences.append(f"about {batched} with --batch, and {direct} with no batches")
     if batches.rounds is not None:
-        sentences.append(_rounds(batches.rounds, batches.least_rounds))
+        sentences.append(_rounds(batches.rounds))
     if sentences:
         yield Paragraph("; ".join(sentences), "quiet", lead="batches")
     if batches.not_batched:
@@ -95,7 +95,6 @@ def _batch_notes(batches: BatchPlan) -> Iterator[Paragraph]:
         yield Paragraph("; ".join(reasons), "quiet", lead="not batched")
 
 
-def _rounds(rounds: int, least: int | None) -> str:
-    about = "" if rounds == least else "about "
+def _rounds(rounds: int) -> str:
     each = "" if rounds == 1 else " each"
-    return f"{about}{counted(rounds, 'round')}, of up to a day{each}"
+    return f"about {counted(rounds, 'round')}, of up to a day{each}"

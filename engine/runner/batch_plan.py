@@ -48,6 +48,7 @@ class BatchPlanner:
     """Is given each planned call, and prices it the other way too."""
 
     def __init__(self, batching: Batching, state: State, limits: Sequence[Limit], now: int) -> None:
+        """`limits` are those that can hold calls back."""
         self._batching = batching
         self._with_flag = batching.with_flag()
         self._state = state

@@ -73,12 +73,14 @@ class Planner:
         limits: Sequence[Limit],
         now: int,
         waves: Mapping[Task, int],
+        warn_only: bool,
     ) -> None:
         """Raises InputError for a mistake in a case, or a limit that could not be kept."""
         self._state = history.state
         self._limits = limits
         assert history.batching is not None
-        self._batches = BatchPlanner(history.batching, history.state, limits, now)
+        binding = () if warn_only else limits
+        self._batches = BatchPlanner(history.batching, history.state, binding, now)
         self._tallies: dict[tuple[Role, Endpoint], Tally] = {}
         self._case_tallies: dict[str, CaseTally] = {}
         """By metered arm."""

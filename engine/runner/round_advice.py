@@ -71,8 +71,6 @@ class RoundAdvice:
             )
 
     def _forecast(self, limit: Limit) -> Forecast:
-        if self._state.budget.warn_only:
-            return Forecast(self._rounds.least, finishes=True)
         return self._rounds.under(limit, limit.value - self._taken(limit))
 
     def _taken(self, limit: Limit) -> int:

@@ -82,6 +82,7 @@ class Session:
         self.folder = journal_for(experiment.path, flags.get("journal"), simulate).absolute()
         limit_usd = dollars_given("--limit-usd", flags.get("limit_usd"))
         self.limits = limits_of(self._settings.limits, limit_usd)
+        self._warn_only = self._settings.limits.on_exceed == "warn"
         self.scheduler: Scheduler | None = None
         """Set once the run has begun."""
         self._appender: Appender | None = None
@@ -163,7 +164,7 @@ class Session:
             self._catalog.endpoints,
             experiment=freeze(self._experiment, self.folder, self._workload, self.state),
             concurrency=self._settings.concurrency,
-            warn_only=self._settings.limits.on_exceed == "warn",
+            warn_only=self._warn_only,
             offline=self._offline,
             waits_for_batches=not self._flags.get("no_wait", False),
         )
@@ -204,7 +205,7 @@ class Session:
             tasks, pause = self._within_pilot(unfinished_tasks(self._workload, self.state))
             self._tasks = TaskQueue(tasks, pause)
         waves = self._stopping.waves if self._stopping else {}
-        self._planner = Planner(self._history, tasks, self.limits, now_ms(), waves)
+        self._planner = Planner(self._history, tasks, self.limits, now_ms(), waves, self._warn_only)
         self.plan = self._planner.plan(
             self._experiment.path.stem,
             self._workload,

@@ -120,7 +120,7 @@ class ToolLoopSource(ChatSource):
         if not self._toolbox.loops:
             return []
         most_made = state.observed_costs.python_calls.get(spec)
-        steps = _ASSUMED_STEPS if most_made is None else sum(most_made.values())
+        steps = _ASSUMED_STEPS if most_made is None else max(most_made.values(), default=0)
         count = min(steps, self._max_steps) - step
         later = [self._later_step(purpose, request, ahead) for ahead in range(1, count + 1)]
         if later and most_made is None:

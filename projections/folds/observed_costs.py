@@ -55,6 +55,9 @@ class ObservedCosts(Fold):
         if unit.cause and not unit.attempts:
             return  # It failed before its first call, which says nothing of how many it makes.
         made = Counter(context.ledger.entries[attempt].endpoint for attempt in unit.attempts)
+        if is_a_loop and len(made) > 1:
+            # Its steps went to one model, though some may have been at batch rates.
+            made = Counter({next(iter(made)): made.total()})
         most = self.python_calls.setdefault(unit.spec, {})
         for endpoint, calls in made.items():
             most[endpoint] = max(most.get(endpoint, 0), calls)

@@ -102,6 +102,23 @@ def test_no_cap_is_advised_that_would_cut_off_replies_like_those_so_far(batched)
     assert "max_tokens" not in advice
 
 
+def test_a_limit_that_only_warns_adds_no_rounds(batched):
+    project = batched.setup("anthropic", 12, model=LONG_CAP)
+    plan = project.edit(limits={"usd": 0.03, "on_exceed": "warn"}).json("plan", "--batch")
+    assert (plan["batches"]["rounds"], warning(plan, "many_rounds")) == (1, None)
+
+
+def test_each_step_of_a_tool_loop_is_a_round_however_earlier_loops_were_sent(batched):
+    batched.providers.script = lambda request: Behaviour()
+    tool = {"name": "look", "description": "Looks.", "python": "batched_tools:look"}
+    project = batched.setup(arms={"a": {"model": "m", "prompt": "{{ id }}", "tools": [tool]}})
+    project.write("batched_tools.py", "def look():\n    return 'Nothing.'")
+    project.run("--pilot", 1, code=3)
+    project.run("--pilot", 2, "--batch", code=3)
+    plan = project.json("plan", "--batch")
+    assert (plan["batches"]["rounds"], plan["calls"]["arm"]) == (rounds_taken(project), 4)
+
+
 def test_an_open_batch_is_a_round_to_come_and_is_not_held_twice(batched):
     project = batched.setup(judged=True)
     project.edit(limits={"usd": project.json("plan", "--batch")["worst_case_usd"]})
