@@ -13,8 +13,9 @@ from ..projections.views.report import Report
 from .diagnostics import configure_logging
 from .experiment.load import Experiment, load
 from .queries.locations import StrPath
+from .runner.flags import Flags
 from .runner.plan import Plan
-from .runner.session import Flags, Session
+from .runner.session import Session
 from .runner.signals import catching_signals
 
 _SECONDS_BETWEEN_LOOKS = 0.1

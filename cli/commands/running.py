@@ -13,7 +13,7 @@ from ..options import PATH, SPLIT, journal_option, json_option, logging_options,
 from .results import print_result
 
 if TYPE_CHECKING:
-    from ...engine.runner.session import Flags
+    from ...engine.runner.flags import Flags
 
 _DEMO = Path(__file__).parents[1] / "demo"
 _USUAL_SPLIT = "validation"

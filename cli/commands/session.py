@@ -17,8 +17,9 @@ from ...engine.diagnostics import configure_logging
 from ...engine.errors import InputError
 from ...engine.queries.locations import journal_for
 from ...engine.queries.shell import command_line
+from ...engine.runner.flags import Flags
 from ...engine.runner.plan import Plan
-from ...engine.runner.session import Flags, Session
+from ...engine.runner.session import Session
 from ...projections.views.report import Report
 from .. import output
 from ..exits import Exit, exit_of

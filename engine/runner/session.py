@@ -1,20 +1,17 @@
 """An experiment with its journal open: planned, and ready to run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, ExitStack, nullcontext
-from decimal import Decimal
-from typing import TYPE_CHECKING, Self, TypedDict
+from typing import TYPE_CHECKING, Self
 
 import msgspec
 from msgspec.structs import replace
 
 from ...journal import store
-from ...journal.design import Selection, Split
-from ...journal.events import RunPaused
+from ...journal.design import Selection
 from ...journal.store import Journal
 from ...projections.folds.state import replay
 from ...projections.folds.texts import Texts
-from ...projections.formatting import counted
 from ...projections.views.answer_warnings import about_editions
 from ...projections.views.progress import RunProgress
 from ...projections.views.report import Report, report
@@ -25,44 +22,27 @@ from ..experiment.load import Experiment, dollars_given, limits_of
 from ..experiment.rehearsal import rehearsal
 from ..paying.appender import Appender, now_ms
 from ..paying.paid_path import PaidPath
-from ..queries.locations import StrPath, journal_for
+from ..queries.locations import journal_for
 from ..usercode.executor import Executor, LocalExecutor
 from ..work.answering import Answering
 from ..work.batching import Batching
 from ..work.calibrating import Calibrating
 from ..work.catalog import Catalog
-from ..work.context import History, planned_calls
+from ..work.context import History
 from ..work.own_spending import known_to_be_unmetered
-from ..work.workload import Task, Workload
+from ..work.workload import Workload
 from .case_secrets import check_cases
 from .early_stopping import EarlyStopping, in_full
+from .flags import Flags
 from .freezing import freeze
+from .journal_checks import require_case_ids_unlike_attempts, require_no_real_work
 from .journal_notices import journal_notices
 from .plan import Planner
 from .scheduler import Scheduler
-from .task_source import TaskQueue, unfinished_tasks
+from .task_source import TaskQueue, within_pilot
 
 if TYPE_CHECKING:
     from ..work.metered.arms_meter import ArmsMeter
-
-
-class Flags(TypedDict, total=False):
-    """The flags of `plan`, `run` and `calibrate`."""
-
-    journal: StrPath | None
-    limit_usd: Decimal | float | str | None
-    pilot: int | None
-    in_full: bool
-    offline: bool
-    simulate: bool
-    batch: bool
-    no_wait: bool
-    retry_approvals: bool
-    ray: str | None
-    """An address, or "" to start Ray on this machine."""
-    calibrate: bool
-    split: Split
-    tags: Sequence[str]
 
 
 class Session:
@@ -90,7 +70,7 @@ class Session:
             self._history = self._open_journal(cleanup, write)
             self.state = self._history.state
             if simulate:
-                self._require_no_real_work()
+                require_no_real_work(self.state, self.folder)
             self._meter = self._meter_for(experiment)
             self._make_plan()
             self.progress = RunProgress(self.state, self.plan.calls, bool(self._unmetered))
@@ -190,7 +170,7 @@ class Session:
         self._unmetered = known_to_be_unmetered(self._settings, self._workload, self.state)
         is_rehearsal = self._flags.get("simulate", False)
         notices += [unmetered_notice(code, is_rehearsal) for code in self._unmetered]
-        self._require_case_ids_unlike_attempts()
+        require_case_ids_unlike_attempts(self.state, self._workload)
         self._stopping = EarlyStopping.of(
             self._workload,
             self._history,
@@ -202,7 +182,7 @@ class Session:
             tasks = self._stopping.tasks
             notices += self._stopping.notices()
         else:
-            tasks, pause = self._within_pilot(unfinished_tasks(self._workload, self.state))
+            tasks, pause = within_pilot(self._workload, self._history, self._flags.get("pilot"))
             self._tasks = TaskQueue(tasks, pause)
         waves = self._stopping.waves if self._stopping else {}
         self._planner = Planner(self._history, tasks, self.limits, now_ms(), waves, self._warn_only)
@@ -232,22 +212,6 @@ class Session:
             self._meter,
         )
 
-    def _within_pilot(self, tasks: list[Task]) -> tuple[list[Task], RunPaused | None]:
-        """The tasks to do now, and the pause to end with if a pilot left any out."""
-        pilot = self._flags.get("pilot")
-        if pilot is None:
-            return tasks, None
-        chosen = {case.id for case in self._workload.selected[:pilot]}
-        now: list[Task] = []
-        for task in tasks:
-            if task.case.id in chosen:
-                now.append(task)
-            else:
-                planned_calls(task.do, self._history)  # A mistake in a later case should show now.
-        if len(now) == len(tasks):
-            return tasks, None
-        return now, RunPaused("pilot", f"the pilot covered {counted(len(chosen), 'case')}")
-
     def _executor(self) -> AbstractContextManager[Executor]:
         address = self._flags.get("ray")
         if address is None:
@@ -255,20 +219,3 @@ class Session:
         from ..usercode.on_ray import ray_executor
 
         return ray_executor(address, self._settings.concurrency)
-
-    def _require_no_real_work(self) -> None:
-        if not all(endpoint.simulated for endpoint in self.state.ledger.endpoints.values()):
-            raise InputError(
-                f"--simulate: {self.folder} holds real work. Give the rehearsal another --journal."
-            )
-
-    def _require_case_ids_unlike_attempts(self) -> None:
-        """`show` takes either kind of id."""
-        journal_id = self.state.ledger.journal_id
-        if not journal_id:
-            return
-        for case in self._workload.cases:
-            if case.id.startswith(f"{journal_id}-"):
-                raise InputError(
-                    f'{case.where}: "{case.id}" has the form of an attempt id. Give it another.'
-                )

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 from ...journal.events import RunPaused
 from ...projections.folds.state import State
+from ...projections.formatting import counted
+from ..work.context import History, planned_calls
 from ..work.workload import Task, Workload
 
 
@@ -80,3 +82,22 @@ def unfinished_tasks(workload: Workload, state: State) -> list[Task]:
         held += batch.attempts
     under_way = {entries[attempt].purpose.case for attempt in held}
     return sorted([*new, *failed], key=lambda task: task.case.id not in under_way)
+
+
+def within_pilot(
+    workload: Workload, history: History, pilot: int | None
+) -> tuple[list[Task], RunPaused | None]:
+    """The tasks to do now, and the pause to end with if a pilot left any out."""
+    tasks = unfinished_tasks(workload, history.state)
+    if pilot is None:
+        return tasks, None
+    chosen = {case.id for case in workload.selected[:pilot]}
+    now: list[Task] = []
+    for task in tasks:
+        if task.case.id in chosen:
+            now.append(task)
+        else:
+            planned_calls(task.do, history)  # A mistake in a later case should show now.
+    if len(now) == len(tasks):
+        return tasks, None
+    return now, RunPaused("pilot", f"the pilot covered {counted(len(chosen), 'case')}")
