@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...projections.comparison.comparisons import Comparison
+from ...projections.comparison.comparison_row import Comparison
 from ...projections.formatting import counted
 from ...projections.grades.corrected import CorrectedFigure
 from ...projections.grades.scores import Score

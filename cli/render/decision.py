@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...projections.comparison.comparisons import Comparison
+from ...projections.comparison.comparison_row import Comparison
 from ...projections.comparison.figures import bar_text, beside_bar, gap_text, signed_score
 from ...projections.comparison.gates import Gate
 from ...projections.formatting import counted

@@ -29,7 +29,7 @@ def in_full(experiment: Experiment) -> Experiment:
     return replace(experiment, settings=replace(settings, decide=decide))
 
 
-class EarlyStopping:
+class StoppingPlan:
     def __init__(self, work: OrderedWork, workload: Workload, history: History) -> None:
         self._work = work
         state = _knowing_cases(history.state, workload)
@@ -56,7 +56,7 @@ class EarlyStopping:
         pilot: int | None,
         concurrency: int,
         batched: bool,
-    ) -> "EarlyStopping | None":
+    ) -> "StoppingPlan | None":
         """None unless the design asks for it."""
         design = workload.design
         if not isinstance(design, Design) or not (design.decide and design.decide.stop_early):

@@ -32,7 +32,7 @@ from ..work.context import History
 from ..work.own_spending import known_to_be_unmetered
 from ..work.workload import Workload
 from .case_secrets import check_cases
-from .early_stopping import EarlyStopping, in_full
+from .early_stopping import StoppingPlan, in_full
 from .flags import Flags
 from .freezing import freeze
 from .journal_checks import require_case_ids_unlike_attempts, require_no_real_work
@@ -171,7 +171,7 @@ class Session:
         is_rehearsal = self._flags.get("simulate", False)
         notices += [unmetered_notice(code, is_rehearsal) for code in self._unmetered]
         require_case_ids_unlike_attempts(self.state, self._workload)
-        self._stopping = EarlyStopping.of(
+        self._stopping = StoppingPlan.of(
             self._workload,
             self._history,
             self._flags.get("pilot"),

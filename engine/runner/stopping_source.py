@@ -16,15 +16,14 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec import Struct
 
 from ...journal.design import Design
-from ...journal.events import RunPaused, StoppedEarly
+from ...journal.events import StoppedEarly
 from ...projections.comparison.case_order import CaseOrder
 from ...projections.comparison.early_stop import Stop
 from ...projections.comparison.watches import Watches
 from ...projections.folds.state import State
-from ...projections.formatting import counted
 from ..work.case_task import CaseTask
 from ..work.workload import Task
-from .task_source import TaskSource
+from .task_source import TaskSource, pilot_pause
 
 
 class OrderedWork(Struct, frozen=True):
@@ -110,8 +109,7 @@ class StoppingSource(TaskSource):
         if not unretried and self._unended.isdisjoint(self._jobs) and "new" not in states:
             return True
         if self._work.allowed < len(self._work.tasks):
-            covered = counted(self._work.allowed, "case")
-            self.pause = RunPaused("pilot", f"the pilot covered {covered}")
+            self.pause = pilot_pause(self._work.allowed)
         return False
 
     def tasks_at_most(self) -> Iterator[tuple[int, Task]]:

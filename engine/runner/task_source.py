@@ -100,4 +100,8 @@ def within_pilot(
             planned_calls(task.do, history)  # A mistake in a later case should show now.
     if len(now) == len(tasks):
         return tasks, None
-    return now, RunPaused("pilot", f"the pilot covered {counted(len(chosen), 'case')}")
+    return now, pilot_pause(len(chosen))
+
+
+def pilot_pause(cases: int) -> RunPaused:
+    return RunPaused("pilot", f"the pilot covered {counted(cases, 'case')}")

@@ -13,103 +13,21 @@ from itertools import product
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import DecisionRule, FrozenArm, Measure
+from ...journal.design import DecisionRule, FrozenArm
 from ..grades.agreement import PANEL
 from ..grades.arm_costs import ArmCosts
-from ..grades.corrected import CorrectedDifference
 from ..grades.panel import PanelComparison
-from ..grades.table import Cut, GradeTable
-from ..stats.intervals import Interval
+from ..grades.table import GradeTable
 from ..stats.looks import Look
-from ..stats.stopping import alpha_after_stop
+from .comparison_row import Comparison, compare
 from .decision import ArmDecision, Decision, by_interval, decide, overall
 from .earlier_endings import widening
 from .early_stop import Stop
-from .endings import Widening
 from .gates import GatedArm
 from .guards import Guard, Ratios, guards_of, ratios_of
 from .measures import is_bounded
 from .pairing import Pairing
 from .pivots import Pivot, WhatIf, find_pivots
-
-
-class Comparison(Struct, frozen=True, kw_only=True):
-    arm: str
-    baseline: str
-    grader: str
-    pairs: int
-    """Cases with a result on both sides."""
-    ungraded_pairs: int
-    """Pairs of answers, counting repeats, that lack a result on either side."""
-    difference: float | None
-    """The arm's figure minus the baseline's, by `measure`."""
-    standard_error: float | None
-    interval: Interval | None
-    confidence: float
-    """0.95, raised by Bonferroni's rule when several arms are compared, and if it is `widened`."""
-    test: str | None
-    p_value: float | None
-    p_adjusted: float | None
-    better: int
-    """Cases on which the arm did better than the baseline."""
-    worse: int
-    cost_ratio: float | None = None
-    time_ratio: float | None = None
-    decision: Decision | None = None
-    """Only under the deciding grader."""
-    reason: str | None = None
-    more_cases: int | None = None
-    widened: Widening | None = None
-    measure: Measure = "pass_rate"
-    regressed: list[str] = []
-    """Ids of the cases whose mean over repeats fell, in the file's order."""
-    improved: list[str] = []
-    stopped_at: int | None = None
-    """The cases used, if it stopped early. Its interval allows for that, and it has no test."""
-    corrected: CorrectedDifference | None = None
-
-
-def compare(
-    pairing: Pairing,
-    *,
-    arm: str,
-    baseline: str,
-    grader: str,
-    arms_compared: int,
-    ids: Sequence[str],
-    growth: float = 1.0,
-    cut: Cut | None = None,
-) -> Comparison:
-    """The statistics alone, with no ratios and no decision. For `growth`, see `Look`."""
-    alpha = Look(arms_compared, growth).alpha
-    difference = pairing.sums.mean if pairing.differences else None
-    interval = pairing.interval(alpha_after_stop(alpha, cut.share) if cut else alpha)
-    # What is too little for an interval is too little for a test.
-    test, p_value = pairing.test() if interval and not cut else (None, None)
-    p_adjusted = None
-    if p_value is not None:
-        p_adjusted = min(p_value * arms_compared, 1.0)
-    stopped_at = cut.cases if cut else None
-    return Comparison(
-        arm=arm,
-        baseline=baseline,
-        grader=grader,
-        pairs=len(pairing.differences),
-        ungraded_pairs=pairing.ungraded,
-        difference=difference,
-        standard_error=pairing.sums.standard_error,
-        interval=interval,
-        confidence=1 - alpha,
-        test=test,
-        p_value=p_value,
-        p_adjusted=p_adjusted,
-        better=pairing.better,
-        worse=pairing.worse,
-        measure=pairing.measure,
-        regressed=[ids[case] for case in pairing.regressed],
-        improved=[ids[case] for case in pairing.improved],
-        stopped_at=stopped_at,
-    )
 
 
 class _Decided(Struct, frozen=True):

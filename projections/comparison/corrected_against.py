@@ -8,7 +8,7 @@ from ..formatting import Notice
 from ..grades.labelled import Labelled
 from ..grades.table import GradeTable
 from ..stats.looks import Look
-from .comparisons import Comparison
+from .comparison_row import Comparison
 from .corrected_figures import LabelledDifference
 
 

@@ -16,7 +16,8 @@ from ..grades.scores import Score
 from ..grades.table import GradeTable
 from ..stats.intervals import ALPHA
 from ..stats.looks import Look
-from .comparisons import Comparison, Comparisons
+from .comparison_row import Comparison
+from .comparisons import Comparisons
 from .corrected_decision import by_corrected_interval, decide_corrected, decide_corrected_bar
 from .corrected_figures import LabelledDifference, LabelledRate
 from .earlier_labels import EarlierLabels

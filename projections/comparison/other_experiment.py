@@ -7,7 +7,7 @@ from msgspec import Struct
 from ..calibration.judge_history import JudgeHistory, judge_histories
 from ..formatting import Notice
 from ..grades.table import Cut, GradeTable
-from .comparisons import Comparison, compare
+from .comparison_row import Comparison, compare
 from .corrected_against import corrected_against, why_not_corrected
 from .measures import has_bounded_scores, measure_of
 from .pairing import Pairing

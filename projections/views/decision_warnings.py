@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from ...journal.design import DecisionRule, Design, Measure
-from ..comparison.comparisons import Comparison, Comparisons
+from ..comparison.comparison_row import Comparison
+from ..comparison.comparisons import Comparisons
 from ..comparison.endings import Widening
 from ..comparison.figures import gap_text, margin_text
 from ..comparison.gates import Gate

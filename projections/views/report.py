@@ -7,7 +7,8 @@ from ..calibration.evidence import Evidence, evidence
 from ..calibration.judge_history import JudgeHistory, judge_histories
 from ..calibration.ranking import Choice, choose, selections
 from ..comparison.arm_ranking import ArmRanking, arm_ranking
-from ..comparison.comparisons import Comparison, Comparisons
+from ..comparison.comparison_row import Comparison
+from ..comparison.comparisons import Comparisons
 from ..comparison.corrected_comparisons import CorrectedComparisons
 from ..comparison.decision import Decision
 from ..comparison.gates import Gate

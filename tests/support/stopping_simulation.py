@@ -9,7 +9,8 @@ from evalledger.engine.experiment.settings import Settings
 from evalledger.projections.stats.intervals import Sums
 from evalledger.projections.stats.looks import Look
 from evalledger.projections.stats.stopping import forecast, looks_among
-from support.simulation import World, settings_of
+from support.batch_simulation import BatchWorld
+from support.simulation import World
 
 RATES = {"a": 0.3, "b0": 0.9, "b1": 0.35, "c": 0.0}
 """By the first word of an arm's prompt."""
@@ -27,6 +28,8 @@ class StoppingWorld(World):
 
     def run(self, step, **model_keys):
         report = super().run(step, **model_keys)
+        if self.disk.crashed:
+            return report  # It may be that of the step before.
         words = {"b": f"b{step.prompt}", "c": "c"}
         is_clean = report.state == "complete" and not any(row.ungraded for row in report.scores)
         for row in report.comparisons:
@@ -42,7 +45,7 @@ class StoppingWorld(World):
         return report
 
     def _settings(self, step, **model_keys):
-        settings = msgspec.to_builtins(settings_of(step, **model_keys))
+        settings = msgspec.to_builtins(super()._settings(step, **model_keys))
         settings["graders"] = {"g": {"contains": ["GOOD"]}}
         settings["decide"] = {"grader": "g", "stop_early": True}
         if step.assertion:
@@ -51,6 +54,10 @@ class StoppingWorld(World):
 
     def _quality(self, request):
         return "GOOD" if is_good(*request["messages"][-1]["content"].split()) else "POOR"
+
+
+class StoppingBatchWorld(StoppingWorld, BatchWorld):
+    """The arms' calls go in waves of batches."""
 
 
 def _first_stop(word, cases, look):

@@ -7,7 +7,7 @@ import pytest
 
 from support import DATA, needs_data
 from support.project import cli
-from support.server import HANG, chat, error
+from support.server import HANG, Response, chat, error
 from support.stopping import deciding, echo, in_order, outcome, rows_with, set_up
 
 CLEAR = rows_with(120, old=0.3, new=0.8)
@@ -218,3 +218,49 @@ def test_a_small_file_is_run_in_full_and_the_plan_says_so(project):
     set_up(project, CLEAR[:20], columns=True)
     assert [notice["code"] for notice in project.json("plan")["warnings"]] == ["cannot_stop_early"]
     assert deciding(project.run(code=None))["stopped_at"] is None
+
+
+def test_the_stop_is_told_in_every_form_of_the_report(project):
+    stopped_at = deciding(set_up(project, CLEAR, columns=True).run())["stopped_at"]
+    files = {form: project.folder / f"report.{form}" for form in ("html", "markdown", "junit")}
+    flags = [part for form, path in files.items() for part in (f"--{form}", path)]
+    project.text("report", *flags)
+    texts = [project.text("report"), *(path.read_text(encoding="utf-8") for path in files.values())]
+    for text in (" ".join(text.split()) for text in texts):
+        assert f"stopped early at {stopped_at} cases" in text and "run --in-full" in text
+        assert ", p = " not in text and ", p < " not in text and "still pending" not in text
+    assert f"at {stopped_at} of 120 cases" in project.text("status")
+    assert f"new pass at {stopped_at} of 120 cases, seed 0" in project.text("log")
+
+
+def test_a_job_that_was_accepted_after_the_stop_is_still_collected(project):
+    stopped_at = deciding(fresh(set_up(project, CLEAR, columns=True), "columns"))["stopped_at"]
+    late = in_order(CLEAR)[stopped_at]["id"]
+    answers = {row["id"]: row["new"] for row in CLEAR}
+    slow = {late}
+
+    def operator(request):
+        if request.method == "POST":
+            return Response(202, request.body)
+        case = request.path.rpartition("/")[2]
+        return HANG if case in slow else Response(200, {"state": "done", "text": answers[case]})
+
+    url = project.server.url
+    job = {
+        "submit": {"url": url, "json": {"op": "{{ id }}"}},
+        "poll": {"url": f"{url}/{{{{ job_id }}}}", "every": 0.001},
+        "id": "op",
+        "status": "state",
+        "done": ["done"],
+        "answer": "text",
+    }
+    project.edit(arms={"old": {"column": "old"}, "new": {"job": job, "max_usd": 0.01}})
+    project.server.handler = operator
+    project.kill_when(lambda: project.journal.exists() and "stopped_early" in log_of(project))
+    slow.clear()
+    report = project.run()
+    assert (deciding(report)["stopped_at"], report["spend"]["attempts"]["open"]) == (stopped_at, 0)
+
+
+def log_of(project):
+    return project.text("log", code=None)

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from evalledger.journal.design import DecisionRule
-from evalledger.projections.comparison.comparisons import Comparison
+from evalledger.projections.comparison.comparison_row import Comparison
 from support.graded import LOSS, TIE, WIN, Graded, arm, check, comparisons_of, panel
 
 THREE_ARMS = [arm("old"), arm("new"), arm("other")]
