@@ -183,6 +183,14 @@ class BatchSending(EventBase, frozen=True):
     """The provider's, if the items were uploaded first."""
 
 
+class BatchUnconfirmed(EventBase, frozen=True):
+    """Its create failed in a way that does not show whether a batch was made."""
+
+    batch: str
+    reason: str
+    status: int | None = None
+
+
 class BatchAccepted(EventBase, frozen=True):
     batch: str
     batch_id: str
@@ -464,6 +472,7 @@ Event = (
     | RunStarted
     | AttemptStarted
     | BatchSending
+    | BatchUnconfirmed
     | BatchAccepted
     | BatchEnded
     | JobAccepted

@@ -5,7 +5,8 @@ from msgspec import Struct
 from ...engine.queries.shell import command_line
 from ...journal.events import RunPaused
 from ...journal.money import Usd, dollars
-from ...projections.folds.batches import WAITING
+from ...projections.folds.batches import CANCELLED
+from ...projections.folds.tries import WAITING
 from ...projections.views.report import Report
 from . import words
 
@@ -70,7 +71,7 @@ def _way_on(pause_code: str, commands: NextCommands) -> tuple[str, str]:
         advice = f"To go on, raise {pause_code}, then:"
     elif pause_code == WAITING:
         advice = "A batch can take up to a day. To collect what is ready and go on:"
-    elif pause_code == "cancelled":
+    elif pause_code == CANCELLED:
         advice = "To send its other calls again:"
     elif pause_code in _NEEDS_PUTTING_RIGHT:
         advice = "Put that right, then:"

@@ -40,7 +40,7 @@ def _summary(event: dict[str, Any]) -> str:
         case "attempt_started":
             in_a_batch = f", in batch {event['batch']}" if "batch" in event else ""
             return f"hold {dollars(event['hold_usd'])}{in_a_batch}"
-        case "batch_sending" | "batch_accepted" | "batch_ended":
+        case "batch_sending" | "batch_unconfirmed" | "batch_accepted" | "batch_ended":
             facts = (event.get(key) for key in ("batch", "batch_id", "ending", "reason"))
             return words.joined(" ", *facts)
         case "attempt_completed":

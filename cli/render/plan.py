@@ -36,7 +36,7 @@ def _calls_table(plan: Plan) -> TextTable:
     rows = [
         [
             group.role,
-            f"{group.model} (batched)" if group.batched else group.model,
+            _model_of(group),
             words.count(group.calls),
             _estimate(group.estimate_usd, [group]),
             words.cost(group.worst_case_usd),
@@ -76,8 +76,10 @@ def _notes(plan: Plan) -> Iterator[Paragraph]:
 
     limits = [f"{name.removeprefix('limits.')} {value}" for name, value in plan.limits.items()]
     text = ", ".join(limits) or "none"
-    if plan.spent_usd:
-        text += f"; {dollars(plan.spent_usd)} is spent"
+    if spent := plan.spent_usd - plan.held_usd:
+        text += f"; {dollars(spent)} is spent"
+    if plan.held_usd:
+        text += f"; {dollars(plan.held_usd)} is held"
     yield Paragraph(text, "quiet", lead="limits")
 
 
@@ -98,3 +100,10 @@ def _batch_notes(batches: BatchPlan) -> Iterator[Paragraph]:
 def _rounds(rounds: int) -> str:
     each = "" if rounds == 1 else " each"
     return f"about {counted(rounds, 'round')}, of up to a day{each}"
+
+
+def _model_of(group: PlanGroup) -> str:
+    if not group.batched:
+        return group.model
+    share = "batched" if group.batched == group.calls else f"{group.batched:,} batched"
+    return f"{group.model} ({share})"

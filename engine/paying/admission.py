@@ -82,7 +82,7 @@ class Admission:
         self._budget = recorder.state.budget
         self.stopped: RunPaused | None = None
         """Why nothing more is admitted."""
-        self.closed: RunPaused | None = None
+        self.stopped_buying: RunPaused | None = None
         """The same, but work that costs nothing goes on, such as filing a batch's replies."""
         self.exhausted: RunPaused | None = None
         """The first refusal at a limit. A smaller hold may still be admitted after it."""
@@ -95,8 +95,8 @@ class Admission:
         self._stop = asyncio.Event()
 
     @property
-    def is_open(self) -> bool:
-        return self.stopped is None and self.closed is None
+    def may_buy(self) -> bool:
+        return self.stopped is None and self.stopped_buying is None
 
     def begin_round(self) -> None:
         """Batches have settled, so what was refused may fit now."""
@@ -112,7 +112,7 @@ class Admission:
         False comes after a wait, and means that things have changed: ask again. If waiting could
         not help, this raises Paused.
         """
-        if not self.is_open:
+        if not self.may_buy:
             raise Paused
         limit = self.limit_passed_by({role: hold})
         if limit is None:
@@ -186,11 +186,11 @@ class Admission:
             self._stop.set()
             self.announce_change()
 
-    def close(self, code: str, reason: str) -> None:
-        """Buy nothing more. The first reason is the one that is kept."""
-        if self.closed is None:
+    def stop_buying(self, code: str, reason: str) -> None:
+        """Unlike `stop`, this lets free work go on. The first reason is the one that is kept."""
+        if self.stopped_buying is None:
             log.info("stopping", code=code, reason=reason)
-            self.closed = RunPaused(code, reason)
+            self.stopped_buying = RunPaused(code, reason)
 
     def raise_if_stopped(self) -> None:
         if self.stopped:
@@ -206,12 +206,14 @@ class Admission:
             async with asyncio.timeout(most_seconds):
                 await self._stop.wait()
 
-    async def unless_stopped(self, work: Coroutine[Any, Any, T]) -> T:
-        """Cancels the work, and raises Paused, if the run stops first."""
+    async def unless_stopped(self, work: Coroutine[Any, Any, T], grace: float = 0) -> T:
+        """Raises Paused if the run stops, and the work is not done within `grace` seconds."""
         working = asyncio.create_task(work)
         stopping = asyncio.create_task(self._stop.wait())
         try:
             await asyncio.wait([working, stopping], return_when=asyncio.FIRST_COMPLETED)
+            if grace:
+                await asyncio.wait([working], timeout=grace)
         finally:
             stopping.cancel()
             working.cancel()

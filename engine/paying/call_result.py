@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from ...journal.events import EDITION, AttemptCompleted, Failure, Reply
 from ...journal.units import Cause
+from ...projections.folds.state import State
 from ...projections.folds.texts import Texts
 from ..endpoints.endpoint import Call, Endpoint
 from ..providers.earlier_replies import read_again
@@ -51,6 +52,17 @@ def saved_result(texts: Texts, call: Call) -> CallResult | None:
     if texts.edition_of(completion) < EDITION and not call.endpoint.self_reporting:
         return _result(completion, read_again(call.endpoint.frozen, completion))
     return result_of(call.endpoint, completion)
+
+
+def final_failure(state: State, texts: Texts, call: Call) -> CallResult | None:
+    """The result of a call that has had all its tries, in an earlier round or a run that waited."""
+    failed = state.tries.failed.get(call.key)
+    if failed is None or call.key in state.batches.waiting or saved_result(texts, call):
+        return None
+    completion = texts.event(AttemptCompleted, failed.completion)
+    can_never_work = completion.failure is not None and completion.failure.kind == "request"
+    has_tries_left = failed.tries < call.endpoint.attempts and call.endpoint.may_resend(completion)
+    return result_of(call.endpoint, completion) if can_never_work or not has_tries_left else None
 
 
 def _result(completion: AttemptCompleted, reply: Reply | None) -> CallResult:

@@ -85,7 +85,8 @@ class Caller:
             raise Paused
         is_in_a_batch = self._state.batches.label_awaited_by(call.key, call.twin_keys)
         if call.endpoint.frozen.batched or is_in_a_batch:
-            return self._defer(call, reservation, is_new=not is_in_a_batch)
+            self._defer(call, reservation, is_new=not is_in_a_batch)
+            raise Paused
         self._being_bought[call.key] = asyncio.Event()
         try:
             return await self._buy(call, reservation)
@@ -106,15 +107,12 @@ class Caller:
     async def close(self) -> None:
         await self.sender.close(also=self.keys.renewals)
 
-    def _defer(self, call: Call, reservation: Reservation | None, is_new: bool) -> CallResult:
+    def _defer(self, call: Call, reservation: Reservation | None, is_new: bool) -> None:
         if is_new:
             _require_room_for_panel(call, reservation)
-        try:
-            return self._batcher.defer(call)
-        except Paused:
-            if reservation:
-                reservation.waits_for_batch = True
-            raise
+        if reservation:
+            reservation.waits_for_batch = True
+        self._batcher.defer(call)
 
     async def _buy(self, call: Call, reservation: Reservation | None) -> CallResult:
         endpoint = call.endpoint

@@ -154,7 +154,7 @@ class PaidPath:
     def reason_for_pause(self) -> RunPaused:
         """Why some call has raised Paused."""
         admission = self.admission
-        if pause := admission.stopped or admission.closed or self.batcher.pause():
+        if pause := admission.stopped or admission.stopped_buying or self.batcher.pause():
             return pause
         if self._caller.sender.jobs_left:
             return self._pause_with_jobs_left()

@@ -59,6 +59,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     early_stopping: str | None = None
     """In words: the stops that the saved results give, and whether more may come."""
     batches: BatchPlan | None = None
+    held_usd: Usd = to_usd(0)
+    """The part of `spent_usd` that open attempts hold."""
 
     @property
     def total_calls(self) -> int:
@@ -146,6 +148,7 @@ class Planner:
                 sum_if_known([worst_with_retries(tallies), *metered_worst])
             ),
             spent_usd=to_usd(self._state.budget.used().usd),
+            held_usd=to_usd(self._held()),
             attempts_made=len(self._state.ledger.entries),
             limits={limit.name: describe(limit, limit.value) for limit in self._limits},
             groups=groups,
@@ -160,6 +163,10 @@ class Planner:
             ],
             batches=self._batches.plan(estimate),
         )
+
+    def _held(self) -> int:
+        entries = self._state.ledger.entries.values()
+        return sum(entry.committed for entry in entries if entry.outcome == "open")
 
     def _add(self, call: PlannedCall) -> None:
         if call.endpoint not in self.endpoints:
@@ -194,11 +201,13 @@ class Planner:
         return groups
 
     def _about_limits(self, concurrency: int) -> Iterator[Notice]:
+        batched = [tally.endpoint.frozen.batched for tally in self._tallies.values()]
+        all_are_batched = bool(batched) and all(batched) and not self._case_tallies
         costs_are_assumed = any(tally.assumed for tally in self._tallies.values())
         for limit in self._limits:
             if notice := self._coverage.notice(limit, costs_are_assumed):
                 yield notice
-            if limit.measure == "unknown" and limit.value < concurrency:
+            if limit.measure == "unknown" and limit.value < concurrency and not all_are_batched:
                 most = counted(max(limit.value, 1), "call")
                 message = f"{limit.name} also allows only {most} to be open at once."
                 yield Notice("concurrency_limited", message)

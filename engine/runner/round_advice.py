@@ -66,8 +66,9 @@ class RoundAdvice:
             yield Notice(
                 "many_rounds",
                 f"{limit.name} ({describe(limit, limit.value)}) has room for only some of the "
-                f"holds at a time, so this run will take about {forecast.rounds:,} rounds{ending}. "
-                f"A round can take a day. To finish in {counted(least, 'round')}, {ways}.",
+                "holds at a time. If calls cost what is estimated, this run will take about "
+                f"{forecast.rounds:,} rounds{ending}. A round can take a day. "
+                f"To finish in {counted(least, 'round')}, {ways}.",
             )
 
     def _forecast(self, limit: Limit) -> Forecast:

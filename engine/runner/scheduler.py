@@ -146,7 +146,7 @@ class Scheduler:
         return True
 
     def _calls_to_reserve(self, task: Task) -> list[Owed]:
-        if self._paid_path.offline or self._admission.closed:
+        if self._paid_path.offline or self._admission.stopped_buying:
             return []
         if self._limits_are_near or self._admission.exhausted:
             return planned_calls(task.do, self._history)
@@ -189,7 +189,7 @@ class Scheduler:
     def _pause(self) -> RunPaused | None:
         if self._error is None and self._source.conclude():
             self._work_is_left = False
-        stopped = self._admission.stopped or self._admission.closed
+        stopped = self._admission.stopped or self._admission.stopped_buying
         # A stop that came too late to matter leaves the run complete, unless it was an outage.
         if self._work_is_left or (stopped and stopped.code == "provider"):
             return self._paid_path.reason_for_pause()

@@ -103,7 +103,7 @@ class Session:
             appender.create(self._experiment.path.stem)
             appender.listeners.append(self.progress.apply)
             async with self._paid_path(appender) as paid_path, self._serving(paid_path):
-                self.progress.finished_in_batches = paid_path.batcher.finished
+                self.progress.finished_in_batch = paid_path.batcher.finished_in
                 self.scheduler = Scheduler(
                     paid_path,
                     self._stopping.source(paid_path) if self._stopping else self._tasks,

@@ -21,7 +21,7 @@ from ...projections.folds.state import State
 from ...projections.folds.texts import Texts
 from ..endpoints.endpoint import Call, Endpoint, Request
 from ..paying.admission import error_to_raise
-from ..paying.call_result import CallResult, saved_result
+from ..paying.call_result import CallResult, final_failure, saved_result
 from ..paying.paid_path import PaidPath
 from ..paying.planned_call import PlannedCall
 from ..paying.planned_case import PlannedCase
@@ -42,8 +42,6 @@ class History(Struct, frozen=True):
     batching: Batching | None = None
     run_began: int | None = None
     """The journal's position when the run began its work. None before it has."""
-    failed_calls: dict[str, CallResult] = {}
-    """By key, in this run. They are not tried again when their task is, in a later round."""
 
 
 class NotYetKnown(Exception):
@@ -56,13 +54,13 @@ class Context(ABC):
         self.texts = history.texts
         self._history = history
 
-    def is_from_this_run(self, position: int) -> bool:
-        began = self._history.run_began
-        return began is not None and position > began
-
     def is_to_retry(self, unit: Unit) -> bool:
-        """A task is done again in each round of batches, but a failure waits for the next run."""
-        return unit.retry and not self.is_from_this_run(self.state.units.position(unit))
+        """A task is done again in each round of batches, but a failure waits until they end."""
+        if not unit.retry:
+            return False
+        tries = self.state.tries
+        is_under_way = self._history.run_began is not None or tries.is_waiting
+        return not is_under_way or self.state.units.position(unit) < tries.stretch_began
 
     def _paying_endpoint(self, endpoint: Endpoint, request: Request) -> Endpoint:
         batching = self._history.batching
@@ -105,15 +103,12 @@ class RunContext(Context):
     async def call(
         self, call: Call, stand_ins: tuple[int, ...] = (), may_ask_again: bool = False
     ) -> CallResult:
-        if failed := self._history.failed_calls.get(call.key):
+        if failed := final_failure(self.state, self.texts, call):
             return failed
         endpoint = self._paying_endpoint(call.endpoint, call.request)
         if endpoint is not call.endpoint:
             call = replace(call, endpoint=endpoint)
-        result = await self.paid_path.call(call, self.reservation)
-        if result.failure:
-            self._history.failed_calls[call.key] = result
-        return result
+        return await self.paid_path.call(call, self.reservation)
 
     async def call_directly(self, call: Call) -> CallResult:
         """For users' code, which cannot be left off and taken up again when a batch is back."""
@@ -134,7 +129,7 @@ class RunContext(Context):
     def has_bought(self, result: CallResult) -> bool:
         entry = self.state.ledger.entries[result.attempt]
         if entry.batch and entry.completed:
-            return self.is_from_this_run(entry.completed) and entry.outcome != "void"
+            return entry.completed > (self._history.run_began or 0) and entry.outcome != "void"
         return entry.run == len(self.state.runs.all) and entry.outcome != "void"
 
     def require_run(self, likely_calls: Sequence[Owed] = ()) -> "RunContext":

@@ -20,6 +20,7 @@ from .runs import Runs
 from .saved_calls import SavedCalls
 from .stops import Stops
 from .tools_and_images import Images, ToolRuns
+from .tries import Tries
 from .units import Units
 from .unmetered import OwnCode
 
@@ -35,6 +36,7 @@ class State(Struct):
     budget: Budget = field(default_factory=Budget)
     saved_calls: SavedCalls = field(default_factory=SavedCalls)
     batches: Batches = field(default_factory=Batches)
+    tries: Tries = field(default_factory=Tries)
     relayed_calls: RelayedCalls = field(default_factory=RelayedCalls)
     metered_cases: MeteredCases = field(default_factory=MeteredCases)
     observed_costs: ObservedCosts = field(default_factory=ObservedCosts)

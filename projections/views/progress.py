@@ -1,7 +1,7 @@
 """A run while it is going: what it has done, what it has spent, and how long is left."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
@@ -73,8 +73,8 @@ class RunProgress:
         self._retries = 0
         self._ungraded = 0
         self._has_batches = bool(state.batches.open)
-        self.finished_in_batches: Mapping[str, int] = {}
-        """By label. It is no part of the journal, so the run provides it."""
+        self.finished_in_batch: Callable[[str], int] = lambda _label: 0
+        """It is no part of the journal, so the run provides it."""
 
     @property
     def batches(self) -> tuple[AwaitedBatch, ...]:
@@ -83,7 +83,7 @@ class RunProgress:
                 id=batch.id,
                 model=self._state.ledger.endpoints[batch.endpoint].model,
                 calls=len(batch.attempts),
-                finished=self.finished_in_batches.get(batch.label, 0),
+                finished=self.finished_in_batch(batch.label),
                 sent=batch.sent,
             )
             for batch in self._state.batches.open.values()

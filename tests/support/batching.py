@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from evalledger.engine.paying.batches import batcher, collecting, finding, sending
+from evalledger.engine.paying.batches import collecting, finding, polling, sending
 from support.project import money
 from support.providers import Behaviour
 from support.providers.batches import Fate
@@ -39,10 +39,10 @@ class Batched:
         for name, value in providers.environment().items():
             monkeypatch.setenv(name, value)
         # Only for runs in this process. The waits themselves are tested on a virtual clock.
-        monkeypatch.setattr(batcher, "FIRST_POLL", 0.005)
-        monkeypatch.setattr(batcher, "_LONGEST_POLL", 0.02)
+        monkeypatch.setattr(polling, "FIRST_POLL", 0.005)
+        monkeypatch.setattr(polling, "_LONGEST_POLL", 0.02)
         monkeypatch.setattr(finding, "SECONDS_TO_APPEAR", 0.2)
-        monkeypatch.setattr(collecting, "_SECONDS_BEFORE_LAST_SEARCH", 0.01)
+        monkeypatch.setattr(collecting, "_SECONDS_BEFORE_ASKING_AGAIN", 0.01)
         monkeypatch.setattr(sending, "_FIRST_BACKOFF", 0.005)
 
     def model(self, provider="openai", **changes):

@@ -7,7 +7,8 @@ from ....projections.folds.batches import OpenBatch
 from ...endpoints.batch_service import BatchError, BatchService
 from ...endpoints.endpoint import BYTES_PER_TOKEN
 from ...endpoints.secrets import Secrets
-from ...providers.batches.format import RemoteBatch
+from ...providers.batches.format import WHY_NOT_RUN, RemoteBatch
+from ...providers.failures import may_be_billed
 from ..admission import Admission
 from ..recorder import Recorder
 from .booking import Booking, item_id, open_items
@@ -19,11 +20,8 @@ _OK = 200
 _DAYS_RESULTS_ARE_KEPT = 29
 """At Anthropic. OpenAI keeps them for 30."""
 _SECONDS_IN_A_DAY = 86_400
-_SECONDS_BEFORE_LAST_SEARCH = 1.0
-_REASONS: dict[BatchEnding, str] = {
-    "expired": "its batch expired",
-    "cancelled": "its batch was cancelled",
-}
+_SECONDS_BEFORE_ASKING_AGAIN = 1.0
+_MOST_DOWNLOADS = 3
 
 
 class Collecting:
@@ -33,41 +31,39 @@ class Collecting:
         admission: Admission,
         secrets: Secrets,
         setbacks: Setbacks,
-        said_to_have_failed: set[str],
     ) -> None:
         self._recorder = recorder
         self._state = recorder.state
         self._admission = admission
         self._secrets = secrets
         self._setbacks = setbacks
-        self._said_to_have_failed = said_to_have_failed
         self._booking = Booking(recorder, secrets)
         self._finding = Finding(recorder.state.batches, secrets, recorder.now)
-        self.finished: dict[str, int] = {}
-        """By label, how many items the provider last said were done."""
 
-    async def look_at(self, batch: OpenBatch, service: BatchService) -> None:
-        """Raises BatchError. It can be cancelled at any point, and taken up again by any run."""
+    async def look_at(self, batch: OpenBatch, service: BatchService) -> RemoteBatch | None:
+        """What the provider shows, if anything. Raises BatchError.
+
+        It can be cancelled at any point, and taken up again by any run.
+        """
         try:
             if batch.id is None:
                 remote = await self._find(batch, service)
             else:
                 remote = await service.look(self._secrets.reveal(batch.id))
-            if remote is None:
-                return
-            self.finished[batch.label] = remote.finished
-            if remote.ending:
+            if remote and remote.ending:
                 await self._collect(batch, service, remote, remote.ending)
+            return remote
         except BatchError as error:
             days = (self._recorder.now() - batch.sent / 1000) / _SECONDS_IN_A_DAY
             if error.status != NOT_FOUND or days < _DAYS_RESULTS_ARE_KEPT:
                 raise
             await self._give_up(batch, "its results are no longer kept")
+            return None
 
     async def _find(self, batch: OpenBatch, service: BatchService) -> RemoteBatch | None:
         search = await self._finding.search(batch, service)
         if not (search.found or search.may_be_running) and self._finding.is_overdue(batch):
-            await self._admission.sleep(_SECONDS_BEFORE_LAST_SEARCH)
+            await self._admission.sleep(_SECONDS_BEFORE_ASKING_AGAIN)
             search = await self._finding.search(batch, service)
             if not (search.found or search.may_be_running):
                 await self._end_unfound(batch)
@@ -77,7 +73,8 @@ class Collecting:
         return search.found
 
     async def _end_unfound(self, batch: OpenBatch) -> None:
-        if batch.label not in self._said_to_have_failed:
+        status = batch.unconfirmed.status if batch.unconfirmed else None
+        if status is None or may_be_billed(status):
             await self._give_up(batch, "its create got no reply, and the provider does not list it")
             return
         reason = "the provider failed to create its batch"
@@ -92,13 +89,27 @@ class Collecting:
         self, batch: OpenBatch, service: BatchService, remote: RemoteBatch, ending: BatchEnding
     ) -> None:
         if open_items(self._state, batch):
-            succeeded = await self._book_results(batch, service, remote)
-            if succeeded < (remote.succeeded or 0):
-                await self._book_missing_results(batch, succeeded)
-        reason = remote.problem or _REASONS.get(ending, "")
+            await self._book_all_results(batch, service, remote)
+        reason = remote.problem or WHY_NOT_RUN.get(ending, "")
         most_items = self._fewer_items(batch, remote) if ending == "too_large" else None
         await self._booking.release(batch, ending, reason, most_items)
         self._setbacks.after(batch, ending, reason)
+
+    async def _book_all_results(
+        self, batch: OpenBatch, service: BatchService, remote: RemoteBatch
+    ) -> None:
+        succeeded = 0
+        for download in range(_MOST_DOWNLOADS):
+            if download:
+                await self._admission.sleep(_SECONDS_BEFORE_ASKING_AGAIN)
+            succeeded = await self._book_results(batch, service, remote)
+            if succeeded >= (remote.succeeded or 0) or not open_items(self._state, batch):
+                return
+        if not succeeded:
+            raise BatchError(Failure("server", "it has ended, but its replies are not there"))
+        # The provider counts more replies than it gave, so any item without one may be billed.
+        for attempt in open_items(self._state, batch):
+            await self._booking.complete(attempt, Exchange(error="its batch's results lack it"))
 
     async def _book_results(
         self, batch: OpenBatch, service: BatchService, remote: RemoteBatch
@@ -116,13 +127,6 @@ class Collecting:
                 if self._state.ledger.entries[attempt].outcome == "open":
                     await self._booking.complete(attempt, result.exchange)
         return succeeded
-
-    async def _book_missing_results(self, batch: OpenBatch, succeeded: int) -> None:
-        """The provider counts more replies than it gave, so any item without one may be billed."""
-        if not succeeded:
-            raise BatchError(Failure("server", "it has ended, but its replies are not there"))
-        for attempt in open_items(self._state, batch):
-            await self._booking.complete(attempt, Exchange(error="its batch's results lack it"))
 
     def _fewer_items(self, batch: OpenBatch, remote: RemoteBatch) -> int:
         items = len(batch.attempts)

@@ -32,8 +32,15 @@ class Finding:
         self._strangers: set[str] = set()
 
     def is_overdue(self, batch: OpenBatch) -> bool:
+        sent = batch.sent / 1000
+        now = self._now()
+        create_ended = now if batch.create_ended is None else batch.create_ended / 1000
+        create_ended = min(create_ended, sent + _LONGEST_CREATE)
         wait = SECONDS_TO_APPEAR + len(batch.attempts) / _ITEMS_TAKEN_IN_A_SECOND
-        return abs(self._now() - batch.sent / 1000) > wait  # The clock may have gone back.
+        if batch.unconfirmed:
+            wait += create_ended - sent  # A provider that was slow to fail may be as slow again.
+        clock_went_back = now < sent - _CLOCK_ERROR
+        return now > create_ended + wait or clock_went_back
 
     async def search(self, batch: OpenBatch, service: BatchService) -> Search:
         sent = batch.sent / 1000

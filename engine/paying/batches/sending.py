@@ -6,7 +6,13 @@ from collections.abc import Iterable
 
 import structlog
 
-from ....journal.events import AttemptStarted, BatchAccepted, BatchSending, EndpointFrozen
+from ....journal.events import (
+    AttemptStarted,
+    BatchAccepted,
+    BatchSending,
+    BatchUnconfirmed,
+    EndpointFrozen,
+)
 from ....journal.limits import Limit
 from ....projections.folds.batches import OpenBatch
 from ....projections.folds.budget import Demand, open_attempt
@@ -16,7 +22,6 @@ from ...endpoints.model import ModelEndpoint
 from ...endpoints.secrets import Secrets
 from ...errors import InputError
 from ...providers.batches.format import Item
-from ...providers.failures import may_be_billed
 from ..admission import Admission, Paused, require_price
 from ..images import store_images, text_with_images
 from ..planned_call import hold_for
@@ -32,6 +37,8 @@ _BYTES_AROUND_AN_ITEM = 200
 """Its id and the rest of its line, with some to spare for what surrounds them all."""
 _TOO_LARGE = 413
 _FIRST_BACKOFF = 1.0
+_SECONDS_TO_FINISH_A_CREATE = 2.0
+"""After a Ctrl-C. A batch with no id has to be looked for, and may not be possible to cancel."""
 
 
 class Sending:
@@ -52,27 +59,31 @@ class Sending:
         self._booking = Booking(recorder, secrets)
         self.no_room: dict[Limit, Demand] = {}
         """For each limit that kept a call out of this round, what the first such call needed."""
-        self.said_to_have_failed: set[str] = set()
-        """The labels of batches whose create had an error that providers do not bill."""
 
     async def send(self, endpoint: ModelEndpoint, calls: Iterable[Call]) -> list[str]:
-        """As many as there is room for. Returns the labels of the batches, open or not."""
+        """As many as there is room for. Returns the labels of the batches to wait for."""
+        batches = self._state.batches
+        in_the_queue = [
+            each.label for each in batches.open.values() if each.endpoint == endpoint.digest
+        ]
+        if in_the_queue and endpoint.digest in batches.most_items:
+            return in_the_queue  # The provider has no room for more until they have ended.
         service = self._services.of(endpoint)
         if endpoint.digest not in self._state.ledger.endpoints:
             self._recorder.append(EndpointFrozen(endpoint.digest, endpoint.frozen))
         waiting = deque(calls)
         labels: list[str] = []
-        while waiting and self._admission.is_open:
+        while waiting and self._admission.may_buy:
             # Random, since a copy of this journal would go on with the same positions.
             label = f"el-{self._state.ledger.journal_id}-{randomness.token_hex(6)}"
             items = await self._start_items(label, service, waiting)
             if not items:
                 break
             labels.append(label)
-            batch = self._state.batches.open[label]
+            batch = batches.open[label]
             await self._create(batch, endpoint, service, items)
             # A provider that lost one batch may lose the next, and a full queue takes no more.
-            if batch.id is None or endpoint.digest in self._state.batches.most_items:
+            if batch.id is None or endpoint.digest in batches.most_items:
                 break
         return labels
 
@@ -84,7 +95,7 @@ class Sending:
         most_items = most_items or service.most_items
         items: list[Item] = []
         size = 0
-        while waiting and len(items) < most_items and self._admission.is_open:
+        while waiting and len(items) < most_items and self._admission.may_buy:
             call = waiting.popleft()
             hold = hold_for(call.endpoint, call.request, self._state.observed_costs)
             body = self._body_if_admitted(call, hold)
@@ -163,15 +174,18 @@ class Sending:
         journaled_file = self._secrets.conceal(file_id) if file_id else None
         await self._recorder.commit(BatchSending(batch.label, endpoint.address, journaled_file))
         try:
-            batch_id = await service.create(batch.label, items, file_id)
+            creating = service.create(batch.label, items, file_id)
+            batch_id = await self._admission.unless_stopped(creating, _SECONDS_TO_FINISH_A_CREATE)
+        except Paused:
+            event = BatchUnconfirmed(batch.label, "the run stopped")
         except BatchError as error:
             if not error.may_have_worked:
                 raise
-            if error.status and not may_be_billed(error.status):
-                self.said_to_have_failed.add(batch.label)
             log.warning("a batch was not confirmed, and will be looked for", message=str(error))
-            return
-        await self._recorder.commit(BatchAccepted(batch.label, self._secrets.conceal(batch_id)))
+            event = BatchUnconfirmed(batch.label, str(error), error.status)
+        else:
+            event = BatchAccepted(batch.label, self._secrets.conceal(batch_id))
+        await self._recorder.commit(event)
 
     async def _after_refusal(self, batch: OpenBatch, error: BatchError) -> None:
         if error.status == _TOO_LARGE and len(batch.attempts) > 1:

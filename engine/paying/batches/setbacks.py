@@ -1,11 +1,9 @@
 """What follows a batch that did not go well: another round, or a pause."""
 
-from collections import Counter
-
 import structlog
 
-from ....journal.events import AttemptCompleted, BatchEnding, FailureKind
-from ....projections.folds.batches import OpenBatch
+from ....journal.events import BatchEnding, FailureKind
+from ....projections.folds.batches import CANCELLED, OpenBatch
 from ....projections.formatting import counted
 from ..admission import Admission
 from ..recorder import Recorder
@@ -24,11 +22,12 @@ class Setbacks:
         self._texts = recorder.texts
         self._admission = admission
         self._services = services
-        self._fruitless: Counter[str] = Counter()
 
     def cannot_send(self, batch: OpenBatch, kind: FailureKind, message: str) -> None:
         code = {"server": "provider", "request": "config"}.get(kind, kind)
-        self._admission.close(code, f'a batch for "{self._model(batch)}" was not taken: {message}')
+        self._admission.stop_buying(
+            code, f'a batch for "{self._model(batch)}" was not taken: {message}'
+        )
 
     def after(self, batch: OpenBatch, ending: BatchEnding, reason: str) -> None:
         """Once it has ended in the journal."""
@@ -38,63 +37,50 @@ class Setbacks:
         endpoint = self._services.unchanged_model_of(batch)
         if endpoint is None:
             return
-        ran = self._items_that_ran(batch)
+        fruitless = self._state.batches.fruitless.get(batch.endpoint, 0)
         if ending == "cancelled":
-            kept = f"{len(ran):,} of its {counted(len(batch.attempts), 'call')} had run"
-            self._admission.close("cancelled", f'a batch for "{model}" was cancelled; {kept}')
+            self.heed_cancellation()
         elif ending == "failed":
-            self._admission.close("config", f'a batch for "{model}" was rejected: {reason}')
-        elif ran:
-            self._fruitless[batch.endpoint] = 0
-            self._after_failures(model, ran, endpoint.attempts)
-        elif ending != "too_large" or len(batch.attempts) == 1:  # Otherwise the next is smaller.
-            self._count_fruitless(batch, reason)
+            self._admission.stop_buying("config", f'a batch for "{model}" was rejected: {reason}')
+        elif fruitless >= _MOST_FRUITLESS:
+            batches = f'{fruitless} batches in a row for "{model}"'
+            self._admission.stop_buying("provider", f"{batches} gave no result: {reason}")
+        else:
+            self._after_failures(batch, endpoint.attempts)
 
-    def _after_failures(self, model: str, ran: list[int], attempts: int) -> None:
+    def heed_cancellation(self) -> None:
+        batch = self._state.batches.cancelled
+        if batch and self._services.unchanged_model_of(batch):
+            kept = f"{batch.ran:,} of its {counted(len(batch.attempts), 'call')} had run"
+            reason = f'a batch for "{self._model(batch)}" was cancelled; {kept}'
+            self._admission.stop_buying(CANCELLED, reason)
+
+    def _after_failures(self, batch: OpenBatch, attempts: int) -> None:
         """The rules of direct calls, but that a batch's results come in no order."""
+        model = self._model(batch)
         out_of_tries: list[str] = []
-        failures = 0
-        for attempt in ran:
-            entry = self._state.ledger.entries[attempt]
-            if entry.call in self._state.saved_calls.replies:
-                continue
-            failure = self._completion(attempt).failure
-            if failure is None:
-                continue
-            failures += 1
-            log.info("attempt failed", model=model, kind=failure.kind, message=failure.message)
-            if failure.kind in ("account", "config"):
-                self._admission.close(failure.kind, f'"{model}" cannot be used: {failure.message}')
-            elif failure.kind != "request" and self._tries(entry.call) >= attempts:
-                out_of_tries.append(failure.message)
-        if failures == len(ran) and len(out_of_tries) >= MOST_FAILED_CALLS:
-            reason = f'{len(out_of_tries):,} calls in a row to "{model}" failed: {out_of_tries[0]}'
-            self._admission.close("provider", reason)
-
-    def _count_fruitless(self, batch: OpenBatch, reason: str) -> None:
-        self._fruitless[batch.endpoint] += 1
-        if self._fruitless[batch.endpoint] >= _MOST_FRUITLESS:
-            batches = f'{_MOST_FRUITLESS} batches in a row for "{self._model(batch)}"'
-            self._admission.close("provider", f"{batches} gave no result: {reason}")
-
-    def _items_that_ran(self, batch: OpenBatch) -> list[int]:
-        ran: list[int] = []
+        has_a_reply = False
         for attempt in batch.attempts:
-            entry = self._state.ledger.entries[attempt]
-            if entry.completed is None:
+            call = self._state.ledger.entries[attempt].call
+            if call in self._state.saved_calls.replies:
+                has_a_reply = True
                 continue
-            if entry.outcome != "void" or not self._completion(attempt).exchange.unsent:
-                ran.append(attempt)
-        return ran
+            completion = self._texts.completion(attempt)
+            if completion is None or completion.failure is None or completion.exchange.unsent:
+                continue
+            kind, message = completion.failure.kind, completion.failure.message
+            log.info("attempt failed", model=model, kind=kind, message=message)
+            if kind in ("account", "config"):
+                self._admission.stop_buying(kind, f'"{model}" cannot be used: {message}')
+            elif kind != "request" and self._tries(call) >= attempts:
+                out_of_tries.append(message)
+        if not has_a_reply and len(out_of_tries) >= MOST_FAILED_CALLS:
+            reason = f'{len(out_of_tries):,} calls in a row to "{model}" failed: {out_of_tries[0]}'
+            self._admission.stop_buying("provider", reason)
 
     def _tries(self, call: str) -> int:
-        failed = self._state.batches.failed.get(call)
+        failed = self._state.tries.failed.get(call)
         return failed.tries if failed else 0
-
-    def _completion(self, attempt: int) -> AttemptCompleted:
-        completion = self._texts.completion(attempt)
-        assert completion is not None
-        return completion
 
     def _model(self, batch: OpenBatch) -> str:
         return self._state.ledger.endpoints[batch.endpoint].model

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from ....journal.events import BatchEnding, Exchange
 from ...files.jsontext import as_dict, as_str, dig, dump
-from .format import BatchFormat, Item, Outgoing, RemoteBatch, Result, count_in, not_run
+from .format import WHY_NOT_RUN, BatchFormat, Item, Outgoing, RemoteBatch, Result, count_in, not_run
 
 _BATCHES = "/messages/batches"
 _OK = 200
@@ -23,10 +23,7 @@ _STATUSES: dict[str | None, int] = {
     "overloaded_error": 529,
 }
 """Of a direct call that met each error. A timeout is no 504 here: no errored item is billed."""
-_NOT_RUN: dict[str | None, str] = {
-    "expired": "its batch expired",
-    "canceled": "its batch was cancelled",
-}
+_NOT_RUN: dict[str | None, BatchEnding] = {"expired": "expired", "canceled": "cancelled"}
 
 
 class AnthropicBatches(BatchFormat):
@@ -63,7 +60,8 @@ class AnthropicBatches(BatchFormat):
         results = Outgoing("GET", f"{self.look(batch_id).path}/results")
         return RemoteBatch(
             id=batch_id,
-            ending=_ending_of(counts) if status == "ended" else None,
+            ending=_ending_of(shown, counts) if status == "ended" else None,
+            is_being_cancelled=status == "canceling",
             created=created,
             items=sum(counts.values()),
             finished=sum(counts.values()) - counts.get("processing", 0),
@@ -83,8 +81,9 @@ def _time_in(value: object) -> float | None:
         return None
 
 
-def _ending_of(counts: dict[str, int]) -> BatchEnding:
-    if counts.get("canceled"):
+def _ending_of(shown: dict[str, Any], counts: dict[str, int]) -> BatchEnding:
+    """A cancellation may come too late for every item, and still means that the run is to pause."""
+    if counts.get("canceled") or shown.get("cancel_initiated_at"):
         return "cancelled"
     return "expired" if counts.get("expired") else "completed"
 
@@ -94,7 +93,7 @@ def _exchange_in(result: dict[str, Any]) -> Exchange:
     if kind == "succeeded":
         return Exchange(_OK, body=dump(result.get("message")))
     if kind in _NOT_RUN:
-        return not_run(_NOT_RUN[kind])
+        return not_run(WHY_NOT_RUN[_NOT_RUN[kind]])
     if kind != "errored":
         return Exchange(error=f"the batch gave no reply to it: {dump(result)}")
     error = as_dict(result.get("error"))

@@ -8,6 +8,11 @@ from msgspec import Struct
 
 from ....journal.events import BatchEnding, Exchange
 
+WHY_NOT_RUN: dict[BatchEnding, str] = {
+    "expired": "its batch expired",
+    "cancelled": "its batch was cancelled",
+}
+
 
 class Item(Struct, frozen=True, gc=False):
     id: str
@@ -30,6 +35,7 @@ class RemoteBatch(Struct, frozen=True, kw_only=True):
     id: str
     ending: BatchEnding | None
     """None while it runs."""
+    is_being_cancelled: bool = False
     created: float = 0
     """Unix time in seconds."""
     items: int = 0

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from ....journal.events import BatchEnding, Exchange
 from ...files.jsontext import as_dict, as_list, as_str, dig, dump
-from .format import BatchFormat, Item, Outgoing, RemoteBatch, Result, count_in, not_run
+from .format import WHY_NOT_RUN, BatchFormat, Item, Outgoing, RemoteBatch, Result, count_in, not_run
 
 _LABEL_KEY = "evalledger"
 _ENDINGS: dict[str | None, BatchEnding] = {
@@ -16,7 +16,7 @@ _ENDINGS: dict[str | None, BatchEnding] = {
     "cancelled": "cancelled",
     "failed": "failed",
 }
-_NOT_RUN = {"batch_expired": "its batch expired", "batch_cancelled": "its batch was cancelled"}
+_NOT_RUN: dict[str, BatchEnding] = {"batch_expired": "expired", "batch_cancelled": "cancelled"}
 _QUEUE_IS_FULL = "token_limit_exceeded"
 _QUEUE_TOKENS = re.compile(r"Limit: (\d[\d,]*) enqueued tokens")
 _TIMEOUT = 408
@@ -75,10 +75,13 @@ class OpenAiBatches(BatchFormat):
         ending = _ENDINGS.get(status)
         if ending == "failed" and any(error.get("code") == _QUEUE_IS_FULL for error in errors):
             ending = "too_large"
+        elif ending == "completed" and shown.get("cancelling_at"):
+            ending = "cancelled"
         queue_tokens = _QUEUE_TOKENS.search(problem)
         return RemoteBatch(
             id=batch_id,
             ending=ending,
+            is_being_cancelled=status == "cancelling",
             created=count_in(shown.get("created_at")) or 0,
             items=count_in(counts.get("total")) or 0,
             finished=(succeeded or 0) + (count_in(counts.get("failed")) or 0),
@@ -119,7 +122,7 @@ def _exchange_in(line: dict[str, Any]) -> Exchange:
     error = as_dict(line.get("error"))
     code = as_str(error.get("code")) or ""
     if code in _NOT_RUN:
-        return not_run(_NOT_RUN[code])
+        return not_run(WHY_NOT_RUN[_NOT_RUN[code]])
     if code == "request_timeout":
         return Exchange(_TIMEOUT, body=dump({"error": error}))
     # With no status, nothing shows that the model did not run.

@@ -1,8 +1,10 @@
 import json
+import time
 
 from support.batching import both_providers
 from support.project import cli, money, wait_until
 from support.providers.batches import Fate
+from support.simulation import Disk
 
 
 def left_running(batched, provider="openai", **fate):
@@ -72,3 +74,34 @@ def test_abandon_books_a_named_batch_as_unknown(batched):
     assert money(project.json("spend")) == [0, held, 0]
     project.run("--batch")
     batched.assert_bought_once(4, unknown=True)
+
+
+@both_providers
+def test_nothing_is_bought_while_a_cancellation_is_under_way(batched, provider):
+    project = batched.setup(provider)
+    batched.first_batch(held=True)
+    project.run("--batch", "--no-wait", "--pilot", 2, code=3)
+    batched.made[0].cancelled_at = time.time()  # It is seen as cancelling once more.
+    project.run("--batch", "--no-wait", code=3)
+    assert batched.pause() == ("batches", 'waiting for a batch of "m" to be cancelled')
+    project.run("--batch", "--no-wait", code=3)
+    assert (batched.sizes, batched.pause()[0]) == ([2], "cancelled")
+
+
+@both_providers
+def test_a_cancellation_that_came_too_late_still_pauses_the_run(batched, provider):
+    project = batched.setup(provider, judged=True)
+    batched.first_batch(cancel_after=4)
+    project.run("--batch", code=3)
+    assert (batched.sizes, batched.pause()[0]) == ([4], "cancelled")
+
+
+def test_a_crash_does_not_lose_the_pause_after_a_cancellation(batched):
+    project = left_running(batched)
+    outcomes(project)
+    # Enough for the run's start, four items and the batch's end.
+    with Disk().crashing_after(6):
+        cli("run", project.file, "--yes", "--batch", code=5)
+    assert project.json("status")["batches"] == []
+    project.run("--batch", code=3)
+    assert (batched.sizes, batched.pause()[0]) == ([4], "cancelled")

@@ -1,9 +1,12 @@
 """Real processes, ended at the worst moments, and creates whose reply is lost."""
 
 import signal
+import time
+from functools import partial
 
 import pytest
 
+from evalledger.engine.paying.batches import finding
 from support.batching import both_providers
 from support.project import money, wait_until
 from support.providers.batches import Fate
@@ -132,3 +135,32 @@ def test_a_lost_batch_counts_against_the_limit_on_unknown_attempts(batched):
     batched.first_batch(never_made=True)
     project.run("--batch", code=3)
     assert (batched.pause()[0], batched.made) == ("limits.unknown", [])
+
+
+def test_the_wait_for_a_lost_batch_begins_when_its_create_fails(batched, monkeypatch):
+    monkeypatch.setattr(finding, "SECONDS_TO_APPEAR", 0.3)
+    slow = partial(time.sleep, 0.4)
+    batched.first_batch(after_create=slow, lose_reply=504, hidden_for=3)
+    batched.setup().run("--batch")
+    batched.assert_bought_once(4)
+
+
+def test_a_later_run_knows_that_the_provider_said_a_create_had_failed(batched):
+    batched.first_batch(refuse=529)
+    project = batched.setup("anthropic")
+    project.run("--batch", "--no-wait", code=3)
+    project.run("--batch")
+    batched.assert_bought_once(4)
+
+
+def test_ctrl_c_does_not_wait_long_for_a_create_that_hangs(batched):
+    project = batched.setup()
+
+    def interrupt_and_hang():
+        project.processes[0].send_signal(signal.SIGINT)
+        project.processes[0].wait(timeout=60)
+
+    batched.first_batch(after_create=interrupt_and_hang)
+    assert project.start("--batch").wait(timeout=60) == 3
+    project.run("--batch")
+    batched.assert_bought_once(4)

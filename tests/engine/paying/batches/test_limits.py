@@ -110,3 +110,10 @@ def test_a_limit_on_time_leaves_the_batch_running(batched):
     project.run("--batch", code=3)
     assert batched.pause()[0] == "limits.per_run.seconds"
     assert money(project.json("spend"))[1] == 0
+
+
+def test_a_run_with_no_time_left_still_collects(batched):
+    project = batched.setup()
+    project.run("--batch", "--no-wait", code=3)
+    project.edit(limits={"seconds": 0.001}).run("--batch", code=3)
+    batched.assert_bought_once(4)

@@ -5,6 +5,7 @@ import pytest
 from evalledger.engine.paying.batches import collecting
 from support.batching import both_providers, is_about
 from support.project import money
+from support.providers import openai_batches
 from support.providers.batches import Fate
 
 QUEUE_IS_FULL = "Enqueued token limit reached for gpt-4o-mini. Limit: 60 enqueued tokens."
@@ -23,9 +24,12 @@ def test_after_an_expiry_only_the_rest_are_sent_again(batched, provider):
     batched.assert_bought_once(5)
 
 
-def test_batches_that_keep_giving_nothing_pause_the_run(batched):
+@pytest.mark.parametrize("runs", [[()], [("--no-wait",)] * 4])
+def test_batches_that_keep_giving_nothing_pause_the_run(batched, runs):
     batched.every_batch(expire_after=0)
-    batched.setup().run("--batch", code=3)
+    project = batched.setup()
+    for flags in runs:
+        project.run("--batch", *flags, code=3)
     assert (batched.sizes, batched.pause()[0]) == ([4, 4, 4], "provider")
     batched.assert_bought_once(0)
 
@@ -140,14 +144,38 @@ def test_an_old_failure_does_not_pause_a_model_that_has_been_corrected(batched):
 def test_a_batch_too_large_for_the_queue_is_followed_by_ones_that_fit(batched):
     batched.first_batch(fail="token_limit_exceeded", message=QUEUE_IS_FULL)
     batched.setup(cases=7).run("--batch")
-    assert batched.sizes == [7, 2, 2, 2, 1]
+    assert batched.sizes == [7, 2, 3, 2]
     batched.assert_bought_once(7)
 
 
+def test_runs_that_do_not_wait_send_no_more_to_a_queue_that_our_own_batch_fills(batched):
+    batched.providers.batches.script = lambda batch: (
+        Fate(fail="token_limit_exceeded") if batch.number == 1 else Fate(held=True)
+    )
+    project = batched.setup(cases=8)
+    for _ in range(4):
+        project.run("--batch", "--no-wait", code=3)
+    assert (batched.sizes, batched.pause()[0]) == ([8, 4], "batches")
+
+
+def test_runs_that_wait_for_batches_do_not_each_retry_a_failed_direct_call(batched):
+    batched.fail(lambda request: is_about(request, 1), 504)
+    batched.every_batch(held=True)
+    project = batched.setup(judged=True, model={"batch": False, "attempts": 1})
+    for _ in range(3):
+        project.run("--batch", "--no-wait", code=3)
+    assert project.json("plan", "--batch")["calls"]["arm"] == 0
+    batched.providers.batches.release()
+    project.run("--batch")
+    assert project.json("spend")["attempts"]["unknown"] == 1
+    project.run("--batch")
+    assert project.json("spend")["attempts"]["unknown"] == 2
+
+
 def test_a_create_that_is_too_large_is_halved(batched):
-    batched.providers.batches.script = lambda batch: Fate(refuse=413 if batch.items[2:] else None)
+    batched.providers.batches.script = lambda batch: Fate(refuse=413 if batch.items[4:] else None)
     batched.setup("anthropic", cases=8).run("--batch")
-    assert batched.sizes == [2, 2, 2, 2]
+    assert batched.sizes == [4, 4]
     batched.assert_bought_once(8)
 
 
@@ -158,16 +186,25 @@ def test_a_download_that_breaks_off_is_made_again(batched, provider):
     batched.assert_bought_once(4)
 
 
-def test_a_result_that_cannot_be_read_is_of_unknown_cost(batched, monkeypatch):
-    from support.providers import openai_batches
-
+def spoil_a_result(monkeypatch, downloads):
     results = openai_batches.results
 
-    def spoil_one(batch, kind):
+    def spoilt(batch, kind):
         lines = list(results(batch, kind))
-        return ["nonsense", *lines[1:]] if batch.number == 1 else lines
+        is_spoilt = batch.number == 1 and batch.downloads < downloads
+        return ["nonsense", *lines[1:]] if is_spoilt else lines
 
-    monkeypatch.setattr(openai_batches, "results", spoil_one)
+    monkeypatch.setattr(openai_batches, "results", spoilt)
+
+
+def test_results_that_fall_short_of_the_count_are_downloaded_again(batched, monkeypatch):
+    spoil_a_result(monkeypatch, downloads=2)
+    batched.setup().run("--batch")
+    batched.assert_bought_once(4)
+
+
+def test_a_result_that_stays_unreadable_is_of_unknown_cost(batched, monkeypatch):
+    spoil_a_result(monkeypatch, downloads=99)
     project = batched.setup()
     project.run("--batch")
     settled, unknown, _ = money(project.json("spend"))
