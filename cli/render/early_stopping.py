@@ -8,7 +8,7 @@ from .blocks import Paragraph
 
 _CAUTION = (
     "Cases after a stop count as skipped, and every interval allows for it. A difference tends to "
-    "be overstated at a stop, so for a precise figure finish the run with `run --in-full`."
+    "be overstated at a stop: `run --in-full` finishes the run, for a precise figure."
 )
 
 
@@ -33,6 +33,8 @@ def _place(stop: StoppedEarly) -> str:
 
 
 def _saving(stopping: EarlyStopping) -> str:
+    if not stopping.answers_saved:
+        return "That saved no answers, since all had been asked for by then."
     text = f"That saved {stopping.answers_saved:,} of {counted(stopping.answers, 'answer')}"
     if stopping.saved_usd:
         text += f", or about {dollars(stopping.saved_usd)} with their grading"
