@@ -112,6 +112,7 @@ def report(
     """Show the results. A file name of - is standard output."""
     from ...engine.queries.ownership import OTHER_EXPERIMENT
     from ...engine.queries.read import report_of, snapshot
+    from ...engine.queries.unapplied_labels import LABELS_NOT_APPLIED
     from ...projections.views.report import NO_EXPERIMENT
     from ..render.report import report_blocks
     from .report_files import report_file
@@ -129,7 +130,7 @@ def report(
         return
     # CSV has no place for a warning, and whoever pipes the others may not read them.
     for notice in found.warnings:
-        if notice.code in (OTHER_EXPERIMENT, NO_EXPERIMENT):
+        if notice.code in (OTHER_EXPERIMENT, NO_EXPERIMENT, LABELS_NOT_APPLIED):
             output.note(f"Warning: {notice.message}")
 
 

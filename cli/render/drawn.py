@@ -10,6 +10,13 @@ def drawn_note(sample: CaseSample) -> str:
     sentences = [f'Drew {counted(sample.cases, "case")}, with {answers}, for "{sample.grader}".']
     if sample.filled:
         sentences.append(f"The labels of {sample.filled:,} are carried over.")
+    if sample.blanks_show_an_arm:
+        sentences.append("The blank rows are all one arm's, so whoever labels them is not blind.")
+    if sample.other_fields:
+        sentences.append(
+            f"The rows also show {', '.join(sample.other_fields)}: "
+            "delete any column that gives away the arm or the grade."
+        )
     if sample.follows_an_edit:
         sentences.append(
             "These cases were drawn before an edit to an arm or the grader. "

@@ -13,7 +13,6 @@ from ...journal.design import Design, FrozenGrader, Split
 from ...journal.events import CasesDrawn, DrawnAnswer
 from ...journal.units import Answer
 from ...journal.value import digest
-from ...projections.folds.state import State
 from ...projections.folds.texts import Texts, as_text
 from ...projections.formatting import counted
 from ...projections.grades.drawn import (
@@ -29,6 +28,8 @@ from ..experiment.drawn_labels import ID_PREFIX
 from ..experiment.labels import answer_digest
 from ..paying.appender import Appender
 from ..queries.label_sample import label_rows
+from .carried_labels import carried_labels
+from .shown_fields import shown_fields
 
 
 class CaseSample(Struct, frozen=True):
@@ -36,9 +37,13 @@ class CaseSample(Struct, frozen=True):
     cases: int
     grader: str
     filled: int
-    """Rows that were given their labels from a smaller draw."""
+    """Rows that were given their labels from an earlier draw."""
     follows_an_edit: bool
     """The same cases were drawn before, and an arm or the grader has changed since."""
+    other_fields: list[str]
+    """Those that are shown though no judge reads them."""
+    blanks_show_an_arm: bool
+    """The rows that are left to label are all one arm's."""
 
 
 def draw_cases(folder: Path, size: int, seed: int, split: Split, named: str | None) -> CaseSample:
@@ -71,12 +76,24 @@ def draw_cases(folder: Path, size: int, seed: int, split: Split, named: str | No
             cases=tuple(design.cases[case] for case in cases),
             answers=tuple(_as_drawn(answers, appender.texts)),
         )
-        rows = label_rows(answers, design, appender.texts, split, grader.assertions)
-        filled = _fill_in(rows, _earlier_labels(state, draw))
+        revision = state.revisions.numbered(state.revisions.design_revision or 0)
+        fields = shown_fields(state, appender.texts, revision, draw)
+        rows = label_rows(answers, fields, appender.texts, split, grader.assertions)
+        carried = carried_labels(state, appender.texts, draw)
+        _fill_in(rows, carried)
         edited = edited_since_seen(draw, state.draws.by_position.values(), draw.grading)
         if draw not in state.draws.by_position.values():
             appender.commit(draw)
-        return CaseSample(rows, len(cases), grader.name, filled, bool(edited))
+        blank_arms = {each.arm_spec for each in draw.answers if each.id not in carried}
+        return CaseSample(
+            rows=rows,
+            cases=len(cases),
+            grader=grader.name,
+            filled=len(carried),
+            follows_an_edit=bool(edited),
+            other_fields=[name for name in fields if name not in design.judged_fields],
+            blanks_show_an_arm=bool(carried) and len(blank_arms) == 1 < len(design.arms),
+        )
 
 
 def _grader_to_correct(design: Design, named: str | None) -> FrozenGrader:
@@ -139,20 +156,7 @@ def _as_drawn(answers: dict[str, Answer], texts: Texts) -> Iterator[DrawnAnswer]
         yield DrawnAnswer(row_id, answer.spec, answer.content, answer.repeat, identity, shown)
 
 
-def _earlier_labels(state: State, draw: CasesDrawn) -> dict[str, bool]:
-    """Those last decided by, if the arms are the same. Otherwise blanks would show the new arm."""
-    design = state.revisions.design
-    labels = design.decide.labels if design and design.decide else None
-    if labels is None or labels.draw is None:
-        return {}
-    earlier = state.draws.by_position[labels.draw]
-    same_arms = earlier.populations.keys() == draw.populations.keys()
-    return labels.passed if same_arms and earlier.grader == draw.grader else {}
-
-
-def _fill_in(rows: Sequence[dict[str, str]], labels: dict[str, bool]) -> int:
-    """Returns how many rows had a label."""
-    known = [row for row in rows if row["id"] in labels]
-    for row in known:
-        row["expected.passed"] = "yes" if labels[row["id"]] else "no"
-    return len(known)
+def _fill_in(rows: Sequence[dict[str, str]], labels: dict[str, bool]) -> None:
+    for row in rows:
+        if row["id"] in labels:
+            row["expected.passed"] = "yes" if labels[row["id"]] else "no"

@@ -9,10 +9,11 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ...journal.design import DrawnLabels, Expectation, FrozenGrader
+from ...journal.design import Design, DrawnLabels, Expectation, FrozenGrader
 from ...journal.events import CasesDrawn
 from ...projections.folds.texts import as_text
 from ...projections.formatting import Notice, counted
+from ...projections.grades.drawn import why_outdated
 from ...projections.stats.correction import FEWEST_LABELLED
 from ..errors import InputError, suggest
 from ..files.formulas import unguarded
@@ -35,11 +36,16 @@ _ROWS_NAMED = 3
 
 class DrawnLabelFile:
     def __init__(
-        self, experiment: Experiment, grader: FrozenGrader, draws: Mapping[int, CasesDrawn]
+        self,
+        experiment: Experiment,
+        design: Design,
+        ids: Sequence[str],
+        draws: Mapping[int, CasesDrawn],
     ) -> None:
-        """`draws` are the journal's, by position."""
+        """`ids` are those of the design's cases. `draws` are the journal's, by position."""
+        grader = design.deciding_grader
         decide = experiment.settings.decide
-        assert decide is not None and decide.labels is not None
+        assert decide is not None and decide.labels is not None and grader is not None
         self._path = _labels_path(experiment, decide.labels)
         self._grader = grader
         optional = (*OWN_COLUMNS, "expected.passed", "expected.score")
@@ -47,7 +53,7 @@ class DrawnLabelFile:
         self.notices: list[Notice] = [*encoding_notices(self._path, table.encoding), *table.notices]
 
         self._rows = self._by_id(table.rows)
-        position = self._nearest_draw(draws)
+        position = self._nearest_draw(draws, design, ids)
         if position is not None:
             self._require_the_whole_draw(draws[position])
             self._require_the_answers_drawn(draws[position])
@@ -79,20 +85,28 @@ class DrawnLabelFile:
                 )
         return by_id
 
-    def _nearest_draw(self, draws: Mapping[int, CasesDrawn]) -> int | None:
-        """None if no draw has any of these rows. Of equals, the last made for this grader."""
-        distances: dict[int, tuple[int, bool, int]] = {}
+    def _nearest_draw(
+        self, draws: Mapping[int, CasesDrawn], design: Design, ids: Sequence[str]
+    ) -> int | None:
+        """None if no draw has any of these rows.
+
+        Several may have the same rows. Of those, it is the last that fits the most arms.
+        """
+        distances: dict[int, tuple[int, int, bool, int]] = {}
         for position, draw in draws.items():
-            ids = {answer.id for answer in draw.answers}
-            if not ids.isdisjoint(self._rows):
-                differing = len(ids.symmetric_difference(self._rows))
-                distances[position] = differing, draw.grader != self._grader.name, -position
+            drawn = {answer.id for answer in draw.answers}
+            if not drawn.isdisjoint(self._rows):
+                differing = len(drawn.symmetric_difference(self._rows))
+                unfit = sum(bool(why_outdated(draw, design, ids, arm)) for arm in design.arms)
+                is_anothers = draw.grader != self._grader.name
+                distances[position] = differing, unfit, is_anothers, -position
         return min(distances, key=distances.__getitem__, default=None)
 
     def _require_the_whole_draw(self, draw: CasesDrawn) -> None:
         drawn = [answer.id for answer in draw.answers]
         flags = f"--size {len(draw.cases)} --seed {draw.seed}"
-        for row_id in sorted(self._rows.keys() - drawn):
+        if added := self._rows.keys() - drawn:
+            row_id = min(added)
             raise self._error(
                 self._rows[row_id],
                 f'"{row_id}" is not in the draw that the other rows are from ({flags}). Rows '
@@ -167,7 +181,8 @@ def _passes(expected: Mapping[str | None, Expectation], grader: FrozenGrader) ->
         raise ValueError(f'expected.passed is yes, but the assertion "{failed[0]}" fails.')
     if whole is not None:
         return whole
-    for key in sorted(parts.keys() - ids):
+    if unknown := parts.keys() - ids:
+        key = min(unknown)
         raise ValueError(
             f'expected.passed is blank, and "{grader.name}" has no assertion "{key}". '
             f"{suggest(key, ids)}"

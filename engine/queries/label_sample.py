@@ -12,8 +12,10 @@ from ...journal.value import digest
 from ...projections.folds.texts import Texts, as_text
 from ...projections.grades.table import GradeTable
 from ..errors import InputError, suggest
+from ..experiment.expectations import is_expectation_column
 from ..experiment.labels import CASE_PREFIX, OWN_COLUMNS, SPLITS, answer_digest
 from ..files.jsontext import dump, field_text
+from ..files.names import fold
 from .read import Snapshot
 
 
@@ -30,22 +32,23 @@ def draw(
         raise InputError(f"{folder}: there are no answers to label yet.")
 
     drawn = {label_id: answers[label_id] for label_id in _shuffled(answers, seed, split)[:size]}
-    return label_rows(drawn, design, Texts(seen.state, seen.journal.record), split, assertions)
+    texts = Texts(seen.state, seen.journal.record)
+    return label_rows(drawn, design.judged_fields, texts, split, assertions)
 
 
 def label_rows(
     answers: Mapping[str, Answer],
-    design: Design,
+    names: Sequence[str],
     texts: Texts,
     split: Split,
     assertions: Sequence[FrozenAssertion],
 ) -> list[dict[str, str]]:
-    """`answers` are by the id of their row."""
+    """`answers` are by the id of their row. `names` are the fields of a case to show."""
     blank_cells = dict.fromkeys(_columns_to_fill(assertions), "")
     rows: list[dict[str, str]] = []
     for label_id, answer in answers.items():
         row = {"id": label_id, "split": split}
-        row |= _cells(answer, design, texts, blank_cells)
+        row |= _cells(answer, names, texts, blank_cells)
         rows.append(row)
     if not any(row["json_columns"] for row in rows):
         for row in rows:
@@ -102,12 +105,13 @@ def _shuffled(label_ids: Collection[str], seed: int, split: Split) -> list[str]:
 
 
 def _cells(
-    answer: Answer, design: Design, texts: Texts, blank_cells: dict[str, str]
+    answer: Answer, names: Sequence[str], texts: Texts, blank_cells: dict[str, str]
 ) -> dict[str, str]:
     fields = texts.fields(answer.content)
     shown: dict[str, Any] = {}
-    for name in design.judged_fields:
-        column = f"{CASE_PREFIX}{name}" if name in OWN_COLUMNS else name
+    for name in names:
+        is_taken = fold(name) in map(fold, OWN_COLUMNS) or is_expectation_column(name)
+        column = f"{CASE_PREFIX}{name}" if is_taken else name
         shown[column] = fields.get(name, "")
     case_cells = {column: field_text(value) for column, value in shown.items()}
     json_columns = [column for column, value in shown.items() if not isinstance(value, str)]

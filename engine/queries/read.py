@@ -119,6 +119,7 @@ def report_of(
     from ...projections.folds.texts import Texts
     from ...projections.views.report import report
     from ..experiment.rules.report import rule_with_flags
+    from .unapplied_labels import lacks_labels, withhold_the_decision
 
     rule = None
     if by or pass_at:
@@ -135,6 +136,8 @@ def report_of(
                 )
             found = report(seen.state, seen.journal.record, seen.running, other.state, rule=rule)
             found.warnings[:0] = _shown(other).warnings
+    if lacks_labels(seen.state.revisions.design, seen.asked):
+        withhold_the_decision(found)
     shown = _shown(seen)
     found.name = shown.name
     found.warnings[:0] = shown.warnings

@@ -22,9 +22,8 @@ def with_labels(
     decide = experiment.settings.decide
     if decide is None or decide.labels is None:
         return design, []
-    grader = design.deciding_grader
-    assert design.decide is not None and grader is not None
-    file = DrawnLabelFile(experiment, grader, state.draws.by_position)
-    design = replace(design, decide=replace(design.decide, labels=file.labels))
+    assert design.decide is not None
     ids = [case.id for case in cases]
+    file = DrawnLabelFile(experiment, design, ids, state.draws.by_position)
+    design = replace(design, decide=replace(design.decide, labels=file.labels))
     return design, [*file.notices, *about_outdated_labels(state, design, ids)]

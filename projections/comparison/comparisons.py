@@ -23,7 +23,7 @@ from .comparison_row import Comparison, compare
 from .decision import ArmDecision, Decision, by_interval, decide, overall
 from .earlier_endings import widening
 from .early_stop import Stop
-from .gates import GatedArm
+from .gates import Gate, GatedArm
 from .guards import Guard, Ratios, guards_of, ratios_of
 from .measures import is_bounded
 from .pairing import Pairing
@@ -70,7 +70,7 @@ class Comparisons:
         for comparison in panel_comparisons:
             self._add_row(comparison.arm, PANEL, Pairing.of_panel(comparison))
         self._gated = [GatedArm(table, arm, self._pending) for arm in table.design.gated_arms]
-        self.gates = [gated.gate for gated in self._gated]
+        self.gates = list(map(self._gate, self._gated))
 
     @property
     def decision(self) -> Decision | None:
@@ -161,20 +161,24 @@ class Comparisons:
         theirs = self._costs[table.baseline.name]
         guards = guards_of(rule, table, arm, ours, theirs)
         row = self._compare(arm, rule.grader, pairing, look.growth)
-        if stop := self._stops.get(arm.name):
-            found = ArmDecision(stop.event.decision, stop.reason)
-            row = replace(row, interval=stop.event.interval)
-        else:
-            found = decide(pairing, look, rule.margin, guards, self._pending)
+        row, found = self._decide(replace(row, widened=widened), pairing, look, rule.margin, guards)
         alpha = table.alpha_for(look.alpha, arm)
         self._decided[arm.name] = _Decided(pairing, found.decision, alpha, guards)
         return replace(
-            row,
-            widened=widened,
-            decision=found.decision,
-            reason=found.reason,
-            more_cases=found.more_cases,
+            row, decision=found.decision, reason=found.reason, more_cases=found.more_cases
         )
+
+    def _decide(
+        self, row: Comparison, pairing: Pairing, look: Look, margin: float, guards: Sequence[Guard]
+    ) -> tuple[Comparison, ArmDecision]:
+        """The decision, and the row with the figures that it rests on."""
+        if stop := self._stops.get(row.arm):
+            found = ArmDecision(stop.event.decision, stop.reason)
+            return replace(row, interval=stop.event.interval), found
+        return row, decide(pairing, look, margin, guards, self._pending)
+
+    def _gate(self, gated: GatedArm) -> Gate:
+        return gated.gate
 
 
 def _pending_cases(table: GradeTable, panel_comparisons: Sequence[PanelComparison]) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from ...journal.design import DecisionRule, FrozenArm
+from ...journal.design import FrozenArm
 from ..grades.arm_costs import ArmCosts
 from ..grades.labelled import Labelled
 from ..grades.panel import PanelComparison
@@ -20,9 +20,11 @@ from .comparison_row import Comparison
 from .comparisons import Comparisons
 from .corrected_decision import by_corrected_interval, decide_corrected, decide_corrected_bar
 from .corrected_figures import LabelledDifference, LabelledRate
+from .decision import ArmDecision
 from .earlier_labels import EarlierLabels
 from .endings import Widening
-from .gates import Gate
+from .gates import Gate, GatedArm
+from .guards import Guard
 from .pairing import Pairing
 from .pivots import Pivot
 
@@ -42,7 +44,6 @@ class CorrectedComparisons(Comparisons):
         self._rates = {arm.name: _rate(self.labelled, arm) for arm in table.design.arms}
         self._doubtful: dict[str, float] = {}
         super().__init__(table, panel_comparisons, costs, may_pass)
-        self.gates = list(map(self._corrected_gate, self.gates))
 
     def corrected_score(self, score: Score) -> Score:
         if score.grader != self.labelled.grader.name:
@@ -56,48 +57,42 @@ class CorrectedComparisons(Comparisons):
         """There are none, since a ruling moves no corrected figure."""
         return []
 
-    def _decided_row(self, arm: FrozenArm, pairing: Pairing, rule: DecisionRule) -> Comparison:
-        row = super()._decided_row(arm, pairing, rule)
-        decided = self._decided[arm.name]
+    def _decide(
+        self, row: Comparison, pairing: Pairing, look: Look, margin: float, guards: Sequence[Guard]
+    ) -> tuple[Comparison, ArmDecision]:
+        arm = self._table.design.arm(row.arm)
         baseline = self._table.baseline
         relabelled = self._earlier.widening(
             (arm, baseline), lambda then: _was_unsettled(then, arm, baseline)
         )
-        alpha = self._alpha(arm, len(self._table.challengers), row.widened, relabelled)
-
+        look = self._look(arm, look.arms_compared, row.widened, relabelled)
         pair = _difference(self.labelled, arm, baseline)
-        found = decide_corrected(pair, alpha, rule.margin, decided.guards, self._pending)
-        self._decided[arm.name] = replace(decided, decision=found.decision)
+        found = decide_corrected(pair, look, margin, guards, self._pending)
         passes = found.decision == "pass"
-        if passes and by_corrected_interval(pair.worst, alpha, rule.margin) != "pass":
+        if passes and by_corrected_interval(pair.worst, look.alpha, margin) != "pass":
             self._doubtful[arm.name] = pair.worst.estimate
-        return replace(
-            row,
-            corrected=pair.figure(alpha),
-            decision=found.decision,
-            reason=found.reason,
-            more_cases=None,
-        )
+        return replace(row, corrected=pair.figure(look.alpha)), found
 
-    def _corrected_gate(self, gate: Gate) -> Gate:
+    def _gate(self, gated: GatedArm) -> Gate:
+        gate = gated.gate
         design = self._table.design
         arm = design.arm(gate.arm)
         relabelled = self._earlier.widening((arm,), lambda then: _bar_was_unsettled(then, arm))
-        alpha = self._alpha(arm, len(design.gated_arms), gate.widened, relabelled)
+        look = self._look(arm, len(design.gated_arms), gate.widened, relabelled)
         rate = self._rates[arm.name]
-        found = decide_corrected_bar(rate, gate.at_least, alpha, self._pending)
+        found = decide_corrected_bar(rate, gate.at_least, look, self._pending)
         return replace(
-            gate, corrected=rate.figure(alpha), decision=found.decision, reason=found.reason
+            gate, corrected=rate.figure(look.alpha), decision=found.decision, reason=found.reason
         )
 
-    def _alpha(
+    def _look(
         self, arm: FrozenArm, arms: int, widened: Widening | None, relabelled: Widening | None
-    ) -> float:
+    ) -> Look:
         """Allowing for added cases or added labels, whichever grew more."""
         if relabelled:
             self.relabelled[arm.name] = relabelled
         growths = [each.growth for each in (widened, relabelled) if each]
-        return Look(arms, max(growths, default=1.0)).alpha
+        return Look(arms, max(growths, default=1.0))
 
 
 def _rate(labelled: Labelled, arm: FrozenArm) -> LabelledRate:
@@ -118,8 +113,8 @@ def _was_unsettled(then: Labelled, one: FrozenArm, other: FrozenArm) -> bool:
     pair = _difference(then, design.arm(challenger.name), then.table.baseline)
     if pair.problem:
         return False
-    alpha = Look(len(then.table.challengers)).alpha
-    return decide_corrected(pair, alpha, then.rule.margin).decision == "inconclusive"
+    look = Look(len(then.table.challengers))
+    return decide_corrected(pair, look, then.rule.margin).decision == "inconclusive"
 
 
 def _bar_was_unsettled(then: Labelled, arm: FrozenArm) -> bool:
@@ -130,5 +125,5 @@ def _bar_was_unsettled(then: Labelled, arm: FrozenArm) -> bool:
     rate = _rate(then, design.arm(arm.name))
     if rate.problem:
         return False
-    alpha = Look(len(design.gated_arms)).alpha
-    return decide_corrected_bar(rate, bar, alpha).decision == "inconclusive"
+    look = Look(len(design.gated_arms))
+    return decide_corrected_bar(rate, bar, look).decision == "inconclusive"

@@ -8,21 +8,30 @@ A bar is always held to the interval. Even the rate on the file's own cases is o
 
 from collections.abc import Sequence
 
-from ..formatting import counted
+from ..grades.drawn import Obstacle
 from ..stats.correction import Correction
+from ..stats.looks import Look
 from .corrected_figures import LabelledDifference, LabelledRate
-from .decision import ArmDecision, Decision, failing, passing, whatever_the_grades, while_pending
-from .figures import bar_text, gap_text, margin_text, meets
+from .decision import (
+    ArmDecision,
+    Decision,
+    by_estimate,
+    failing,
+    hangs_on_ungraded,
+    passing,
+    whatever_the_grades,
+    while_pending,
+)
+from .figures import bar_text, margin_text, meets
 from .guards import Guard
 
-_MORE_LABELS = "labelling more cases, drawn in one step, may settle it"
-_MORE_CASES = "nearly every case is labelled, so settling it takes more cases"
-_NEARLY_ALL = 0.9
+_WORTH_LABELLING = 0.9
+"""More labels are advised if they could bring the interval under this share of its width."""
 
 
 def decide_corrected(
     pair: LabelledDifference,
-    alpha: float,
+    look: Look,
     margin: float,
     guards: Sequence[Guard] = (),
     pending: int = 0,
@@ -31,50 +40,42 @@ def decide_corrected(
         return decision
     if pair.problem:
         return _not_corrected(pair.problem)
+    alpha = look.alpha
     decision = by_corrected_interval(pair.graded, alpha, margin)
     if decision == "fail":
         return failing(margin, "pass_rate")
     if decision == "inconclusive":
-        return ArmDecision("inconclusive", _advice(pair.graded))
+        return ArmDecision("inconclusive", _advice(pair.graded, look))
     if by_corrected_interval(pair.strict, alpha, margin) != "pass":
-        pairs = f"{pair.judged.failed:,} of {counted(pair.judged.planned, 'pair')}"
-        reason = (
-            f"with its ungraded answers and the baseline's counted as failed ({pairs}), "
-            f"it is {gap_text(pair.strict.estimate, 'pass_rate')} and does not pass"
-        )
-        return ArmDecision("inconclusive", reason)
+        return hangs_on_ungraded(pair.judged, pair.strict.estimate)
     lows = [each.interval(alpha)[0] for each in (pair.graded, pair.strict)]
     return passing(min(lows) > 0, margin_text(margin, "pass_rate"), guards)
 
 
 def by_corrected_interval(difference: Correction, alpha: float, margin: float) -> Decision:
-    low, high = difference.interval(alpha)
-    if low > -margin:
-        return "pass"
-    if high < 0 and difference.estimate <= -margin:
-        return "fail"
-    return "inconclusive"
+    return by_estimate(difference.estimate, difference.interval(alpha), margin)
 
 
 def decide_corrected_bar(
-    rate: LabelledRate, bar: float, alpha: float, pending: int = 0
+    rate: LabelledRate, bar: float, look: Look, pending: int = 0
 ) -> ArmDecision:
     if pending:
         return while_pending(pending)
     if rate.problem:
         return _not_corrected(rate.problem)
     the_bar = f"the bar of {bar_text(bar, 'pass_rate')}"
-    decision = _at_bar(rate.worst, rate.best, bar, alpha)
+    decision = _at_bar(rate.worst, rate.best, bar, look.alpha)
     if decision == "pass":
         return ArmDecision("pass", f"it is shown to meet {the_bar}")
     if decision == "fail":
         return ArmDecision("fail", f"it is shown to miss {the_bar}")
-    if _at_bar(rate.graded, rate.graded, bar, alpha) != "inconclusive":
+    if _at_bar(rate.graded, rate.graded, bar, look.alpha) != "inconclusive":
         reason = f"with its ungraded answers counted both ways, that does not settle {the_bar}"
         return ArmDecision("inconclusive", reason)
     if bar >= 1:
         return ArmDecision("inconclusive", "no number of labels can show that an arm never fails")
-    return ArmDecision("inconclusive", f"{the_bar} is inside the interval; {_advice(rate.graded)}")
+    advice = _advice(rate.graded, look)
+    return ArmDecision("inconclusive", f"{the_bar} is inside the interval; {advice}")
 
 
 def _at_bar(worst: Correction, best: Correction, bar: float, alpha: float) -> Decision:
@@ -85,13 +86,19 @@ def _at_bar(worst: Correction, best: Correction, bar: float, alpha: float) -> De
     return "inconclusive" if meets(high, bar) else "fail"
 
 
-def _not_corrected(problem: str) -> ArmDecision:
+def _not_corrected(problem: Obstacle) -> ArmDecision:
     reason = (
-        f"that is the judge's own figure, which cannot be corrected, since {problem}. "
-        "Draw again with `evalledger label --by-case`"
+        f"that is the judge's own figure, which cannot be corrected, since {problem.cause}. "
+        f"{problem.cure}"
     )
     return ArmDecision("inconclusive", reason)
 
 
-def _advice(figure: Correction) -> str:
-    return _MORE_CASES if figure.share_labelled >= _NEARLY_ALL else _MORE_LABELS
+def _advice(figure: Correction, look: Look) -> str:
+    """More labels are another look, whose widening may undo all that they add."""
+    fully_labelled = Look(look.arms_compared, look.growth / figure.share_labelled)
+    narrowest = figure.least_half_width(fully_labelled.alpha)
+    if narrowest < _WORTH_LABELLING * figure.half_width(look.alpha):
+        return "labelling more cases, drawn in one step, may settle it"
+    cases = "more cases, in new clusters" if figure.clustered else "more cases"
+    return f"more labels would hardly narrow the interval, so settling it takes {cases}"

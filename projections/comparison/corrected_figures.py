@@ -5,6 +5,7 @@ from functools import cached_property
 
 from ..formatting import counted
 from ..grades.corrected import CorrectedDifference, CorrectedRate
+from ..grades.drawn import Obstacle
 from ..grades.labelled import LabelledArm
 from ..grades.table import Cell, case_rate
 from ..stats.correction import DIFFERENCES, FEWEST_LABELLED, RATES, ByCase, Correction, correct
@@ -133,8 +134,11 @@ def _worst(pairing: Pairing) -> ByCase:
     return differences
 
 
-def _why_too_few(labelled: ByCase) -> str | None:
+def _why_too_few(labelled: ByCase) -> Obstacle | None:
     if len(labelled) >= FEWEST_LABELLED:
         return None
     cases = counted(len(labelled), "labelled case")
-    return f"skipped and ungraded answers leave {cases}, and it takes {FEWEST_LABELLED}"
+    return Obstacle(
+        f"skipped and missing answers leave {cases}, and it takes {FEWEST_LABELLED}",
+        "Draw again with `evalledger label --by-case`, the same --seed and a larger --size",
+    )

@@ -40,7 +40,7 @@ from msgspec import Struct
 from ...journal.design import Measure
 from ..formatting import counted
 from ..grades.scores import MOST_UNGRADED
-from ..stats.intervals import DIGITS, Sums, difference_interval
+from ..stats.intervals import DIGITS, Interval, Sums, difference_interval
 from ..stats.looks import MOST_GROWTH, Look, growth_needed
 from ..stats.unbounded import FEWEST_UNBOUNDED
 from .figures import gap_text, margin_text, meets
@@ -75,7 +75,7 @@ def decide(
     if finding == "worse":
         return failing(margin, pairing.measure)
     if finding == "hangs on ungraded":
-        return _hangs_on_ungraded(pairing)
+        return hangs_on_ungraded(pairing, pairing.strict_sums.mean)
     rates_show_a_fall = finding == "unsettled" and round(pairing.sums.mean, DIGITS) < -margin
     if not rates_show_a_fall and scores_fell(pairing.score_sums, finding, look.alpha, margin):
         return _blind_to_scores(pairing.score_sums)
@@ -156,17 +156,21 @@ def too_sparse(pairing: Pairing) -> bool:
 
 
 def by_interval(sums: Sums, alpha: float, margin: float) -> Decision:
-    low, high = difference_interval(sums, alpha)
+    return by_estimate(sums.mean, difference_interval(sums, alpha), margin)
+
+
+def by_estimate(difference: float, interval: Interval, margin: float) -> Decision:
+    low, high = interval
     if low > -margin:
         return "pass"
-    if high < 0 and _beyond(sums, margin):
+    if high < 0 and _beyond(difference, margin):
         return "fail"
     return "inconclusive"
 
 
-def _beyond(sums: Sums, margin: float) -> bool:
+def _beyond(difference: float, margin: float) -> bool:
     """Rounded, so that binary noise cannot move a mean that is right on the margin."""
-    return round(sums.mean, DIGITS) <= -margin
+    return round(difference, DIGITS) <= -margin
 
 
 def by_rates(sums: Sums, strict_sums: Sums, alpha: float, margin: float) -> Finding:
@@ -185,7 +189,7 @@ def by_rates(sums: Sums, strict_sums: Sums, alpha: float, margin: float) -> Find
 def scores_fell(score_sums: Sums, finding: Finding, alpha: float, margin: float) -> bool:
     """Whether the scores would fail, if they decided in place of the pass rates."""
     margin = margin_for_scores(margin, finding == "better")
-    if not score_sums.cases or not _beyond(score_sums, margin):
+    if not score_sums.cases or not _beyond(score_sums.mean, margin):
         return False
     return by_interval(score_sums, alpha, margin) == "fail"
 
@@ -194,11 +198,11 @@ def margin_for_scores(margin: float, rates_are_better: bool) -> float:
     return max(margin, _FALL_BESIDE_A_GAIN) if rates_are_better else margin
 
 
-def _hangs_on_ungraded(pairing: Pairing) -> ArmDecision:
+def hangs_on_ungraded(pairing: Pairing, strict_difference: float) -> ArmDecision:
     pairs = f"{pairing.failed:,} of {counted(pairing.planned, 'pair')}"
     reason = (
         f"with its ungraded answers and the baseline's counted as failed ({pairs}), "
-        f"it is {gap_text(pairing.strict_sums.mean, pairing.measure)} and does not pass"
+        f"it is {gap_text(strict_difference, pairing.measure)} and does not pass"
     )
     return ArmDecision("inconclusive", reason)
 

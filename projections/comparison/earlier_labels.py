@@ -7,6 +7,7 @@ does drawing afresh. The cure is that of `stats/looks.py`, with labelled cases a
 from collections.abc import Callable, Sequence
 
 from ...journal.design import Design, FrozenArm
+from ...journal.events import CasesDrawn
 from ..grades.labelled import Labelled
 from ..grades.table import GradeTable
 from .endings import Widening
@@ -25,7 +26,10 @@ class EarlierLabels:
                 continue
             seen.add(run.revision)
             then = Labelled.of(GradeTable(state, design))
-            if then and then.draw and then.draw is not now.draw:
+            if then is None or then.draw is None or then.draw is now.draw:
+                continue
+            # Another grader asks another question. An edit to this one leaves the labels' question.
+            if then.grader.name == then.draw.grader == now.grader.name:
                 self._endings.append((run.number, then))
 
     def widening(
@@ -35,7 +39,7 @@ class EarlierLabels:
         if self._now.draw is None:
             return None
         specs = {arm.spec for arm in arms}
-        labelled = set(self._now.draw.cases)
+        labelled = self._ids(self._now.draw)
         first: tuple[int, int] | None = None
         for run, then in self._endings:
             assert then.draw is not None
@@ -44,7 +48,12 @@ class EarlierLabels:
             if first is None and was_unsettled(then):
                 first = run, len(then.draw.cases)
             if first:
-                labelled.update(then.draw.cases)
+                labelled.update(self._ids(then.draw))
         if first is None or len(labelled) <= first[1]:
             return None
         return Widening(*first, len(labelled))
+
+    def _ids(self, draw: CasesDrawn) -> set[str]:
+        """A case is still the same one after an edit, such as a new column."""
+        filed = self._now.table.state.revisions.cases
+        return {filed[content].id for content in draw.cases}

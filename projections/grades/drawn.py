@@ -2,12 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec import Struct
+
 from ...journal.design import Design, FrozenArm, FrozenGrader
 from ...journal.events import CasesDrawn
 from ...journal.units import Answer
 from ...journal.value import digest
 
-NOT_DRAWN_HERE = "the labels were not drawn from this journal"
+_DRAW_AGAIN = "Draw again with `evalledger label --by-case`"
+_SAME_DRAW = f"{_DRAW_AGAIN} and the same --size and --seed, to another file"
+
+
+class Obstacle(Struct, frozen=True):
+    """Why labels cannot correct a figure."""
+
+    cause: str
+    cure: str = f"{_DRAW_AGAIN} and the same --seed, which fills in the labels that still hold"
 
 
 def graded_cases(ids: Sequence[str], arm: FrozenArm, grader: FrozenGrader) -> list[int]:
@@ -43,25 +53,44 @@ def edited_since_seen(draw: CasesDrawn, draws: Iterable[CasesDrawn], grading: st
         if same_order and not set(other.cases).isdisjoint(draw.cases):
             if other.grading != grading:
                 edited.add("grader")
-            if draw.populations.keys() - other.populations.keys():
+            if _has_a_new_arm(draw, other):
                 edited.add("arm")
         if other == draw:
             break
     return sorted(edited)
 
 
+def _has_a_new_arm(draw: CasesDrawn, earlier: CasesDrawn) -> bool:
+    """One that answers as an earlier arm did, as it does once renamed, was not tuned."""
+    shared = set(draw.cases) & set(earlier.cases)
+    known = [_answers_of(earlier, spec, shared) for spec in earlier.populations]
+    new_specs = draw.populations.keys() - earlier.populations.keys()
+    return any(_answers_of(draw, spec, shared) not in known for spec in new_specs)
+
+
+def _answers_of(draw: CasesDrawn, arm_spec: str, cases: set[str]) -> set[tuple[str, str]]:
+    answers = [each for each in draw.answers if each.arm_spec == arm_spec]
+    return {(each.content, each.identity) for each in answers if each.content in cases}
+
+
 def why_outdated(
     draw: CasesDrawn | None, design: Design, ids: Sequence[str], arm: FrozenArm
-) -> str | None:
+) -> Obstacle | None:
     """As far as the design shows it. `ids` are those of its cases."""
     grader = design.deciding_grader
     assert grader is not None
     if draw is None:
-        return NOT_DRAWN_HERE
+        return Obstacle(
+            "the labels were not drawn from this journal",
+            f"{_SAME_DRAW}. If the answers are the same, the old file then fits",
+        )
     if draw.grader != grader.name:
-        return f'the labels were drawn for the grader "{draw.grader}"'
+        return Obstacle(
+            f'the labels were drawn for the grader "{draw.grader}"',
+            f'{_SAME_DRAW}. If its labels hold for "{grader.name}" too, the old file then fits',
+        )
     if arm.spec not in draw.populations:
-        return f'"{arm.name}" was edited or added after the labels were drawn'
+        return Obstacle(f'"{arm.name}" was edited, renamed or added after the labels were drawn')
     if draw.populations[arm.spec] != population_of(design, ids, arm, grader):
-        return "cases were added, edited, removed or skipped after the labels were drawn"
+        return Obstacle("cases were added, edited, removed or skipped after the labels were drawn")
     return None

@@ -1,7 +1,9 @@
 """The deciding grader's results, beside the labels of the cases that were drawn.
 
-A label takes the place of the judge's verdict, and never of a missing one. So the labels cover just
-the answers that the judge's figures do, and an ungraded answer counts as it would without them.
+Every label counts, even where the judge gave no verdict: which answers it abstains on, or breaks
+on, may be its bias. There the judge is taken to have said "fail", on the drawn cases and on all the
+others. Any fixed value would keep the correction unbiased. Only an answer that never came, and so
+has no label, stays ungraded.
 
 Rulings are left out. People overrule the mistakes that they meet, which are those on the drawn
 cases, and the judge would then look better there than it is on the rest.
@@ -16,15 +18,17 @@ from msgspec.structs import replace
 from ...journal.design import FrozenArm
 from ...journal.events import CasesDrawn, DrawnAnswer
 from ..formatting import counted
-from .drawn import identity_of, why_outdated
+from .drawn import Obstacle, identity_of, why_outdated
 from .table import Cell, GradeTable, Rows
+
+_NO_VERDICT = Cell(passed=False)
 
 
 class LabelledArm(Struct, frozen=True):
     judged: Rows
     labelled: Mapping[int, list[Cell]]
     """By case. It is empty if there is a `problem`."""
-    problem: str | None = None
+    problem: Obstacle | None = None
     """Why the labels do not speak for this arm."""
 
 
@@ -52,11 +56,21 @@ class Labelled:
 
     def arm(self, arm: FrozenArm) -> LabelledArm:
         if arm.name not in self._arms:
-            judged = self.table.rows(arm, self.grader)
+            judged = self._verdicts(arm)
             problem = self._problem(arm, judged)
             labelled = {} if problem else self._labelled_rows(arm, judged)
             self._arms[arm.name] = LabelledArm(judged, labelled, problem)
         return self._arms[arm.name]
+
+    def _verdicts(self, arm: FrozenArm) -> Rows:
+        """The judge's, with one for every answer that can be labelled."""
+        rows = [list(row) for row in self.table.rows(arm, self.grader)]
+        for case, row in enumerate(rows):
+            for repeat, cell in enumerate(row):
+                is_ungraded = cell.passed is None and not cell.skipped and cell.cause != "pending"
+                if is_ungraded and identity_of(self.table.answer(arm, case, repeat)):
+                    row[repeat] = _NO_VERDICT
+        return rows
 
     @cached_property
     def _drawn_cases(self) -> list[int]:
@@ -71,17 +85,18 @@ class Labelled:
     def _drawn_answer(self, arm: FrozenArm, case: int, repeat: int) -> DrawnAnswer | None:
         return self._drawn_answers.get((arm.spec, self.table.design.cases[case], repeat))
 
-    def _problem(self, arm: FrozenArm, judged: Rows) -> str | None:
+    def _problem(self, arm: FrozenArm, judged: Rows) -> Obstacle | None:
         if problem := why_outdated(self.draw, self.table.design, self.table.ids, arm):
             return problem
         if any(cell.cause == "pending" for row in judged for cell in row):
-            return f'some results of "{arm.name}" are pending'
+            return Obstacle(f'some results of "{arm.name}" are pending', "Finish the run")
         changed = 0
         for case in self._drawn_cases:
             if not judged[case][0].skipped:
                 changed += sum(self._has_changed(arm, case, each) for each in self.table.repeats)
         if changed:
-            return f'the drawn cases have {counted(changed, "new answer")} from "{arm.name}"'
+            answers = counted(changed, "new answer")
+            return Obstacle(f'the drawn cases have {answers} from "{arm.name}"')
         return None
 
     def _has_changed(self, arm: FrozenArm, case: int, repeat: int) -> bool:
@@ -95,6 +110,6 @@ class Labelled:
             rows[case] = list(judged[case])
             for repeat, cell in enumerate(judged[case]):
                 drawn = self._drawn_answer(arm, case, repeat)
-                if drawn and cell.passed is not None:
+                if drawn and not cell.skipped:
                     rows[case][repeat] = Cell(self._passed[drawn.id])
         return rows

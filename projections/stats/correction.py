@@ -42,9 +42,19 @@ class Correction(Struct, frozen=True):
     weight: float
     limits: Interval
     share_labelled: float
+    least_error: float
+    """A forecast of the error with every case labelled. The next is its degrees of freedom."""
+    most_degrees: int
+    clustered: bool
+
+    def half_width(self, alpha: float) -> float:
+        return t_critical(alpha, self.degrees) * self.error
+
+    def least_half_width(self, alpha: float) -> float:
+        return t_critical(alpha, self.most_degrees) * self.least_error
 
     def interval(self, alpha: float) -> Interval:
-        half_width = t_critical(alpha, self.degrees) * self.error
+        half_width = self.half_width(alpha)
         low = _within(self.limits, self.estimate - half_width)
         high = _within(self.limits, self.estimate + half_width)
         return low, high
@@ -68,17 +78,38 @@ def correct(
     unexplained = Sums.of(list(residuals.values()))
     judge = Sums.of(list(judged.values()))
 
-    variance = (unexplained.scatter + _IMAGINED_MISTAKES) / (drawn * (drawn - 2))
-    variance += (weight * (judge.standard_error or 0.0)) ** 2
+    share = drawn / len(judged)
+    of_the_judge = (weight * (judge.standard_error or 0.0)) ** 2
+    variance = _residual_variance(unexplained.scatter, drawn) + of_the_judge
+    least = _residual_variance(unexplained.scatter / share, len(judged)) + of_the_judge
     degrees = drawn - 2
-    if clusters and len({clusters[case] for case in judged}) < len(judged):
-        by_cluster = Sums.of(list(residuals.values()), [clusters[case] for case in residuals])
-        variance = max(variance, _clustered_variance(residuals, judged, weight, clusters))
-        degrees = min(degrees, by_cluster.degrees)
-    estimate = _within(limits, unexplained.mean + weight * judge.mean)
+    most_degrees = len(judged) - 2
+    clustered = bool(clusters) and len({clusters[case] for case in judged}) < len(judged)
+    if clustered:
+        in_draw = Sums.of(list(residuals.values()), [clusters[case] for case in residuals])
+        in_all = Sums.of(list(judged.values()), [clusters[case] for case in judged])
+        between = _between_clusters(residuals, judged, weight, clusters)
+        # Labels take away only the part that comes of drawing some of a cluster's cases.
+        of_the_draw = (1 - share) * unexplained.scatter / drawn**2
+        variance = max(variance, _padded(between, in_draw.clusters))
+        least = max(least, _padded(max(between - of_the_draw, 0.0), in_all.clusters))
+        degrees = min(degrees, in_draw.degrees)
+        most_degrees = min(most_degrees, in_all.degrees)
     return Correction(
-        estimate, math.sqrt(variance), degrees, steady(weight), limits, drawn / len(judged)
+        estimate=_within(limits, unexplained.mean + weight * judge.mean),
+        error=math.sqrt(variance),
+        degrees=degrees,
+        weight=steady(weight),
+        limits=limits,
+        share_labelled=share,
+        least_error=math.sqrt(least),
+        most_degrees=most_degrees,
+        clustered=clustered,
     )
+
+
+def _residual_variance(scatter: float, cases: int) -> float:
+    return (scatter + _IMAGINED_MISTAKES) / (cases * (cases - 2))
 
 
 def _weight(labels: Sequence[float], judged: Sequence[float]) -> float:
@@ -93,16 +124,21 @@ def _weight(labels: Sequence[float], judged: Sequence[float]) -> float:
     return min(max(slope, 0.0), 1.0)
 
 
-def _clustered_variance(
+def _between_clusters(
     residuals: ByCase, judged: ByCase, weight: float, clusters: Sequence[Hashable]
 ) -> float:
-    """From how far each cluster moves the estimate. Each imagined mistake is a whole cluster."""
+    """The variance, from how far each cluster moves the estimate."""
     moves: defaultdict[Hashable, float] = defaultdict(float)
     for values, share in ((residuals, 1.0), (judged, weight)):
         mean = math.fsum(values.values()) / len(values)
         for case, value in values.items():
             moves[clusters[case]] += share * (value - mean) / len(values)
-    drawn = len({clusters[case] for case in residuals})
-    squares = math.fsum([move * move for move in moves.values()])
-    padding = _IMAGINED_MISTAKES / (drawn + _IMAGINED_MISTAKES) ** 2
-    return squares * drawn / max(drawn - 2, 1) + padding
+    return math.fsum([move * move for move in moves.values()])
+
+
+def _padded(variance: float, clusters: float) -> float:
+    """Each imagined mistake is a whole cluster, as in an uncorrected interval.
+
+    With less, a rare kind of cluster that the judge gets wrong is too often unseen or underrated.
+    """
+    return (variance * clusters**2 + _IMAGINED_MISTAKES) / (clusters + _IMAGINED_MISTAKES) ** 2

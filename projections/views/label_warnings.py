@@ -22,8 +22,7 @@ def about_outdated_labels(state: State, design: Design, ids: Sequence[str]) -> I
     for problem in dict.fromkeys(filter(None, problems)):
         yield Notice(
             "not_corrected",
-            f"Nothing can pass, since {problem}. After this run, draw again with "
-            "`evalledger label --by-case`.",
+            f"Nothing can pass in this run, since {problem.cause}. {problem.cure}.",
         )
 
 
@@ -42,7 +41,7 @@ def about_the_correction(
     comparisons: CorrectedComparisons, scores: Sequence[Score]
 ) -> Iterator[Notice]:
     labelled = comparisons.labelled
-    if labelled.draw:
+    if labelled.draw and labelled.draw.grader == labelled.grader.name:
         state = labelled.table.state
         yield from _about_edits(state, labelled.draw, labelled.grader)
         yield from _about_other_draws(state, labelled.draw)

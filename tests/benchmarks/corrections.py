@@ -159,9 +159,20 @@ def clustered(chance, clusters):
     return cases
 
 
+def rarely_wrong(chance, clusters):
+    """In a fifth of the clusters the arm always loses, and the judge sees a tie."""
+    cases = []
+    for _ in range(clusters):
+        if chance.random() < 0.2:
+            cases += [(-1, 0)] * (CASES // clusters)
+        else:
+            cases += differences(chance, JUDGES["1% wrong"], cases=CASES // clusters)
+    return cases
+
+
 def cluster_coverage(trials):
     print("\ncoverage with clusters: allowed for / ignored")
-    for count in (5, 10, 50):
+    for (kind, truth), count in product([(clustered, 0), (rarely_wrong, -0.2)], (5, 10, 50)):
         chance = random.Random(0)
         clusters = [case * count // CASES for case in range(CASES)]
         cells = []
@@ -169,13 +180,44 @@ def cluster_coverage(trials):
             allowed_for = []
             ignored = []
             for _ in range(trials):
-                cases = clustered(chance, count)
+                cases = kind(chance, count)
                 drawn = chance.sample(range(CASES), size)
                 allowed_for.append(corrected(cases, drawn, clusters=clusters).interval(ALPHA))
                 ignored.append(corrected(cases, drawn).interval(ALPHA))
-            both = [coverage_and_width(each)[0] for each in (allowed_for, ignored)]
+            both = [coverage_and_width(each, truth)[0] for each in (allowed_for, ignored)]
             cells.append("{:5.1f} / {:4.1f}".format(*both))
-        print(f"{count:<14}", *cells, flush=True)
+        print(f"{kind.__name__:12} {count:2}", *cells, flush=True)
+
+
+def abstaining(chance):
+    """The judge is 10% wrong. It abstains on 30% of the arm's failures and 5% of its passes.
+
+    For each case: the true difference, the judge's or None, and that with abstaining as a fail.
+    """
+    cases = []
+    for arm, baseline in chance.choices([(1, 1), (1, 0), (0, 1), (0, 0)], [6, 1, 1, 2], k=CASES):
+        of_arm, of_baseline = (truth ^ (chance.random() < 0.1) for truth in (arm, baseline))
+        if chance.random() < (0.05 if arm else 0.3):
+            cases.append((arm - baseline, None, -of_baseline))
+        else:
+            cases.append((arm - baseline, of_arm - of_baseline, of_arm - of_baseline))
+    return cases
+
+
+def abstention_coverage(trials):
+    print("\ncoverage when the judge abstains: with those labels counted / left out")
+    chance = random.Random(0)
+    found = {size: ([], []) for size in SIZES}
+    for _ in range(trials):
+        cases = abstaining(chance)
+        every = [(truth, filled_in) for truth, _, filled_in in cases]
+        graded = [(truth, verdict) for truth, verdict, _ in cases if verdict is not None]
+        for size, (counted, left_out) in found.items():
+            counted.append(corrected(every, range(size)).interval(ALPHA))
+            left_out.append(corrected(graded, range(size)).interval(ALPHA))
+    for both in found.values():
+        print("{:5.1f} / {:4.1f}".format(*(coverage_and_width(each)[0] for each in both)), end=" ")
+    print()
 
 
 def repeat_coverage(trials):
@@ -212,6 +254,7 @@ def main(trials):
     false_passes(trials)
     rate_coverage(trials // 2)
     cluster_coverage(trials // 2)
+    abstention_coverage(trials // 2)
     repeat_coverage(trials // 2)
     labelling_until_it_settles(trials)
     if trials >= FULL_TRIALS and not agrees:

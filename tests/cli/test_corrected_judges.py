@@ -7,24 +7,22 @@ from xml.etree import ElementTree
 import pytest
 
 from support import codes
-from support.labelling import drawn, equal_arms, fairly_judged, filled, label, set_up, use
+from support.labelling import (
+    drawn,
+    equal_arms,
+    fairly_judged,
+    filled,
+    label,
+    mostly,
+    only_comparison,
+    seldom,
+    set_up,
+    use,
+)
 from support.project import Project, cli
 from support.server import PASS, chat, error
 
 FAIL = PASS.replace('"score": 1', '"score": 0')
-
-
-def mostly(case):
-    return case % 10 > 0
-
-
-def seldom(case):
-    return case % 10 in (1, 2)
-
-
-def only_comparison(report):
-    (row,) = report["comparisons"]
-    return row
 
 
 def test_a_judge_that_favours_one_of_two_equal_arms_passes_it_only_uncorrected(project, server):
@@ -73,7 +71,9 @@ def test_real_differences_pass_and_fail_and_bars_are_held_to_the_interval(projec
     gate = at_bar(0.85, code=4)
     assert gate["value"] == 0.9 and "inside the interval" in gate["reason"]
     project.edit(decide={"labels": "labels.csv", "at_least": 0.5})
-    assert [gate["decision"] for gate in project.run(code=1)["gates"]] == ["fail", "pass"]
+    gates = project.run(code=1)["gates"]
+    assert [gate["decision"] for gate in gates] == ["fail", "pass"]
+    assert [gate["corrected"]["confidence"] for gate in gates] == [0.975, 0.975]
 
 
 def test_a_judge_that_is_harsh_on_the_better_arm_is_overruled(project):
@@ -111,7 +111,8 @@ def test_labels_that_no_longer_fit_never_leave_the_judges_pass(project, change, 
 def test_a_new_journal_takes_the_labels_once_it_has_made_the_same_draw(project):
     label(set_up(project, fairly_judged(32, seldom, mostly)), 30)
     shutil.rmtree(project.journal)
-    assert "not drawn from this journal" in only_comparison(project.run(code=4))["reason"]
+    reason = only_comparison(project.run(code=4))["reason"]
+    assert "not drawn from this journal" in reason and "the old file then fits" in reason
     drawn(project, 30)
     project.run(code=0)
 
@@ -130,15 +131,6 @@ def test_rulings_on_the_drawn_cases_do_not_hide_the_bias_and_an_edit_is_warned_o
     project.edit(graders={"g": {"regex": "^right"}}).run(code=4)
     assert "judge_edited" in codes(label(project, 30).run(code=4))
     assert "judge_edited" not in codes(label(project, 30, "--seed", 1).run(code=4))
-
-
-def test_the_same_cases_drawn_again_after_an_arms_edit_are_blank_and_warned_of(project):
-    label(set_up(project, fairly_judged(32, seldom, mostly)), 30).run()
-    project.edit(arms={"old": {"column": "old"}, "new": {"column": "new", "version": 2}})
-    project.run(code=4)
-    assert "another --seed" in cli("label", project.file, "--by-case", "--size", 30).stderr
-    assert not any(row["expected.passed"] for row in drawn(project, 30))
-    assert codes(label(project, 30).run()) == {"arm_edited"}
 
 
 def test_more_labels_after_an_inconclusive_ending_are_carried_over_and_widen_it(project):
@@ -213,3 +205,54 @@ def test_another_experiment_is_corrected_only_by_labels_on_the_same_cases(projec
     _, new = report["against"]["comparisons"]
     assert new["corrected"]["difference"] == only_comparison(report)["corrected"]["difference"]
     assert "not_corrected" not in codes(report)
+
+
+@pytest.mark.parametrize("no_verdict", ['return "n/a"', "raise ValueError"])
+def test_a_label_counts_where_the_judge_gave_no_verdict(project, no_verdict):
+    """Each arm alone is right on 8 of 100 cases. The judge ducks those that "new" loses."""
+    rows = fairly_judged(100, lambda case: case >= 8, lambda case: case < 92)
+    body = f'if answer.startswith("wrong n"):\n        {no_verdict}\n    return "right" in answer'
+    project.write("judge.py", f"def grade(case, answer):\n    {body}\n")
+    set_up(project, rows, graders={"g": {"python": "judge:grade"}})
+    report = label(project, 100).run(code=4)
+    row = only_comparison(report)
+    assert row["interval"][0] > 0
+    assert (row["corrected"]["difference"], row["corrected"]["labels"]) == (0, 100)
+    low, high = row["corrected"]["labels_alone"]
+    assert low == -high
+    assert [score["corrected"]["pass_rate"] for score in report["scores"]] == [0.92, 0.92]
+
+
+def test_a_pass_is_doubted_if_it_needs_the_baselines_missing_answers_to_be_wrong(project, server):
+    broken = {"0", "1", "2"}
+    server.handler = lambda request: error(400) if request.prompt in broken else chat("right sure")
+    arms = {"old": {"model": "m", "prompt": "{{ n }}"}, "new": {"column": "new"}}
+    rows = [{"n": case, "new": "right sure"} for case in range(36)]
+    set_up(project, rows, arms=arms, decide={"margin": 0.12})
+    rows = filled(drawn(project, 36))
+    assert "baseline_ungraded" not in codes(use(project, rows).run())
+
+    # Had the baseline been right on those three, "new" would have lost them.
+    for row in rows:
+        if row["n"] in broken:
+            row["expected.passed"] = "no"
+    warnings = {each["code"]: each["message"] for each in use(project, rows).run()["warnings"]}
+    assert "-8.3 points" in warnings["baseline_ungraded"]
+
+
+@pytest.mark.parametrize("decide", [{}, {"at_least": 0.1}, {"stop_early": True}])
+def test_a_report_on_a_file_whose_labels_were_refused_shows_no_pass(project, decide):
+    set_up(project, equal_arms(30))
+    rows = filled(drawn(project, 30))
+    project.edit(decide={"baseline": "old"} | decide).run()
+    use(project, rows[1:]).refused()
+
+    report = project.json("report")
+    assert report["decision"] == "inconclusive" and "labels_unused" not in codes(report)
+    assert report["warnings"][0]["code"] == "labels_not_applied"
+    for flags in ([], ["--markdown", "-"]):
+        text = project.text("report", *flags)
+        assert "PASS" not in text and "INCONCLUSIVE" in text
+    junit = ElementTree.fromstring(project.text("report", "--junit", "-"))
+    assert int(junit.get("errors")) == 1 + len(report["gates"])
+    assert json.loads(cli("report", project.journal, "--json").stdout)["decision"] == "pass"

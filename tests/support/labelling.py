@@ -35,6 +35,19 @@ def fairly_judged(cases, old, new):
     return rows
 
 
+def mostly(case):
+    return case % 10 > 0
+
+
+def seldom(case):
+    return case % 10 in (1, 2)
+
+
+def only_comparison(report):
+    (row,) = report["comparisons"]
+    return row
+
+
 def set_up(project, rows, **changes):
     arms = {name: {"column": name} for name in ("old", "new")}
     settings = {"arms": arms, "graders": CHECK, "decide": {"baseline": "old"}}

@@ -73,6 +73,11 @@ def _check_early_stopping(place: Place, decide: DecideSettings) -> None:
 
 
 def _check_labels(place: Place, decide: DecideSettings, grader: GraderSettings | None) -> None:
+    if not (decide.labels or "").strip():
+        raise place.error(
+            "this is empty. Name the filled-in file from `evalledger label --by-case`, "
+            "or remove this key."
+        )
     if grader is None:
         raise place.error(
             "a label passes or fails one answer, so it cannot correct the panel, which compares "

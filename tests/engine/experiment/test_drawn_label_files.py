@@ -105,6 +105,7 @@ def test_assertions_can_stand_for_the_whole_label_but_not_contradict_it(project)
         ({"grader": "panel"}, "cannot correct the panel"),
         ({"measure": "score"}, "not scores"),
         ({"stop_early": True}, "Remove stop_early"),
+        ({"labels": ""}, "this is empty"),
         ({}, "run without this key"),
     ],
 )
@@ -122,3 +123,20 @@ def test_an_unfinished_run_cannot_be_drawn_from(project):
     assert project.json("report")["comparisons"][0]["stopped_at"]
     assert "Finish the run first" in cli("label", project.file, "--by-case", code=2).stderr
     assert not project.events("--type", "cases_drawn")
+
+
+def test_a_python_graders_rows_show_the_case_but_not_the_arm_or_the_grade(project):
+    rows = equal_arms(4)
+    for row in rows:
+        row |= {"reference": "42", "Answer": "A", "copy": row["new"], "oldModel": "x"}
+        row |= {"human score": 1, "is_correct": True}
+    project.write("own.py", "def grade(case, answer):\n    return case['reference'] in answer\n")
+    set_up(project, rows, graders={"g": {"python": "own:grade"}})
+    first, *_ = drawn(project, 4)
+    shown = list(first)[2 : list(first).index("answer")]
+    assert sorted(shown) == ["case.Answer", "question", "reference"] and first["reference"] == "42"
+
+
+def test_a_question_is_shown_whatever_its_column_is_called(project):
+    rows = [{"ticket": f"T{case}", "old": "a", "new": "b"} for case in range(2)]
+    assert {row["ticket"] for row in drawn(set_up(project, rows), 2)} == {"T0", "T1"}

@@ -55,3 +55,17 @@ def test_the_interval_holds_when_a_judge_errs_by_cluster():
             covered[name] += low <= 0 <= high
     assert covered["allowed for"] >= 93
     assert covered["ignored"] < 80
+
+
+def test_a_judge_that_understates_every_gap_gets_no_more_than_full_weight():
+    judged = {case: case % 2 / 2 for case in range(40)} | dict.fromkeys(range(40, 80), 0.5)
+    found = correct({case: case % 2 for case in range(40)}, judged, RATES)
+    assert (found.weight, found.estimate) == (1, 0.5 + (0.375 - 0.25))
+
+
+def test_clusters_are_padded_as_they_are_without_a_judge():
+    labelled = {case: 1 if case < 50 else -1 for case in range(100)}
+    clusters = [case // 10 for case in range(100)]
+    found = correct(labelled, dict.fromkeys(labelled, 0), DIFFERENCES, clusters)
+    # Twelve clusters, with the two imagined ones, each a whole 1 from the mean.
+    assert (found.error, found.degrees) == (pytest.approx(math.sqrt(12) / 12), 9)
