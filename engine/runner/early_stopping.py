@@ -69,9 +69,10 @@ class StoppingPlan:
             tasks.append(task)
         allowed = min(pilot or len(tasks), len(tasks))
         waves = wave_ends(order) if batched else ()
-        return cls(
-            OrderedWork(design, order, tasks, allowed, concurrency, waves), workload, history
-        )
+        state = history.state
+        began = state.tries.stretch_began if state.tries.is_waiting else state.position + 1
+        work = OrderedWork(design, order, tasks, allowed, concurrency, began, waves)
+        return cls(work, workload, history)
 
     def source(self, paid_path: PaidPath) -> StoppingSource:
         """For a run that has been opened."""

@@ -4,9 +4,8 @@ A case's place is its position in that order. Work goes only a little past the n
 batches to the end of a wave, and an arm that has stopped is left out of the cases after its stop.
 All of that follows from the saved results, so a run that resumes finds its way back by itself.
 
-Failures of earlier runs are tried again in turn with new cases, so that those which always fail
-cannot pause each run before it gets on. Looks do not wait for them. But a stop does, and is only
-firm, and journaled, once the looks have been taken again on what came of them.
+Failures of earlier runs are tried again under the same cap as new work, and a look waits for them.
+So each look is taken once, on results that this run will not change.
 """
 
 import asyncio
@@ -23,6 +22,7 @@ from ...projections.comparison.watches import Watches
 from ...projections.folds.state import State
 from ..work.case_task import CaseTask
 from ..work.workload import Task
+from .earlier_failures import EarlierFailures
 from .task_source import TaskSource, pilot_pause
 
 
@@ -35,6 +35,8 @@ class OrderedWork(Struct, frozen=True):
     """How many of them a pilot allows, or else all."""
     ahead: int
     """How many cases past a look may start before it is taken."""
+    stretch_began: int
+    """The journal's position, before which all is the work of earlier stretches of runs."""
     waves: Sequence[int] = ()
     """The place where each ends, if calls go in batches."""
 
@@ -46,27 +48,22 @@ class StoppingSource(TaskSource):
         self._work = work
         self._state = state
         self._journal = journal
-        self._watches = Watches(state, work.design, work.order)
+        self._watches = Watches(state, work.design, work.order, work.stretch_began)
+        self._failures = EarlierFailures(state, work.stretch_began, self._watches.have_looks_left)
         self.stops: dict[str, Stop] = {}
-        """Those that are firm, by arm."""
+        """Those that have been journaled, by arm."""
         self._next = 0
         """The first place that has not been dealt with."""
         self._ended = 0
         """Every case before this place has ended, in this run or an earlier one."""
-        self._unended: set[int] = set()
-        """The places that were given as new work, and have not finished."""
-        self._failures: deque[int] = deque()
-        """The places to try again, that have not been given."""
-        self._unretried: set[int] = set()
-        """Those, and the ones that were given and have not finished."""
-        self._looks_are_stale = False
-        self._is_turn_of_failures = False
-        self._running: dict[Task, int] = {}
-        self._left: set[int] = set()
         self._jobs = _arms_with_jobs(work, state)
+        self._unended = set(self._jobs)
+        """The places of new work and of jobs, that have not finished."""
         self._first = deque(self._jobs)
         """The places that go before all others."""
-        self._unended.update(self._jobs)
+        self._running: dict[Task, int] = {}
+        self._left: set[int] = set()
+        """The places to give again in the next round."""
         self._a_task_ended = asyncio.Event()
 
     async def next_task(self) -> Task | None:
@@ -88,8 +85,7 @@ class StoppingSource(TaskSource):
     def task_ended(self, task: Task) -> None:
         place = self._running.pop(task)
         if place not in self._left:
-            self._looks_are_stale |= place in self._unretried
-            self._unretried.discard(place)
+            self._failures.finished(place)
             self._unended.discard(place)
         self._a_task_ended.set()
 
@@ -100,13 +96,12 @@ class StoppingSource(TaskSource):
 
     def conclude(self) -> bool:
         self._catch_up()
-        unretried = any(place < self._needed for place in self._unretried)
-        # No failure will be tried now, so the looks stand on the results as they are.
-        self._unretried.clear()
-        self._failures.clear()
-        self._catch_up()
+        if not (self._state.batches.open or self._state.saved_calls.jobs):
+            # No retry is under way or will be made now, so the results stand as they are.
+            self._take_looks(min([self._next, *self._unended]))
+        owes_a_retry = any(place < self._needed for place in self._failures.owed)
         states = (self._task_at(place).state_in(self._state) for place in range(self._needed))
-        if not unretried and self._unended.isdisjoint(self._jobs) and "new" not in states:
+        if not owes_a_retry and self._unended.isdisjoint(self._jobs) and "new" not in states:
             return True
         if self._work.allowed < len(self._work.tasks):
             self.pause = pilot_pause(self._work.allowed)
@@ -122,8 +117,7 @@ class StoppingSource(TaskSource):
 
     @property
     def may_stop(self) -> bool:
-        """Whether some arm has looks to come, or a stop that is not yet firm."""
-        return self._watches.have_looks_left or len(self._watches.stops) > len(self.stops)
+        return self._watches.have_looks_left
 
     @property
     def _needed(self) -> int:
@@ -135,11 +129,8 @@ class StoppingSource(TaskSource):
 
     @property
     def _limit(self) -> int:
-        """The place that new work may go up to, for now."""
+        """The place that work may go up to, for now."""
         limit = min(self._needed, self._work.allowed)
-        for arm, stop in self._watches.stops.items():
-            if arm not in self.stops:
-                limit = min(limit, stop.end)
         if self._work.waves and self._watches.arms:
             later = [end for end in self._work.waves if end > self._ended]
             return min([limit, *later])
@@ -153,7 +144,7 @@ class StoppingSource(TaskSource):
 
     def _catch_up(self) -> None:
         """Takes the looks that are due, and passes over the cases that have no new work."""
-        self._take_looks()
+        self._take_due_looks()
         while self._next < self._needed:
             place = self._next
             if place not in self._jobs:
@@ -161,22 +152,19 @@ class StoppingSource(TaskSource):
                 if task_state == "new":
                     return
                 if task_state == "failed" and place < self._work.allowed:
-                    self._failures.append(place)
-                    self._unretried.add(place)
+                    self._failures.add(place)
             self._next += 1
-            self._take_looks()
+            self._take_due_looks()
 
-    def _take_looks(self) -> None:
-        while self._ended < self._next and self._ended not in self._unended:
+    def _take_due_looks(self) -> None:
+        while self._ended < self._next:
+            if self._ended in self._unended or self._ended in self._failures.owed:
+                break
             self._ended += 1
-        if self._looks_are_stale and not self._unretried:
-            self._looks_are_stale = False
-            for arm in self._watches.arms:
-                if arm not in self.stops:
-                    self._watches.start_again(arm)
-        self._watches.take_looks(self._ended)
-        if self._unretried:
-            return
+        self._take_looks(self._ended)
+
+    def _take_looks(self, ended: int) -> None:
+        self._watches.take_looks(ended)
         for arm, stop in self._watches.stops.items():
             if arm not in self.stops:
                 self.stops[arm] = stop
@@ -186,11 +174,14 @@ class StoppingSource(TaskSource):
         """The place to work on next, if any may start now."""
         if self._first:
             return self._first.popleft()
-        may_start = self._next < self._limit
-        self._is_turn_of_failures = not self._is_turn_of_failures
-        if self._failures and (self._is_turn_of_failures or not may_start):
-            return self._failures.popleft()
-        if not may_start:
+        limit = self._limit
+        has_new_work = self._next < limit
+        # With no look to wait for them, failures come last, as in any other run.
+        if self.may_stop or not has_new_work:
+            place = self._failures.take(limit)
+            if place is not None:
+                return place
+        if not has_new_work:
             return None
         place = self._next
         self._next += 1

@@ -9,6 +9,7 @@ An arm that lacks many results which others have is listed, but not ranked.
 
 What comes after an arm's early stop is left out at random, and is not lacking. Arms are then
 ordered by their differences from the baseline, which has every case that any of them has.
+A pair that a stop decided keeps that stop's interval, so that the two cannot disagree.
 """
 
 import math
@@ -19,7 +20,7 @@ from statistics import fmean
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from ...journal.design import FrozenGrader, Measure
 from ...journal.money import Usd
@@ -27,7 +28,8 @@ from ..grades.arm_costs import ArmSummary
 from ..grades.scores import MOST_UNGRADED
 from ..grades.table import GradeTable, Rows
 from ..stats.distributions import steady
-from ..stats.intervals import ALPHA, difference_interval
+from ..stats.intervals import ALPHA, Interval, difference_interval
+from .early_stop import Stop
 from .measures import value_of
 from .pairing import Pairing
 from .yardstick import Measured, Yardstick
@@ -53,6 +55,8 @@ class RankedArm(Measured, frozen=True, kw_only=True):
     median_ms: float | None
     batched: int = 0
     """The answers that used a batched call. They have no time, and count at direct rates."""
+    confidence_at_stop: float | None = None
+    """Of its `difference_interval`, where that is an early stop's and not the ranking's own."""
 
 
 class ArmRanking(Struct, frozen=True, kw_only=True):
@@ -66,7 +70,10 @@ class ArmRanking(Struct, frozen=True, kw_only=True):
 
 
 def arm_ranking(
-    table: GradeTable, grader: FrozenGrader, costs: Sequence[ArmSummary]
+    table: GradeTable,
+    grader: FrozenGrader,
+    costs: Sequence[ArmSummary],
+    stops: Mapping[str, Stop] | None = None,
 ) -> ArmRanking | None:
     design = table.design
     if len(design.arms) < 2:
@@ -90,6 +97,9 @@ def arm_ranking(
         pairing = yardstick.pairing(arm, best)
         its_alpha = table.alpha_for(alpha, arm, best or arm)
         measured = yardstick.measured(arm, table.cases, pairing, its_alpha)
+        stop = _stop_between(table, grader, stops or {}, name, best.name) if best else None
+        if stop:
+            measured = replace(measured, difference_interval=_interval_for(name, stop))
         standing: Standing = "close"
         if name not in ranks:
             standing = "unranked"
@@ -97,6 +107,8 @@ def arm_ranking(
             standing = "best"
         elif measured.difference_interval is None:
             standing = "untested"
+        elif stop:
+            standing = "behind" if measured.is_below and stop.shows_a_gap else "close"
         elif measured.is_below and _is_strictly_below(pairing, yardstick, its_alpha):
             standing = "behind"
         cost = cost_of[name]
@@ -109,6 +121,7 @@ def arm_ranking(
             unmetered=cost.unmetered,
             median_ms=cost.median_ms,
             batched=cost.batched,
+            confidence_at_stop=1 - stop.alpha if stop else None,
         )
         arms.append(row)
     return ArmRanking(
@@ -118,6 +131,22 @@ def arm_ranking(
         confidence=1 - alpha,
         arms=arms,
     )
+
+
+def _stop_between(
+    table: GradeTable, grader: FrozenGrader, stops: Mapping[str, Stop], arm: str, other: str
+) -> Stop | None:
+    if grader != table.design.deciding_grader:
+        return None
+    if other == table.design.baseline:
+        return stops.get(arm)
+    return stops.get(other) if arm == table.design.baseline else None
+
+
+def _interval_for(arm: str, stop: Stop) -> Interval:
+    """Of that arm minus the other of the pair."""
+    low, high = stop.event.interval
+    return (low, high) if arm == stop.event.arm else (-high, -low)
 
 
 def _coverage(

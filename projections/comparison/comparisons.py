@@ -93,7 +93,11 @@ class Comparisons:
             if rule is None or decided.decision != "pass" or not decided.pairing.failed:
                 continue
             worst = decided.pairing.worst_sums
-            if worst.cases and by_interval(worst, decided.alpha, rule.margin) != "pass":
+            if stop := self._stops.get(arm):
+                holds = stop.passes_at_worst
+            else:
+                holds = not worst.cases or by_interval(worst, decided.alpha, rule.margin) == "pass"
+            if not holds:
                 doubtful[arm] = worst.mean
         return doubtful
 
@@ -162,8 +166,7 @@ class Comparisons:
         guards = guards_of(rule, table, arm, ours, theirs)
         row = self._compare(arm, rule.grader, pairing, look.growth)
         row, found = self._decide(replace(row, widened=widened), pairing, look, rule.margin, guards)
-        alpha = table.alpha_for(look.alpha, arm)
-        self._decided[arm.name] = _Decided(pairing, found.decision, alpha, guards)
+        self._decided[arm.name] = _Decided(pairing, found.decision, look.alpha, guards)
         return replace(
             row, decision=found.decision, reason=found.reason, more_cases=found.more_cases
         )

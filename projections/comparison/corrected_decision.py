@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from ..grades.drawn import Obstacle
 from ..stats.correction import Correction
 from ..stats.looks import Look
+from ..stats.verdicts import by_estimate
 from .corrected_figures import LabelledDifference, LabelledRate
 from .decision import (
     ArmDecision,
     Decision,
-    by_estimate,
     failing,
     hangs_on_ungraded,
     passing,

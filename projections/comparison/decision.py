@@ -40,9 +40,10 @@ from msgspec import Struct
 from ...journal.design import Measure
 from ..formatting import counted
 from ..grades.scores import MOST_UNGRADED
-from ..stats.intervals import DIGITS, Interval, Sums, difference_interval
+from ..stats.intervals import DIGITS, Sums, difference_interval
 from ..stats.looks import MOST_GROWTH, Look, growth_needed
 from ..stats.unbounded import FEWEST_UNBOUNDED
+from ..stats.verdicts import by_estimate, is_beyond
 from .figures import gap_text, margin_text, meets
 from .guards import Guard, why_fail, why_not_pass
 from .pairing import Pairing
@@ -159,20 +160,6 @@ def by_interval(sums: Sums, alpha: float, margin: float) -> Decision:
     return by_estimate(sums.mean, difference_interval(sums, alpha), margin)
 
 
-def by_estimate(difference: float, interval: Interval, margin: float) -> Decision:
-    low, high = interval
-    if low > -margin:
-        return "pass"
-    if high < 0 and _beyond(difference, margin):
-        return "fail"
-    return "inconclusive"
-
-
-def _beyond(difference: float, margin: float) -> bool:
-    """Rounded, so that binary noise cannot move a mean that is right on the margin."""
-    return round(difference, DIGITS) <= -margin
-
-
 def by_rates(sums: Sums, strict_sums: Sums, alpha: float, margin: float) -> Finding:
     decision = by_interval(sums, alpha, margin)
     if decision == "fail":
@@ -189,7 +176,7 @@ def by_rates(sums: Sums, strict_sums: Sums, alpha: float, margin: float) -> Find
 def scores_fell(score_sums: Sums, finding: Finding, alpha: float, margin: float) -> bool:
     """Whether the scores would fail, if they decided in place of the pass rates."""
     margin = margin_for_scores(margin, finding == "better")
-    if not score_sums.cases or not _beyond(score_sums.mean, margin):
+    if not score_sums.cases or not is_beyond(score_sums.mean, margin):
         return False
     return by_interval(score_sums, alpha, margin) == "fail"
 

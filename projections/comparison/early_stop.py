@@ -3,7 +3,7 @@
 A look reads only the first units of the order, so neither concurrency nor a pause can move a stop.
 The forecast is of the pass rates, and a decision rests on more. So no look stops while:
 
-- too many of its pairs are ungraded;
+- some of its pairs are ungraded, and the full run could yet have too many that are;
 - the clusters to come are much larger than those seen, and so could outweigh them;
 - a limited cost or time could yet end on either side of its limit.
 
@@ -19,10 +19,11 @@ from msgspec.structs import replace
 from ...journal.design import FrozenArm
 from ...journal.events import StoppedEarly
 from ..grades.arm_costs import ArmCosts, median_ratio
+from ..grades.scores import MOST_UNGRADED
 from ..grades.table import GradeTable
 from ..stats.intervals import Sums
 from ..stats.looks import Look
-from ..stats.stopping import Forecast, forecast, looks_among
+from ..stats.stopping import Forecast, forecast, looks_among, stays_within
 from .case_order import CaseOrder
 from .decision import ArmDecision, failing, margin_for_scores, passing, too_sparse
 from .earlier_endings import widening
@@ -48,6 +49,12 @@ class Stop(Struct, frozen=True):
     reason: str
     end: int
     """The place in the order from which the arm's cases are not needed."""
+    alpha: float
+    """How often its interval may miss the truth."""
+    shows_a_gap: bool
+    """One of the two arms is shown to pass more often than the other."""
+    passes_at_worst: bool
+    """The rates would pass even if the baseline's ungraded answers were right."""
 
     @property
     def share(self) -> float:
@@ -90,7 +97,11 @@ class Watch:
         """The stop after so many units, if there is one. There is none while any is pending."""
         cases = list(chain.from_iterable(self._units[:units]))
         pairing = self._pairing(cases)
-        if pairing is None or too_sparse(pairing) or self._larger_are_to_come(units):
+        if (
+            pairing is None
+            or self._may_end_sparse(pairing, units)
+            or self._larger_are_to_come(units)
+        ):
             return None
         found = self._decide(pairing, cases, units)
         if found is None:
@@ -105,7 +116,38 @@ class Watch:
             decision=found.decision,
             interval=self._forecast(pairing.sums, units).interval,
         )
-        return Stop(event, found.reason, self.end_of(units))
+        return Stop(
+            event,
+            found.reason,
+            self.end_of(units),
+            alpha=self._look.alpha,
+            shows_a_gap=self._shows_a_gap(pairing, units),
+            passes_at_worst=self._passes_at_worst(pairing, units),
+        )
+
+    def _may_end_sparse(self, pairing: Pairing, units: int) -> bool:
+        if too_sparse(pairing):
+            return True
+        if not pairing.ungraded:
+            return False
+        # The repeats of a case, and the cases of a cluster, may well fail together.
+        worth = _sizes_of(self._units[:units]).effective_clusters
+        rate = pairing.ungraded / pairing.planned
+        return not stays_within(MOST_UNGRADED, rate, worth, units / len(self._units), self._look)
+
+    def _shows_a_gap(self, pairing: Pairing, units: int) -> bool:
+        rates = self._forecast(pairing.sums, units)
+        if rates.settled(self._rule.margin) == "fail":
+            return True
+        verdict = rates.settled(0)
+        strict = self._forecast(pairing.strict_sums, units)
+        return verdict in ("pass", "fail") and strict.settled(0) == verdict
+
+    def _passes_at_worst(self, pairing: Pairing, units: int) -> bool:
+        worst = pairing.worst_sums
+        if not worst.cases:
+            return True
+        return self._forecast(worst, units).at_worst(self._rule.margin) == "pass"
 
     def _decide(self, pairing: Pairing, cases: Sequence[int], units: int) -> ArmDecision | None:
         guards = self._guards(cases, units)

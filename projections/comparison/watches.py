@@ -2,31 +2,29 @@
 
 from collections import deque
 
-from msgspec.structs import replace
-
-from ...journal.design import Design, FrozenArm
-from ..folds.past_units import PastUnits
+from ...journal.design import Design
 from ..folds.state import State
 from ..grades.table import GradeTable
 from .case_order import CaseOrder
-from .earlier_endings import unit_specs
 from .early_stop import Stop, Watch
-from .pairing import is_pending
+from .nearly_bought import is_to_finish
 
 
 class Watches:
     """A place is a case's position in the `CaseOrder`."""
 
-    def __init__(self, state: State, design: Design, order: CaseOrder) -> None:
-        self._table = GradeTable(state, design)
+    def __init__(self, state: State, design: Design, order: CaseOrder, stretch_began: int) -> None:
+        table = GradeTable(state, design)
         self._order = order
         self._watches: dict[str, Watch] = {}
         self._looks_left: dict[str, deque[int]] = {}
         self.stops: dict[str, Stop] = {}
         """By arm."""
-        for arm in self._table.challengers:
-            if not _was_run_in_full(state, design, arm):
-                self.start_again(arm.name)
+        for arm in table.challengers:
+            if not is_to_finish(state, design, arm, stretch_began):
+                watch = Watch(table, order, arm)
+                self._watches[arm.name] = watch
+                self._looks_left[arm.name] = deque(watch.looks)
 
     @property
     def arms(self) -> list[str]:
@@ -36,13 +34,6 @@ class Watches:
     @property
     def have_looks_left(self) -> bool:
         return any(self._looks_left.values())
-
-    def start_again(self, arm: str) -> None:
-        """For when a result that its looks have read may have changed."""
-        watch = Watch(self._table, self._order, self._table.design.arm(arm))
-        self._watches[arm] = watch
-        self._looks_left[arm] = deque(watch.looks)
-        self.stops.pop(arm, None)
 
     def take_looks(self, ended: int) -> None:
         """Every one that is due, now that the cases before this place have ended."""
@@ -67,17 +58,3 @@ class Watches:
             if len(looks) > 1:
                 limit = min(limit, watch.end_of(looks[1]))
         return limit
-
-
-def _was_run_in_full(state: State, design: Design, arm: FrozenArm) -> bool:
-    """Whether the last finished run left all its results, and no stop. The ordinary rule holds."""
-    for run in reversed(state.runs.all):
-        is_experiment = isinstance(state.revisions.numbered(run.revision).design, Design)
-        if not (is_experiment and run.finished and run.end_position):
-            continue
-        if arm.name in state.stops.of_run(run.number):
-            return False
-        past = PastUnits(state.units, unit_specs(design, arm))
-        past.advance_to(run.end_position)
-        return not is_pending(GradeTable(replace(state, units=past.units), design), arm)
-    return False

@@ -16,15 +16,13 @@ import math
 from collections.abc import Iterable
 from hashlib import sha256
 from statistics import NormalDist
-from typing import Literal
 
 from msgspec import Struct
 
 from .distributions import steady, t_critical
 from .intervals import ALPHA, DIGITS, Interval, Sums, padded_estimate
 from .looks import Look
-
-Verdict = Literal["pass", "fail", "inconclusive"]
+from .verdicts import Verdict, by_estimate
 
 FIRST_LOOK = 20
 _STEPS_IN_WHAT_IS_SEEN = 5
@@ -73,11 +71,7 @@ class Forecast(Struct, frozen=True):
         return at_best if at_best == self.at_worst(margin) else None
 
     def _verdict(self, mean: float, margin: float) -> Verdict:
-        if mean - self.half_width > -margin:
-            return "pass"
-        if mean + self.half_width < 0 and mean <= -margin:
-            return "fail"
-        return "inconclusive"
+        return by_estimate(mean, (mean - self.half_width, mean + self.half_width), margin)
 
 
 def forecast(seen: Sums, share: float, degrees: int, look: Look) -> Forecast:
@@ -88,6 +82,15 @@ def forecast(seen: Sums, share: float, degrees: int, look: Look) -> Forecast:
         reach=_errors_of_reach(share, look.arms_compared) * estimate.error,
         half_width=t_critical(look.alpha, degrees) * estimate.error * math.sqrt(share),
     )
+
+
+def stays_within(limit: float, rate: float, units: float, share: float, look: Look) -> bool:
+    """Whether a rate, seen on a `share` of the units, is very unlikely to end above `limit`.
+
+    The error is that of a rate right on the limit, since a few events say little of their spread.
+    """
+    error = math.sqrt(limit * (1 - limit) / units)
+    return rate + _errors_of_reach(share, look.arms_compared) * error <= limit
 
 
 def alpha_after_stop(alpha: float, share: float) -> float:

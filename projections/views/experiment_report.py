@@ -74,12 +74,13 @@ def add_experiment(result: Report, stopped: StoppedTable, texts: Texts) -> None:
     result.warnings += warnings.about_rulings(table.whole().lapsed_rulings())
 
 
-def add_breakdowns(result: Report, table: GradeTable, texts: Texts, rule: ReportRule) -> None:
+def add_breakdowns(result: Report, stopped: StoppedTable, texts: Texts, rule: ReportRule) -> None:
     """These come after the decision, which none of them bears on."""
+    table = stopped.table
     result.results_spend = results_spend(table.whole())
     for grader in table.design.graders:
         if grader.name == result.main_grader:
-            result.ranking = arm_ranking(table, grader, result.arms)
+            result.ranking = arm_ranking(table, grader, result.arms, stopped.stops)
             if result.measure == "score":
                 result.mean_scores = list(map(Yardstick(table, grader).alone, table.design.arms))
 

@@ -60,7 +60,7 @@ def report(
             result.state = "paused"
             result.pause_reason = stopped.why_unfinished
         add_experiment(result, stopped, texts)
-        add_breakdowns(result, table, texts, rule or design.report)
+        add_breakdowns(result, stopped, texts, rule or design.report)
         if other and other.revisions.design:
             add_against(result, table, stopped_table(other, other.revisions.design).table)
     if calibration := state.revisions.calibration:

@@ -55,13 +55,14 @@ def test_they_hold_in_waves_of_batches(schedule):
 
 
 def test_looks_that_do_not_wait_for_slow_cases_are_caught(monkeypatch):
-    take_looks = StoppingSource._take_looks
-
-    def impatient(source):
-        source._ended = source._next
-        take_looks(source)
-
-    step = Step(cases=40, concurrency=32)
-    monkeypatch.setattr(StoppingSource, "_take_looks", impatient)
+    monkeypatch.setattr(
+        StoppingSource, "_take_due_looks", lambda source: source._take_looks(source._next)
+    )
     with pytest.raises(AssertionError, match="undisturbed"):
-        play([step])
+        play([Step(cases=40, concurrency=32)])
+
+
+def test_buying_far_beyond_the_stop_is_caught(monkeypatch):
+    monkeypatch.setattr(StoppingSource, "_limit", property(lambda source: source._needed))
+    with pytest.raises(AssertionError, match="beyond the stop"):
+        play([Step(cases=40, concurrency=32)])

@@ -83,3 +83,34 @@ def test_runs_that_do_not_wait_send_no_wave_until_the_last_is_graded(batched):
     assert batched.sizes == [84, 84, 98, 98]
     first = {prompt_of(item.request).split()[1] for item in batched.made[0].items}
     assert first == {row["id"] for row in in_order(ROWS)[: WAVES[0]]}
+
+
+def fail_for(batched, rows):
+    cases = {row["id"] for row in rows}
+    failure = Behaviour(status=400)
+    batched.providers.script = lambda request: (
+        failure if prompt_of(request).split()[1] in cases else answer_or_verdict(request)
+    )
+
+
+def test_the_next_wave_waits_for_the_retries_of_the_last(batched):
+    project, expected = in_batches(batched)
+    fail_for(batched, in_order(ROWS)[:15])
+    project.run("--batch", "--pilot", WAVES[1], code=3)
+    fail_for(batched, [])
+    sent = len(batched.sizes)
+    assert stops_of(project.run("--batch")) == stops_of(expected)
+    assert sum(batched.sizes[sent:]) == 2 * 15
+
+
+def test_no_stop_is_declared_while_a_retry_is_in_a_batch(batched):
+    project, expected = in_batches(batched)
+    fail_for(batched, in_order(ROWS)[:1])
+    assert stops_of(project.run("--batch"))
+    fail_for(batched, [])
+    batched.every_batch(held=True)
+    waiting = project.run("--batch", "--no-wait", code=3)
+    assert waiting["early_stopping"] is None
+    assert len(project.events("--type", "stopped_early")) == 1
+    batched.providers.batches.release()
+    assert stops_of(project.run("--batch", "--no-wait")) == stops_of(expected)

@@ -49,8 +49,40 @@ def test_no_look_is_taken_while_one_of_its_cases_is_pending():
     assert first_stop(fill(experiment(), "n" * 99, "y" * 19 + "." + "y" * 79)) is None
 
 
-def test_no_look_stops_with_over_a_tenth_ungraded():
-    assert first_stop(fill(experiment(), "n" * 99, "???" + "y" * 96)).event.units == 35
+def test_an_ungraded_pair_puts_a_stop_off_until_the_full_runs_coverage_is_safe():
+    # 1 / g + sqrt((7 + ln(200 / g)) * (1 - g / 200) * 0.09 / g) is 0.108 at 61, and 0.095 at 71.
+    assert first_stop(fill(experiment(), "n" * 99, "?" + "y" * 98)).event.units == 71
+
+
+def test_a_lucky_start_does_not_pass_a_file_with_too_many_ungraded():
+    assert first_stop(fill(experiment(), "n" * CASES, "y" * 19 + "?yyyyyy" * 26)) is None
+
+
+def warnings_at_a_pass(old, new, margin):
+    found = report_of(finished(fill(experiment({"margin": margin}), old, new)))
+    assert found.decision == "pass"
+    return [notice.code for notice in found.warnings]
+
+
+@pytest.mark.parametrize("margin", [0, 0.005, 0.01, 0.015, 0.02])
+def test_the_arms_own_ungraded_answers_do_not_make_its_stop_doubtful(margin):
+    assert "baseline_ungraded" not in warnings_at_a_pass("nyyyn" * 40, "?" + "yynyy" * 40, margin)
+
+
+def test_a_stop_is_doubtful_if_it_hangs_on_the_baselines_ungraded_answers():
+    old, new = "??yyn" + "nyyyn" * 39, "nnyny" + "yyyny" * 39
+    assert "baseline_ungraded" in warnings_at_a_pass(old, new, 0.02)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "second"), [("ny", "yy", "old"), ("yy", "ny", "new")], ids=["pass", "fail"]
+)
+def test_the_ranking_keeps_the_interval_of_the_stop(old, new, second):
+    found = report_of(finished(fill(experiment(), old * 100, new * 100)))
+    low, high = found.comparisons[0].interval
+    row = found.ranking.arms[1]
+    assert (row.arm, row.standing, row.confidence_at_stop) == (second, "behind", 0.95)
+    assert row.difference_interval == ((low, high) if second == "new" else (-high, -low))
 
 
 def test_a_pass_that_hangs_on_ungraded_answers_does_not_stop():
