@@ -4,12 +4,7 @@ The templates in `page/` lay the report out. The cases follow as lines of JSON, 
 script turns into a browser of cases. They are streamed, since they may run to many megabytes.
 """
 
-from base64 import b64encode
 from collections.abc import Iterator, Sequence
-from hashlib import sha256
-from pathlib import Path
-
-import jinja2
 
 from ...engine.queries.show import Showing, TranscribedCase
 from ...engine.queries.transcripts import Transcript
@@ -37,15 +32,9 @@ from . import (
     words,
 )
 from . import report as experiment
+from .page_files import TEMPLATES, joined_files, script_hash
 from .results_spend import results_spend_paragraphs
 
-_PAGE = Path(__file__).parent / "page"
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(_PAGE),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-)
 _PLACE_OF_CASES = "<!--cases-->"
 _MOST_CHARACTERS_OF_IMAGES = 100_000_000
 """A browser cannot hold much more in one text."""
@@ -88,17 +77,16 @@ class _Images:
 
 
 def _page_without_cases(report: Report, timeline: Timeline) -> str:
-    script = (_PAGE / "cases.js").read_text(encoding="utf-8")
-    return _TEMPLATES.get_template("report.html").render(
+    script = joined_files("cases.js")
+    return TEMPLATES.get_template("report.html").render(
         report=report,
         scatter=charts.cost_against_quality(report),
         curve=charts.cumulative_spend(timeline),
         results_spend=results_spend_paragraphs(report),
         case_flags=_CASE_FLAGS,
-        style=(_PAGE / "report.css").read_text(encoding="utf-8"),
+        style=joined_files("theme.css", "report.css"),
         script=script,
-        # The page's security policy lets no script run but the one with this hash.
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        script_hash=script_hash(script),
         # The wording that the page shares with the terminal.
         arm_costs=arm_costs,
         calibration=calibration,

@@ -1,0 +1,70 @@
+"""A real browser for the pages, and axe-core's check of what it shows."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+WIDE = {"width": 1280, "height": 900}
+PHONE = {"width": 390, "height": 844}
+
+needs_chromium = pytest.mark.skipif(
+    not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not on PATH"
+)
+
+
+@contextmanager
+def chromium():
+    """Playwright keeps an event loop running, so no run can be made in this process meanwhile."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@contextmanager
+def watched_page(browser, viewport=WIDE, **options):
+    """It fails at its end if a script raised or logged, or if anything was fetched."""
+    page = browser.new_page(viewport=viewport, **options)
+    page.set_default_timeout(20_000)
+    problems = []
+
+    def note_a_fetch(request):
+        if not request.is_navigation_request():
+            problems.append(request.url)
+
+    page.on("request", note_a_fetch)
+    page.on("pageerror", lambda problem: problems.append(problem))
+    page.on("console", lambda message: problems.append(message.text))
+    yield page
+    page.close()
+    assert problems == []
+
+
+def accessibility_faults(page):
+    """All that axe-core finds, in the light scheme and in the dark. Only colours differ there."""
+    from axe_playwright_python.sync_playwright import Axe
+
+    axe = Axe()
+    faults = []
+    every_rule = {"rules": {"target-size": {"enabled": True}}}
+    only_colours = {"runOnly": ["color-contrast", "link-in-text-block"]}
+    for scheme, rules in (("light", every_rule), ("dark", only_colours)):
+        page.emulate_media(color_scheme=scheme)
+        options = {"resultTypes": ["violations"], "preload": False, **rules}
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(axe.axe_script)
+        violations = page.evaluate(
+            "options => axe.run(options).then(results => results.violations)", options
+        )
+        for violation in violations:
+            for node in violation["nodes"]:
+                faults.append((scheme, violation["id"], node["html"], node["failureSummary"]))
+    page.emulate_media(color_scheme="light")
+    return faults
+
+
+def scrolls_sideways(page):
+    return page.evaluate("document.documentElement.scrollWidth > window.innerWidth")
