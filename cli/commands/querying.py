@@ -1,4 +1,4 @@
-"""list, status, spend, report, log and show."""
+"""list, status, spend and log."""
 
 import sys
 from pathlib import Path
@@ -10,7 +10,8 @@ from ...engine.errors import InputError, suggest
 from ...journal.events import Role
 from .. import output
 from ..exits import Exit
-from ..options import PATH, at_option, json_option, target_options
+from ..options import at_option, json_option, target_options
+from .reporting import report, show
 from .results import print_result
 
 
@@ -87,55 +88,6 @@ def spend(
 
 @click.command()
 @target_options
-@at_option
-@click.option(
-    "--against", type=PATH, metavar="OTHER", help="Compare with another experiment on shared cases."
-)
-@click.option("--by", multiple=True, metavar="COLUMN", help="Slice by a column. Can be repeated.")
-@click.option(
-    "--pass-at", multiple=True, type=int, metavar="K", help="Give pass@K. Can be repeated."
-)
-@click.option("--html", type=PATH, metavar="F", help="Write a self-contained page.")
-@click.option("--markdown", type=PATH, metavar="F", help="Write Markdown.")
-@click.option("--junit", type=PATH, metavar="F", help="Write JUnit XML.")
-@click.option("--csv", type=PATH, metavar="F", help="Write one row for each answer and grader.")
-def report(
-    target: Path,
-    journal: Path | None,
-    as_json: bool,
-    at: int | None,
-    against: Path | None,
-    by: tuple[str, ...],
-    pass_at: tuple[int, ...],
-    **files: Path | None,
-) -> None:
-    """Show the results. A file name of - is standard output."""
-    from ...engine.queries.ownership import OTHER_EXPERIMENT
-    from ...engine.queries.read import report_of, snapshot
-    from ...engine.queries.unapplied_labels import LABELS_NOT_APPLIED
-    from ...projections.views.report import NO_EXPERIMENT
-    from ..render.report import report_blocks
-    from .report_files import report_file
-
-    with snapshot(target, journal, at) as seen:
-        found = report_of(seen, against, by, pass_at)
-        for file_format, path in files.items():
-            if path is None:
-                continue
-            output.save(path, report_file(file_format, found, seen))
-            if path != output.STDOUT:
-                output.note(f"Wrote {path}")
-    if output.STDOUT not in files.values():
-        print_result(found, report_blocks, as_json)
-        return
-    # CSV has no place for a warning, and whoever pipes the others may not read them.
-    for notice in found.warnings:
-        if notice.code in (OTHER_EXPERIMENT, NO_EXPERIMENT, LABELS_NOT_APPLIED):
-            output.note(f"Warning: {notice.message}")
-
-
-@click.command()
-@target_options
 @click.option("-f", "--follow", is_flag=True, help="Keep printing until the run ends.")
 @click.option(
     "--since", type=click.IntRange(min=1), default=1, metavar="N", help="From event N on."
@@ -174,34 +126,6 @@ def log(
     given = {field: values for field, values in filters.items() if values}
     folder = find_journal(target, journal)
     print_log(folder, EventFilter(since, given), last=last, follow=follow, as_json=as_json)
-
-
-@click.command()
-@target_options
-@click.argument("name", metavar="[ID]", required=False)
-@click.option(
-    "--run",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="The run whose metered calls to show. With no ID, the default is the last.",
-)
-def show(
-    target: Path, journal: Path | None, as_json: bool, name: str | None, run: int | None
-) -> None:
-    """Show one case, label or attempt in full, or a metered run's calls."""
-    from ...engine.queries.read import snapshot
-    from ...engine.queries.show import Showing
-    from ..render.details import detail_blocks
-    from ..render.transcripts import run_blocks
-
-    if name is not None and run is not None:
-        raise click.UsageError("Give an ID or --run, not both.")
-    with snapshot(target, journal) as seen:
-        showing = Showing(seen)
-        if name is None:
-            print_result(showing.run(run), run_blocks, as_json)
-        else:
-            print_result(showing.named(name), detail_blocks, as_json)
 
 
 COMMANDS = (list_, status, spend, report, log, show)

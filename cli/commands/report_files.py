@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ...engine.queries.against import Other
 from ...engine.queries.read import Snapshot
 from ...engine.queries.show import Showing
 from ...projections.views.report import Report
@@ -14,7 +15,9 @@ from ..render.report import report_blocks
 from ..render.results_csv import results_csv
 
 
-def report_file(file_format: str, report: Report, snapshot: Snapshot) -> Iterable[bytes]:
+def report_file(
+    file_format: str, report: Report, snapshot: Snapshot, other: Other | None = None
+) -> Iterable[bytes]:
     """`file_format` is the name of one of the report command's options."""
     match file_format:
         case "markdown":
@@ -29,7 +32,7 @@ def report_file(file_format: str, report: Report, snapshot: Snapshot) -> Iterabl
             # Imported here, so that the others do not wait for Jinja to load.
             from ..render.html import page
 
-            return page(report, _timeline(snapshot), Showing(snapshot))
+            return page(report, _timeline(snapshot), Showing(snapshot, other))
 
 
 def _timeline(snapshot: Snapshot) -> Timeline:

@@ -9,10 +9,12 @@ from ...journal.events import ImageStored
 from ...projections.folds.runs import RunState
 from ...projections.folds.texts import Texts
 from ...projections.formatting import counted
+from ...projections.views.case_against import CaseAgainst, CasesAgainst
 from ...projections.views.program_calls import Calls, ProgramCalls
 from ...projections.views.show import AttemptDetail, CaseDetail, Details
 from ...projections.views.spend import Totals, total
 from ..errors import InputError, suggest
+from .against import Other
 from .read import Snapshot
 from .transcripts import Transcript, transcript_of
 
@@ -23,6 +25,8 @@ _MOST_IDS_COMPARED = 5000
 class TranscribedCase(CaseDetail, frozen=True, kw_only=True):
     transcripts: list[Transcript]
     """One for each answer that is metered, or that had turns, images or tools."""
+    against: CaseAgainst | None = None
+    """None without `--against`, and for a case that the other results lack."""
 
 
 class RunDetail(Struct, frozen=True, kw_only=True):
@@ -38,12 +42,16 @@ class RunDetail(Struct, frozen=True, kw_only=True):
 
 
 class Showing:
-    def __init__(self, seen: Snapshot) -> None:
+    def __init__(self, seen: Snapshot, other: Other | None = None) -> None:
         self._state = seen.state
         self._running = seen.running
         self._texts = Texts(seen.state, seen.journal.record)
         self._details = Details(seen.state, seen.journal.record)
         self._calls = ProgramCalls(seen.state)
+        self._against: CasesAgainst | None = None
+        if other:
+            read_other = other.seen.journal.record
+            self._against = CasesAgainst(seen.state, other.seen.state, read_other, other.name)
 
     def named(self, name: str) -> TranscribedCase | AttemptDetail:
         """A case, a label or an attempt. Raises InputError if there is none."""
@@ -84,7 +92,8 @@ class Showing:
 
     def _transcribed(self, case: CaseDetail) -> TranscribedCase:
         transcripts = self._transcripts(self._calls.of_case(case.case))
-        return TranscribedCase(**asdict(case), transcripts=transcripts)
+        against = self._against.of_case(case.case) if self._against else None
+        return TranscribedCase(**asdict(case), transcripts=transcripts, against=against)
 
     def _transcripts(self, made: Iterable[Calls]) -> list[Transcript]:
         return [transcript_of(self._state.ledger, self._texts, calls) for calls in made]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from ...journal.design import FrozenArm
 from ..calibration.judge_history import JudgeHistory, judge_histories
 from ..formatting import Notice
 from ..grades.table import Cut, GradeTable
@@ -21,8 +22,7 @@ class Against(Struct, frozen=True):
 
 
 def against(table: GradeTable, other: GradeTable) -> Against:
-    shared = _shared_cases(table, other)
-    other_arms = {arm.name: arm for arm in other.design.arms}
+    shared = shared_cases(table, other)
     other_graders = {grader.name: grader for grader in other.design.graders}
     comparisons: list[Comparison] = []
     for grader in table.design.graders:
@@ -34,7 +34,7 @@ def against(table: GradeTable, other: GradeTable) -> Against:
             and has_bounded_scores(other, other_graders[grader.name])
         )
         for arm in table.design.arms:
-            other_arm = other_arms.get(arm.name, other.baseline)
+            other_arm = counterpart(arm, other)
             ours = table.rows(arm, grader)
             theirs = other.rows(other_arm, other_graders[grader.name])
             rows = ((case, ours[case], theirs[other_case]) for case, other_case in shared.items())
@@ -52,11 +52,16 @@ def against(table: GradeTable, other: GradeTable) -> Against:
     return Against(other.state.revisions.name, len(shared), comparisons)
 
 
+def counterpart(arm: FrozenArm, other: GradeTable) -> FrozenArm:
+    """The other's arm of the same name, or else its baseline."""
+    return next((each for each in other.design.arms if each.name == arm.name), other.baseline)
+
+
 def _earlier(*cuts: Cut | None) -> Cut | None:
     return min(filter(None, cuts), key=lambda cut: cut.share, default=None)
 
 
-def _shared_cases(table: GradeTable, other: GradeTable) -> dict[int, int]:
+def shared_cases(table: GradeTable, other: GradeTable) -> dict[int, int]:
     """From a case's number here to its number in the other experiment. Cases are matched by id."""
     other_numbers = {case_id: case for case, case_id in enumerate(other.ids)}
     shared: dict[int, int] = {}
@@ -94,7 +99,7 @@ def against_notices(
 def _edited_cases(table: GradeTable, other: GradeTable) -> int:
     return sum(
         table.design.cases[case] != other.design.cases[other_case]
-        for case, other_case in _shared_cases(table, other).items()
+        for case, other_case in shared_cases(table, other).items()
     )
 
 

@@ -118,11 +118,11 @@ class GradeTable:
     def rows(self, arm: FrozenArm, grader: FrozenGrader) -> Rows:
         key = arm.name, grader.name
         if key not in self._rows:
-            rows: Rows = []
-            for case in self.cases:
-                rows.append([self.cell(arm, grader, case, repeat) for repeat in self.repeats])
-            self._rows[key] = rows
+            self._rows[key] = [self.row(arm, grader, case) for case in self.cases]
         return self._rows[key]
+
+    def row(self, arm: FrozenArm, grader: FrozenGrader, case: int) -> list[Cell]:
+        return [self.cell(arm, grader, case, repeat) for repeat in self.repeats]
 
     def cells(self, arm: FrozenArm, grader: FrozenGrader) -> list[Cell]:
         """The rows, end to end."""

@@ -1,0 +1,96 @@
+"""One case beside the same case in other results: another experiment's, or earlier ones."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ..comparison.measures import measure_of
+from ..comparison.other_experiment import counterpart, shared_cases
+from ..comparison.paired_case import pair_cells
+from ..comparison.stopped_table import stopped_table
+from ..folds.state import Read, State
+from ..folds.texts import Texts
+from ..grades.table import GradeTable
+from .answer_detail import AnswerDetail, ArmAnswers
+
+
+class CaseChange(Struct, frozen=True):
+    arm: str
+    grader: str
+    change: Literal["regressed", "improved"]
+
+
+class CaseAgainst(Struct, frozen=True, kw_only=True):
+    other: str
+    counterparts: dict[str, str]
+    """For each arm, the other's arm that it is compared with."""
+    answers: list[AnswerDetail]
+    """Those of the counterparts."""
+    changes: list[CaseChange]
+    edited: bool
+    """Its fields or its images differ, so a change may not be the arm's doing."""
+    fields: dict[str, Any] | None
+    """The other's, if they differ."""
+
+    @property
+    def regressed(self) -> bool:
+        return any(each.change == "regressed" for each in self.changes)
+
+    @property
+    def improved(self) -> bool:
+        return any(each.change == "improved" for each in self.changes)
+
+
+class CasesAgainst:
+    def __init__(self, state: State, other: State, read_other: Read, other_name: str) -> None:
+        """Both states must hold an experiment."""
+        self._ours = _table_of(state)
+        self._theirs = _table_of(other)
+        self._name = other_name
+        self._texts = Texts(other, read_other)
+        self._answers = ArmAnswers(self._theirs, self._texts)
+        shared = shared_cases(self._ours, self._theirs)
+        self._numbers = {self._ours.ids[case]: (case, theirs) for case, theirs in shared.items()}
+        self._counterparts = {
+            arm.name: counterpart(arm, self._theirs).name for arm in self._ours.design.arms
+        }
+
+    def of_case(self, case_id: str) -> CaseAgainst | None:
+        """None if it is not shared."""
+        if case_id not in self._numbers:
+            return None
+        case, other_case = self._numbers[case_id]
+        content = self._theirs.design.cases[other_case]
+        has_other_fields = content != self._ours.design.cases[case]
+        answers = self._answers.of_case(other_case)
+        return CaseAgainst(
+            other=self._name,
+            counterparts=self._counterparts,
+            answers=[each for each in answers if each.arm in self._counterparts.values()],
+            changes=list(self._changes(case, other_case)),
+            edited=has_other_fields,
+            fields=self._texts.fields(content) if has_other_fields else None,
+        )
+
+    def _changes(self, case: int, other_case: int) -> Iterator[CaseChange]:
+        other_graders = {grader.name: grader for grader in self._theirs.design.graders}
+        for grader in self._ours.design.graders:
+            if grader.name not in other_graders:
+                continue
+            measure = measure_of(self._ours.design, grader.name)
+            for arm in self._ours.design.arms:
+                other_arm = counterpart(arm, self._theirs)
+                ours = self._ours.row(arm, grader, case)
+                theirs = self._theirs.row(other_arm, other_graders[grader.name], other_case)
+                if ours[0].skipped or theirs[0].skipped:
+                    continue
+                if difference := pair_cells(ours, theirs, measure).difference:
+                    change = "improved" if difference > 0 else "regressed"
+                    yield CaseChange(arm.name, grader.name, change)
+
+
+def _table_of(state: State) -> GradeTable:
+    design = state.revisions.design
+    assert design is not None
+    return stopped_table(state, design).table
