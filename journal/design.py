@@ -2,12 +2,14 @@
 
 A `spec` is a digest of everything that decides a unit's content. A unit belongs to a revision when
 its spec and its case's content both appear there, so an edit leaves unaffected units in place.
+A round is a revision too. Its arms' specs end in a mark of its name, which makes new answers.
 """
 
+import re
 from typing import Any, Literal
 
 from .prices import Price
-from .value import Value
+from .value import Value, digest
 
 Split = Literal["train", "validation", "test"]
 Measure = Literal["pass_rate", "score"]
@@ -81,6 +83,11 @@ class FrozenArm(Value, frozen=True):
     family: str | None = None
     skipped: tuple[str, ...] = ()
     """Ids of the cases that it is not eligible for."""
+
+    @property
+    def plain_spec(self) -> str:
+        """The same in every round, until the arm is edited."""
+        return without_round(self.spec)
 
 
 class FrozenAssertion(Value, frozen=True):
@@ -181,6 +188,7 @@ class Design(Value, frozen=True, tag="experiment", tag_field="kind"):
     panel: FrozenPanel | None = None
     decide: DecisionRule | None = None
     report: ReportRule = NO_REPORT_RULE
+    round: str | None = None
 
     def arm(self, name: str) -> FrozenArm:
         return next(arm for arm in self.arms if arm.name == name)
@@ -258,3 +266,18 @@ class Selection(Value, frozen=True):
 def joint_spec(*specs: str) -> str:
     """The spec of a unit that rests on several things, such as an arm and a grader."""
     return ".".join(specs)
+
+
+def in_round(spec: str, round_name: str | None) -> str:
+    """An arm's spec for the answers of that round."""
+    return spec if round_name is None else f"{spec}@{digest(round_name, length=12)}"
+
+
+def without_round(spec: str) -> str:
+    """Of an arm, or of a unit that rests on arms."""
+    return re.sub(r"@\w+", "", spec)
+
+
+def round_mark(spec: str) -> str:
+    """Of an arm. It is empty outside a round."""
+    return spec.partition("@")[2]

@@ -122,6 +122,8 @@ class Purpose(Value, frozen=True):
     grader: str | None = None
     part: str | None = None
     """An assertion's id, or a panel's order."""
+    round: str | None = None
+    """Only in an arm's calls, so that the verdict on an unchanged answer is found again."""
 
 
 class Excerpt(Value, frozen=True):
@@ -439,6 +441,7 @@ class DrawnAnswer(Value, frozen=True):
 
     id: str
     arm_spec: str
+    """Without any round, so that a label lasts for as long as its answer is unchanged."""
     content: str
     """Of its case."""
     repeat: int

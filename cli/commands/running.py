@@ -40,6 +40,9 @@ _running_options = stacked(
 _in_full_option = click.option(
     "--in-full", is_flag=True, help="Do every case, in spite of decide.stop_early."
 )
+_round_option = click.option(
+    "--round", metavar="NAME", help="Buy the answers afresh. The same name resumes."
+)
 _selecting_options = stacked(
     click.option("--split", type=SPLIT, help="The labels to grade; validation by default."),
     click.option(
@@ -74,6 +77,7 @@ def demo(folder: Path, as_json: bool) -> None:
 
 @click.command()
 @_planning_options
+@_round_option
 @_in_full_option
 @click.option("--calibrate", is_flag=True, help="Plan the calibration, not the experiment.")
 @_selecting_options
@@ -97,6 +101,7 @@ def plan(file: Path, as_json: bool, **flags: Any) -> None:
 @click.command()
 @_planning_options
 @_running_options
+@_round_option
 @_in_full_option
 @click.option(
     "--retry-approvals", is_flag=True, help="Run interrupted or failed approve steps again."

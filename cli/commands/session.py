@@ -161,6 +161,8 @@ def _resume_arguments(file: Path, flags: Flags) -> list[str]:
         arguments += ["--tag", tag]
     if (journal := flags.get("journal")) is not None:
         arguments += ["--journal", str(journal)]
+    if (round_name := flags.get("round")) is not None:
+        arguments += ["--round", round_name]
     if flags.get("in_full"):
         arguments.append("--in-full")
     if flags.get("simulate"):

@@ -32,7 +32,8 @@ def _summary(event: dict[str, Any]) -> str:
         case "endpoint_frozen":
             return _endpoint_summary(event["endpoint"])
         case "run_started":
-            return f"run {event['run']}, revision {event['revision']}"
+            in_round = f", round {event['round']}" if event.get("round") else ""
+            return f"run {event['run']}, revision {event['revision']}{in_round}"
         case "limits_changed":
             return _limits_summary(event["limits"])
         case "limit_passed":

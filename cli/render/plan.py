@@ -16,7 +16,8 @@ _NOT_LOOKED_UP = ("file", "simulated", "unpriced", "metered")
 
 def plan_blocks(plan: Plan) -> list[Block]:
     to_do = f"{plan.cases_left:,} of {counted(plan.cases, 'case')} to do"
-    blocks: list[Block] = [words.titled(plan.name, to_do, simulated=plan.simulated)]
+    facts = [f"round {plan.round}", to_do] if plan.round else [to_do]
+    blocks: list[Block] = [words.titled(plan.name, *facts, simulated=plan.simulated)]
     first = [notice for notice in plan.warnings if notice.code == "many_rounds"]
     others = [notice for notice in plan.warnings if notice not in first]
     blocks += words.warning_paragraphs(first)

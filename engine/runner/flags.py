@@ -14,6 +14,8 @@ class Flags(TypedDict, total=False):
     journal: StrPath | None
     limit_usd: Decimal | float | str | None
     pilot: int | None
+    round: str | None
+    """Buy the answers afresh, under this name."""
     in_full: bool
     offline: bool
     simulate: bool

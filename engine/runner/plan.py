@@ -61,6 +61,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     batches: BatchPlan | None = None
     held_usd: Usd = to_usd(0)
     """The part of `spent_usd` that open attempts hold."""
+    round: str | None = None
 
     @property
     def total_calls(self) -> int:

@@ -38,6 +38,7 @@ from .freezing import freeze
 from .journal_checks import require_case_ids_unlike_attempts, require_no_real_work
 from .journal_notices import journal_notices
 from .plan import Planner
+from .round_names import round_name, round_notices
 from .scheduler import Scheduler
 from .task_source import TaskQueue, within_pilot
 
@@ -58,6 +59,7 @@ class Session:
         # A rehearsal's settings name no keys, but its cases and its Python can still hold them.
         self._secrets = Secrets(msgspec.to_builtins(experiment.settings))
         self._flags = flags
+        self.round = round_name(flags, self._secrets)
         self._offline = flags.get("offline", False)
         self.folder = journal_for(experiment.path, flags.get("journal"), simulate).absolute()
         limit_usd = dollars_given("--limit-usd", flags.get("limit_usd"))
@@ -166,6 +168,7 @@ class Session:
         self._secrets.protect_named_in(self._workload.included)
         notices = journal_notices(self._experiment, self._workload, self.folder, self.state)
         notices += check_cases(self._workload, self._secrets)
+        notices += round_notices(self.state, self._workload)
         notices += about_editions(self.state)
         self._unmetered = known_to_be_unmetered(self._settings, self._workload, self.state)
         is_rehearsal = self._flags.get("simulate", False)
@@ -194,6 +197,7 @@ class Session:
             callable_endpoints=self._catalog.endpoints,
         )
         self.plan.warnings[:0] = [*self._planner.about_rounds(self._workload), *notices]
+        self.plan = replace(self.plan, round=self.round)
         if self._stopping:
             self.plan = replace(self.plan, early_stopping=self._stopping.outlook())
 
@@ -210,6 +214,7 @@ class Session:
             self._history,
             retry_approvals,
             self._meter,
+            self.round,
         )
 
     def _executor(self) -> AbstractContextManager[Executor]:

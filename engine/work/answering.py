@@ -43,13 +43,14 @@ class Answering(Workload):
         history: History,
         retry_approvals: bool,
         meter: "ArmsMeter | None" = None,
+        round_name: str | None = None,
     ) -> None:
         settings = experiment.settings
         if not settings.arms:
             hint = " To calibrate, use `evalledger calibrate`." if settings.calibrate else ""
             message = f"add arms, the ways of answering that are to be compared.{hint}"
             raise experiment.place.error(message)
-        builder = Builder(experiment, catalog, secrets, meter)
+        builder = Builder(experiment, catalog, secrets, meter, round_name)
         arms = builder.arms(retry_approvals)
         graders = builder.graders()
         panel = builder.panel()
@@ -82,6 +83,7 @@ class Answering(Workload):
             panel=panel.freeze(columns) if panel else None,
             decide=decision_rule(experiment),
             report=rule_in_file(experiment, self.cases),
+            round=round_name,
         )
         design, label_notices = with_labels(design, experiment, self.cases, history.state)
         self.design = design

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import FrozenArm
+from ...journal.design import FrozenArm, in_round
 from ...journal.events import AnswerLapsed, Purpose, UnitWritten
 from ...journal.units import Answer, digest_of_answer
 from ...journal.value import digest
@@ -53,6 +53,7 @@ class Arm:
         settings: ArmSettings,
         source: AnswerSource,
         approval: Approval | None,
+        round_name: str | None = None,
     ) -> None:
         self.name = name
         self.column = settings.column
@@ -65,11 +66,14 @@ class Arm:
         self._source = source
         self._grades_cut_off_answers = settings.grade_truncated
         self._approval = approval
-        self._source_spec = digest(name, source.identity, settings.version, length=12)
+        # A column gives the same answer in every round.
+        self._round = round_name if settings.column is None else None
+        plain_spec = digest(name, source.identity, settings.version, length=12)
+        self._source_spec = in_round(plain_spec, self._round)
         self.spec = self._source_spec
         longest_answer = source.longest_answer
         if approval:
-            self.spec = digest(self._source_spec, approval.identity, length=12)
+            self.spec = in_round(digest(plain_spec, approval.identity, length=12), self._round)
             longest_answer = ASSUMED_REPLY_BYTES
         filler = _FILLER * (longest_answer // len(_FILLER))
         self._stand_in = ArmAnswer(filler, stand_ins=(longest_answer,))
@@ -179,12 +183,12 @@ class Arm:
             step=unit.step,
         )
         if self._approval is None:  # Otherwise the answer is what approving it gave.
-            purpose = Purpose("arm", case.id, unit.repeat, self.name)
+            purpose = Purpose("arm", case.id, unit.repeat, self.name, round=self._round)
             draft = await self._source.read_again(context, case, purpose, draft)
         return self._file(context, self.spec, case, unit.repeat, draft)
 
     async def _draft(self, context: Context, case: Case, repeat: int) -> Draft:
-        purpose = Purpose("arm", case.id, repeat, self.name)
+        purpose = Purpose("arm", case.id, repeat, self.name, round=self._round)
         return await self._source.draft(context, case, purpose, self._source_spec)
 
     def _file(

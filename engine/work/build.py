@@ -45,10 +45,16 @@ if TYPE_CHECKING:
 
 class Builder:
     def __init__(
-        self, experiment: Experiment, catalog: Catalog, secrets: Secrets, meter: "ArmsMeter | None"
+        self,
+        experiment: Experiment,
+        catalog: Catalog,
+        secrets: Secrets,
+        meter: "ArmsMeter | None",
+        round_name: str | None = None,
     ) -> None:
         """There is a meter if some arm is metered."""
         self._meter = meter
+        self._round = round_name
         self._metered_but_unseen: list[Unmetered] = []
         self._experiment = experiment
         self._settings = experiment.settings
@@ -75,7 +81,7 @@ class Builder:
             if settings.approve:
                 function = self._load(place.at("approve"), settings.approve, ("case", "answer"))
                 approval = Approval(name, settings, function, approval_turn, retry_approvals)
-            arms.append(Arm(place, name, settings, source, approval))
+            arms.append(Arm(place, name, settings, source, approval, self._round))
         return arms
 
     def graders(self) -> list[Grader]:
@@ -133,7 +139,8 @@ class Builder:
         program = kind(place, settings, self._experiment.folder, meter)
         if program.unseen_sdk and settings.max_usd != 0:
             self._metered_but_unseen.append(Unmetered("arms", name, "metered", program.unseen_sdk))
-        return MeteredSource(place, name, settings, program, meter, self._settings.concurrency)
+        concurrency = self._settings.concurrency
+        return MeteredSource(place, name, settings, program, meter, concurrency, self._round)
 
     def _grader(self, place: Place, name: str, settings: GraderSettings) -> Grader:
         kind = kind_of(settings, GRADER_KINDS)

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...journal.design import without_round
 from ...journal.events import Purpose
 from ...journal.units import Cause
 from ...journal.value import digest
@@ -76,7 +77,7 @@ class PythonStep:
 
     def likely_calls(self, state: State, spec: str, purpose: Purpose) -> list[PlannedCall]:
         """The most calls that one of its units has made, or else a guess from its source."""
-        most_made = state.observed_costs.python_calls.get(spec)
+        most_made = state.observed_costs.python_calls.get(without_round(spec))
         endpoints: list[Endpoint] = []
         if most_made:
             for model in self._models.values():

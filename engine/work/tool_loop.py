@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from ...journal.design import without_round
 from ...journal.events import Purpose
 from ...projections.folds.state import State
 from ..endpoints.endpoint import Endpoint, Request, Subject
@@ -119,7 +120,7 @@ class ToolLoopSource(ChatSource):
         """A guess at those after this one: as many as the longest loop so far had."""
         if not self._toolbox.loops:
             return []
-        most_made = state.observed_costs.python_calls.get(spec)
+        most_made = state.observed_costs.python_calls.get(without_round(spec))
         steps = _ASSUMED_STEPS if most_made is None else max(most_made.values(), default=0)
         count = min(steps, self._max_steps) - step
         later = [self._later_step(purpose, request, ahead) for ahead in range(1, count + 1)]

@@ -41,7 +41,8 @@ def bar_widening(state: State, design: Design, arm: FrozenArm) -> Widening | Non
     endings = endings_before(state, lambda then: _setting(state, then, design, arm), now.units)
     if not endings:
         return None
-    past = _Past(state, {arm.spec, joint_spec(arm.spec, grader.spec)})
+    in_each_round = {ending.setting.arm.spec for ending in endings}
+    past = _Past(state, in_each_round | {joint_spec(spec, grader.spec) for spec in in_each_round})
     return widening_since(endings, past.ended_inconclusive, now.units)
 
 
@@ -50,7 +51,7 @@ def _setting(state: State, then: Design, now: Design, arm: FrozenArm) -> _Settin
     if then.decide is None or not then.decide.confident or grading_of(then) != grading_of(now):
         return None
     for gated in then.gated_arms:
-        if gated.spec == arm.spec:
+        if gated.plain_spec == arm.plain_spec:
             return _Setting(then, gated, units_among(then, cases_left(state, then, gated)))
     return None
 

@@ -5,7 +5,8 @@ decided again, oldest first, from its own revision and from the units and ruling
 its end. A retry, a regrade or a recheck since then does not change how it ended.
 
 The comparison is the same while the two arms and the deciding grader are unedited. A new margin, a
-new guard or another arm beside them does not make the earlier look unseen.
+new guard or another arm beside them does not make the earlier look unseen. Nor does a new round,
+whose answers to the same cases are much the same.
 
 Its size is the units that are not skipped, graded or not, so that trying failed calls again is
 not taken for adding cases. That goes for a run that stopped early too, since it spoke for them all.
@@ -62,7 +63,11 @@ class _Setting(Struct, frozen=True):
         )
 
     def pairs_as(self, other: "_Setting") -> bool:
-        return self.arm.spec == other.arm.spec and self.design.repeats == other.design.repeats
+        return self.specs == other.specs and self.design.repeats == other.design.repeats
+
+    @property
+    def specs(self) -> tuple[str, str]:
+        return self.arm.spec, self.design.arm(self.design.baseline).spec
 
 
 def widening(state: State, design: Design, arm: FrozenArm) -> Widening | None:
@@ -73,7 +78,10 @@ def widening(state: State, design: Design, arm: FrozenArm) -> Widening | None:
     endings = endings_before(state, lambda then: _setting(state, then, design, arm), now.units)
     if not endings:
         return None
-    past = _Past(state, unit_specs(design, arm))
+    specs: set[str] = set()
+    for ending in endings:
+        specs |= unit_specs(ending.setting.design, ending.setting.arm)
+    past = _Past(state, specs)
     return widening_since(endings, past.ended_inconclusive, now.units)
 
 
@@ -81,10 +89,10 @@ def _setting(state: State, then: Design, now: Design, arm: FrozenArm) -> _Settin
     """None if `then` did not decide between the same two arms, by the same grader."""
     if then.decide is None or then.decide.bars_alone or grading_of(then) != grading_of(now):
         return None
-    specs = {arm.spec, now.arm(now.baseline).spec}
+    specs = {arm.plain_spec, now.arm(now.baseline).plain_spec}
     baseline = then.arm(then.baseline)
     for challenger in then.arms:
-        if {challenger.spec, baseline.spec} == specs:
+        if {challenger.plain_spec, baseline.plain_spec} == specs:
             cases = cases_left(state, then, challenger, baseline)
             return _Setting(then, then.decide, challenger, cases, units_among(then, cases))
     return None

@@ -38,12 +38,12 @@ class EarlierLabels:
         """`was_unsettled` is asked only of endings that had all of `arms`, unedited."""
         if self._now.draw is None:
             return None
-        specs = {arm.spec for arm in arms}
+        specs = {arm.plain_spec for arm in arms}
         labelled = self._ids(self._now.draw)
         first: tuple[int, int] | None = None
         for run, then in self._endings:
             assert then.draw is not None
-            if not specs <= {arm.spec for arm in then.table.design.arms}:
+            if not specs <= {arm.plain_spec for arm in then.table.design.arms}:
                 continue
             if first is None and was_unsettled(then):
                 first = run, len(then.draw.cases)

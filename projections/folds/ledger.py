@@ -15,7 +15,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import FrozenEndpoint
+from ...journal.design import Design, FrozenEndpoint
 from ...journal.events import (
     AttemptAbandoned,
     AttemptCompleted,
@@ -116,6 +116,8 @@ class Ledger(Struct):
     run: int = 0
     """With `revision`, what the next attempt is booked to."""
     revision: int = 0
+    rounds: dict[int, str] = {}
+    """By revision, for those that are rounds."""
 
     def apply(self, record: Record) -> EntryChange | None:
         event = record.event
@@ -139,6 +141,8 @@ class Ledger(Struct):
                 self.revision = event.revision
             case RevisionFrozen():
                 self.endpoints |= event.endpoints
+                if isinstance(event.design, Design) and event.design.round:
+                    self.rounds[event.revision] = event.design.round
             case EndpointFrozen():
                 self.endpoints[event.digest] = event.endpoint
             case JournalCreated():

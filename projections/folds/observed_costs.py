@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from msgspec import Struct
 
+from ...journal.design import without_round
 from ...journal.events import Purpose, UnitWritten
 from ...journal.units import Answer
 from .budget import NOTHING, Amount
@@ -43,7 +44,7 @@ class ObservedCosts(Fold):
     unknown: dict[str, int] = {}
     """By endpoint, how many have ended without one."""
     python_calls: dict[str, dict[str, int]] = {}
-    """By spec, the most calls that one unit of Python or of a tool loop made to an endpoint."""
+    """By spec, in any round, the most calls of one unit of Python or of a loop to an endpoint."""
     longest_outputs: dict[str, int] = {}
     """By endpoint, in tokens."""
 
@@ -58,7 +59,7 @@ class ObservedCosts(Fold):
         if is_a_loop and len(made) > 1:
             # Its steps went to one model, though some may have been at batch rates.
             made = Counter({next(iter(made)): made.total()})
-        most = self.python_calls.setdefault(unit.spec, {})
+        most = self.python_calls.setdefault(without_round(unit.spec), {})
         for endpoint, calls in made.items():
             most[endpoint] = max(most.get(endpoint, 0), calls)
 

@@ -89,8 +89,8 @@ def why_outdated(
             f'the labels were drawn for the grader "{draw.grader}"',
             f'{_SAME_DRAW}. If its labels hold for "{grader.name}" too, the old file then fits',
         )
-    if arm.spec not in draw.populations:
+    if arm.plain_spec not in draw.populations:
         return Obstacle(f'"{arm.name}" was edited, renamed or added after the labels were drawn')
-    if draw.populations[arm.spec] != population_of(design, ids, arm, grader):
+    if draw.populations[arm.plain_spec] != population_of(design, ids, arm, grader):
         return Obstacle("cases were added, edited, removed or skipped after the labels were drawn")
     return None

@@ -83,7 +83,7 @@ class Labelled:
         return {(each.arm_spec, each.content, each.repeat): each for each in answers}
 
     def _drawn_answer(self, arm: FrozenArm, case: int, repeat: int) -> DrawnAnswer | None:
-        return self._drawn_answers.get((arm.spec, self.table.design.cases[case], repeat))
+        return self._drawn_answers.get((arm.plain_spec, self.table.design.cases[case], repeat))
 
     def _problem(self, arm: FrozenArm, judged: Rows) -> Obstacle | None:
         if problem := why_outdated(self.draw, self.table.design, self.table.ids, arm):

@@ -35,6 +35,7 @@ class AttemptRow(Struct, frozen=True, kw_only=True):
     simulated: bool
     batch: str | None = None
     """The label of the batch that it went in."""
+    round: str | None = None
 
 
 class AttemptDetail(AttemptRow, frozen=True, kw_only=True):
@@ -67,6 +68,7 @@ def attempt_row(ledger: Ledger, entry: Entry) -> AttemptRow:
         ms=entry.latency,
         simulated=endpoint.simulated,
         batch=entry.batch,
+        round=ledger.rounds.get(entry.revision),
     )
 
 

@@ -28,7 +28,7 @@ def about_outdated_labels(state: State, design: Design, ids: Sequence[str]) -> I
 
 def about_unused_draws(table: GradeTable) -> Iterator[Notice]:
     """For an experiment that does not decide by labels."""
-    specs = {arm.spec for arm in table.design.arms}
+    specs = {arm.plain_spec for arm in table.design.arms}
     if any(specs <= draw.populations.keys() for draw in table.state.draws.by_position.values()):
         yield Notice(
             "labels_unused",

@@ -78,6 +78,9 @@ class EventLog:
         fields = readable(event, self._ledger)
         if isinstance(event, AttemptStarted):
             del fields["purpose"]  # The context has each of its fields.
+        revision = (
+            change.after.revision if change else fields.get("revision", self._ledger.revision)
+        )
         return {
             "position": record.position,
             "at": timestamp(record.at),
@@ -85,6 +88,7 @@ class EventLog:
             "type": fields["type"],
             "run": self._ledger.run,
             **context,
+            "round": self._ledger.rounds.get(revision),
             **fields,
         }
 

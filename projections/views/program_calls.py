@@ -60,7 +60,7 @@ class ProgramCalls:
             return
         for repeat in range(revisions.design.repeats):
             for arm in revisions.design.arms:
-                purpose = Purpose("arm", case, repeat, arm.name)
+                purpose = Purpose("arm", case, repeat, arm.name, round=revisions.design.round)
                 if entries := self._of_answer(purpose, arm, content, repeat):
                     yield Calls(purpose, entries)
 

@@ -16,6 +16,7 @@ from ..python_step import PythonStep, StepResult
 from ..reasoning import names_a_mark
 from .extract import NOTHING_EXTRACTED, Extract
 from .grader import AnswerToGrade, Columns, Grader
+from .kept_grades import KeptGrades
 from .patterns import PatternError
 from .returned import (
     NOT_FINITE,
@@ -34,6 +35,7 @@ class PythonGrader(Grader):
         self._settings = settings
         self._extract = Extract(place, settings)
         self._step = step
+        self._kept = KeptGrades()
         self._measures = settings.threshold is not None
         self.with_reasoning = settings.with_reasoning or names_a_mark(settings.extract)
 
@@ -47,7 +49,8 @@ class PythonGrader(Grader):
         return FrozenGrader(self.name, digest(*decided_by, length=12), threshold=settings.threshold)
 
     async def grade(self, context: Context, answer: AnswerToGrade) -> None:
-        if earlier := self._from_earlier_edition(context, answer):
+        earlier = self._from_earlier_edition(context, answer) or self._kept.find(context, answer)
+        if earlier:
             context.write(earlier)
             return
         purpose = Purpose("judge", answer.case.id, answer.repeat, answer.arm, self.name)

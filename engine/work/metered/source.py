@@ -50,9 +50,11 @@ class MeteredSource(AnswerSource):
         program: Program,
         meter: ArmsMeter,
         concurrency: int,
+        round_name: str | None,
     ) -> None:
         self._place = place
         self._name = name
+        self._round = round_name
         self._program = program
         self._meter = meter
         self._max_tokens = settings.max_tokens
@@ -118,7 +120,7 @@ class MeteredSource(AnswerSource):
         self, paid_path: PaidPath, client: "Client", work: Callable[[], Awaitable[Returned]]
     ) -> None:
         paid_path.admission.raise_if_stopped()
-        purpose = Purpose("arm", arm=self._name)
+        purpose = Purpose("arm", arm=self._name, round=self._round)
         terms = Terms(purpose=purpose, wording=self._wording, max_tokens=self._max_tokens)
         execution = Execution(paid_path.state, self._meter.server, terms)
         timeout = self._program.timeout
