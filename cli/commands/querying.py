@@ -106,6 +106,7 @@ def spend(
 @click.option("--outcome", multiple=True, type=click.Choice(["settled", "void", "unknown"]))
 @click.option("--attempt", multiple=True)
 @click.option("--run", multiple=True, type=int)
+@click.option("--round", multiple=True)
 def log(
     target: Path,
     journal: Path | None,

@@ -78,9 +78,10 @@ class EventLog:
         fields = readable(event, self._ledger)
         if isinstance(event, AttemptStarted):
             del fields["purpose"]  # The context has each of its fields.
-        revision = (
-            change.after.revision if change else fields.get("revision", self._ledger.revision)
-        )
+        context.pop("round", None)  # A judge's call is in the round too, though its purpose is not.
+        revision = change.after.revision if change else self._ledger.revision
+        if round_name := self._ledger.rounds.get(fields.get("revision", revision)):
+            context = context | {"round": round_name}
         return {
             "position": record.position,
             "at": timestamp(record.at),
@@ -88,7 +89,6 @@ class EventLog:
             "type": fields["type"],
             "run": self._ledger.run,
             **context,
-            "round": self._ledger.rounds.get(revision),
             **fields,
         }
 
