@@ -53,4 +53,7 @@ journal_option = click.option(
     help="The journal, if not .evalledger/<file stem> beside the file.",
 )
 at_option = click.option("--at", type=click.IntRange(min=1), metavar="N", help="As of event N.")
+output_option = click.option(
+    "-o", "--output", "path", type=PATH, default="-", metavar="F", help="Write to a file."
+)
 target_options = stacked(click.argument("target", type=PATH), journal_option, json_option)

@@ -1,6 +1,5 @@
-"""verify, reconcile, export, import, label and recheck."""
+"""verify, reconcile, export, import and recheck."""
 
-import codecs
 import re
 import sys
 from pathlib import Path
@@ -10,21 +9,17 @@ import click
 from ...engine.errors import InputError
 from ...engine.queries.locations import find_journal
 from ...journal import store
-from ...journal.design import Split
 from ...journal.errors import JournalError
 from ...journal.store import Journal
 from .. import output
 from ..exits import Exit
-from ..options import PATH, SPLIT, json_option, target_options
+from ..options import PATH, json_option, output_option, target_options
+from .labelling import label
 from .results import print_result
 
 # A whole hash, or enough of its start to be told from any other.
 _HEAD = re.compile("[0-9a-f]{12,64}")
 _LARGEST_EXPORT_BYTES = 64 << 30
-
-_output_option = click.option(
-    "-o", "--output", "path", type=PATH, default="-", metavar="F", help="Write to a file."
-)
 
 
 @click.command()
@@ -83,7 +78,7 @@ def reconcile(
 
 @click.command()
 @target_options
-@_output_option
+@output_option
 @click.option(
     "--salvage", is_flag=True, help="From a damaged journal, save the events that are intact."
 )
@@ -126,67 +121,6 @@ def import_(file: Path, folder: Path, as_json: bool) -> None:
         output.print_json({"journal": str(folder), "events": head.position, "head": head.hash})
     else:
         output.say(f"Imported {head.position:,} events into {folder}.\nhead {head.hash}")
-
-
-@click.command()
-@target_options
-@_output_option
-@click.option(
-    "-n",
-    "--size",
-    type=click.IntRange(min=1),
-    default=50,
-    show_default=True,
-    help="Answers to draw, or cases with --by-case.",
-)
-@click.option(
-    "--by-case", is_flag=True, help="Draw whole cases, whose labels can correct a judge's rates."
-)
-@click.option("--seed", type=int, default=0, show_default=True)
-@click.option(
-    "--split", type=SPLIT, default="validation", show_default=True, help="The split to put them in."
-)
-@click.option("--grader", help="Add a column for each of this rubric's assertions.")
-def label(
-    target: Path,
-    journal: Path | None,
-    as_json: bool,
-    path: Path,
-    size: int,
-    by_case: bool,
-    seed: int,
-    split: Split,
-    grader: str | None,
-) -> None:
-    """Draw a blind sample of answers, as a CSV to label."""
-    from ...engine.audit.drawing import draw_cases
-    from ...engine.queries.label_sample import draw
-    from ...engine.queries.read import snapshot
-    from ..render.drawn import drawn_note
-    from ..render.spreadsheet import csv_lines
-
-    if path.is_file():
-        raise InputError(f"{path}: the file exists, and may hold labels. Choose another name.")
-    if by_case:
-        sample = draw_cases(find_journal(target, journal), size, seed, split, grader)
-        rows = sample.rows
-        note = drawn_note(sample)
-    else:
-        with snapshot(target, journal) as seen:
-            rows = draw(seen, size, seed, split, grader)
-        note = (
-            f"Drew {len(rows):,} answers. "
-            "Fill in the expected columns, and name the file in calibrate.labels."
-        )
-    if as_json:
-        chunks = [output.json_line(rows, indent=2)]
-    else:
-        chunks = list(csv_lines(list(rows[0]), (row.values() for row in rows)))
-        if path != output.STDOUT:
-            # Excel needs the byte order mark to read a file as UTF-8.
-            chunks.insert(0, codecs.BOM_UTF8)
-    output.save(path, chunks)
-    output.note(note)
 
 
 @click.command()

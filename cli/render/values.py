@@ -47,8 +47,27 @@ def _image_named(found: re.Match[str]) -> str:
 def answer_text(answer: AnswerDetail) -> str:
     if not answer.ends_in_calls:
         return "" if answer.answer is None else as_text(answer.answer)
-    lines = [answer.answer["text"]]
-    for call in answer.answer["tool_calls"]:
+    return _calls_text(answer.answer)
+
+
+def drawn_answer_text(text: str) -> str:
+    """By its text alone, since how it was made would tell of its arm."""
+    value = as_dict(parse_or_none(text))
+    calls = as_list(value.get("tool_calls"))
+    has_the_keys = value.keys() == {"text", "tool_calls"} and isinstance(value["text"], str)
+    if has_the_keys and calls and all(map(_is_a_call, calls)):
+        return _calls_text(value)
+    return text
+
+
+def _is_a_call(value: object) -> bool:
+    call = as_dict(value)
+    return call.keys() == {"name", "arguments"} and isinstance(call["arguments"], str | dict)
+
+
+def _calls_text(value: dict[str, Any]) -> str:
+    lines = [value["text"]]
+    for call in value["tool_calls"]:
         lines.append(f"calls {call['name']}({_arguments(call['arguments'])})")
     return words.joined("\n", *lines)
 

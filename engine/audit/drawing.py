@@ -6,8 +6,10 @@ and a larger one with the same seed starts with the smaller one.
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...journal.design import Design, FrozenGrader, Split
 from ...journal.events import CasesDrawn, DrawnAnswer
@@ -26,14 +28,15 @@ from ...projections.grades.table import GradeTable
 from ..errors import InputError, suggest
 from ..experiment.drawn_labels import ID_PREFIX
 from ..experiment.labels import answer_digest
+from ..files.names import Fields, fold
 from ..paying.appender import Appender
-from ..queries.label_sample import label_rows
+from ..queries.label_sample import Sheet, label_rows, sheet_of
 from .carried_labels import carried_labels
 from .shown_fields import shown_fields
 
 
 class CaseSample(Struct, frozen=True):
-    rows: list[dict[str, str]]
+    sheet: Sheet
     cases: int
     grader: str
     filled: int
@@ -46,8 +49,10 @@ class CaseSample(Struct, frozen=True):
     """The rows that are left to label are all one arm's."""
 
 
-def draw_cases(folder: Path, size: int, seed: int, split: Split, named: str | None) -> CaseSample:
-    """`named` is the grader that the labels are to correct."""
+def draw_cases(
+    folder: Path, size: int, seed: int, split: Split, named: str | None, hidden: Sequence[str] = ()
+) -> CaseSample:
+    """`named` is the grader that the labels are to correct. `hidden` are fields to leave out."""
     with Appender(folder) as appender:
         state = appender.state
         design = state.revisions.design
@@ -77,7 +82,7 @@ def draw_cases(folder: Path, size: int, seed: int, split: Split, named: str | No
             answers=tuple(_as_drawn(answers, appender.texts)),
         )
         revision = state.revisions.numbered(state.revisions.design_revision or 0)
-        fields = shown_fields(state, appender.texts, revision, draw)
+        fields = _without(hidden, shown_fields(state, appender.texts, revision, draw))
         rows = label_rows(answers, fields, appender.texts, split, grader.assertions)
         carried = carried_labels(state, appender.texts, draw)
         _fill_in(rows, carried)
@@ -86,7 +91,7 @@ def draw_cases(folder: Path, size: int, seed: int, split: Split, named: str | No
             appender.commit(draw)
         blank_arms = {each.arm_spec for each in draw.answers if each.id not in carried}
         return CaseSample(
-            rows=rows,
+            sheet=_with_own_checks(sheet_of(state, rows, grader.name), answers, appender.texts),
             cases=len(cases),
             grader=grader.name,
             filled=len(carried),
@@ -94,6 +99,23 @@ def draw_cases(folder: Path, size: int, seed: int, split: Split, named: str | No
             other_fields=[name for name in fields if name not in design.judged_fields],
             blanks_show_an_arm=bool(carried) and len(blank_arms) == 1 < len(design.arms),
         )
+
+
+def _without(hidden: Sequence[str], fields: Sequence[str]) -> list[str]:
+    for name in hidden:
+        if fold(name) not in map(fold, fields):
+            raise InputError(f'--hide: the rows show no field "{name}". {suggest(name, fields)}')
+    return [name for name in fields if fold(name) not in map(fold, hidden)]
+
+
+def _with_own_checks(sheet: Sheet, answers: dict[str, Answer], texts: Texts) -> Sheet:
+    column = sheet.grader_settings.get("checks")
+    if not column:
+        return sheet
+    own_checks: dict[str, Any] = {}
+    for row_id, answer in answers.items():
+        own_checks[row_id] = Fields(texts.fields(answer.content)).get(column)
+    return replace(sheet, own_checks=own_checks)
 
 
 def _grader_to_correct(design: Design, named: str | None) -> FrozenGrader:

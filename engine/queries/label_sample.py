@@ -6,17 +6,49 @@ No row shows its arm or its grades, and their order says nothing of either.
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from msgspec import Struct
+
 from ...journal.design import Design, FrozenAssertion, Split
 from ...journal.units import Answer
 from ...journal.value import digest
+from ...projections.folds.state import State
 from ...projections.folds.texts import Texts, as_text
 from ...projections.grades.table import GradeTable
 from ..errors import InputError, suggest
 from ..experiment.expectations import is_expectation_column
 from ..experiment.labels import CASE_PREFIX, OWN_COLUMNS, SPLITS, answer_digest
-from ..files.jsontext import dump, field_text
+from ..files.jsontext import as_dict, dig, dump, field_text
 from ..files.names import fold
 from .read import Snapshot
+
+
+class Sheet(Struct, frozen=True):
+    """Rows to label, and what they are to be judged by."""
+
+    rows: list[dict[str, str]]
+    experiment: str
+    grader: str | None
+    grader_settings: dict[str, Any]
+    sample: str
+    """A digest of which answers these are, and whose. The labels in the rows are no part of it."""
+    own_checks: dict[str, Any] = {}
+    """By the id of a row, its case's own list, if that is what the grader goes by."""
+
+
+def sheet_of(state: State, rows: list[dict[str, str]], grader: str | None) -> Sheet:
+    """With no grader named, it is the only rubric, if there is just one."""
+    revisions = state.revisions
+    assert revisions.design is not None and revisions.design_revision is not None
+    grader = grader or _only_rubric(revisions.design)
+    settings = revisions.numbered(revisions.design_revision).settings
+    answers = sorted((row["id"], row["answer"]) for row in rows)
+    return Sheet(
+        rows=rows,
+        experiment=revisions.name,
+        grader=grader,
+        grader_settings=as_dict(dig(settings, "graders", grader or "")),
+        sample=digest(state.ledger.journal_id, grader, answers),
+    )
 
 
 def draw(
@@ -59,20 +91,30 @@ def label_rows(
 def _columns_to_fill(assertions: Sequence[FrozenAssertion]) -> list[str]:
     columns = ["expected.passed", "expected.score"]
     for assertion in assertions:
-        columns.append(f"expected.assertions.{assertion.id}.passed")
+        columns.append(assertion_column(assertion.id))
     return [*columns, "feedback", "tags"]
+
+
+def assertion_column(assertion: str) -> str:
+    return f"expected.assertions.{assertion}.passed"
 
 
 def _assertions_to_label(design: Design, grader: str | None) -> tuple[FrozenAssertion, ...]:
     """Those of the rubric that was named, or else of the only one."""
     rubrics = {each.name: each.assertions for each in design.graders if each.assertions}
     if grader is None:
-        return next(iter(rubrics.values())) if len(rubrics) == 1 else ()
+        only = _only_rubric(design)
+        return rubrics[only] if only else ()
     if grader not in rubrics:
         raise InputError(
             f'--grader: there is no rubric grader "{grader}". {suggest(grader, rubrics)}'
         )
     return rubrics[grader]
+
+
+def _only_rubric(design: Design) -> str | None:
+    names = [each.name for each in design.graders if each.assertions]
+    return names[0] if len(names) == 1 else None
 
 
 def _skipped_ids(design: Design, grader: str | None) -> set[str]:

@@ -1,0 +1,123 @@
+"""label."""
+
+import codecs
+from pathlib import Path
+
+import click
+
+from ...engine.errors import InputError
+from ...engine.queries.locations import find_journal
+from ...journal.design import Split
+from .. import output
+from ..options import PATH, SPLIT, output_option, target_options
+
+
+@click.command()
+@target_options
+@output_option
+@click.option(
+    "-n",
+    "--size",
+    type=click.IntRange(min=1),
+    default=50,
+    show_default=True,
+    help="Answers to draw, or cases with --by-case.",
+)
+@click.option(
+    "--by-case", is_flag=True, help="Draw whole cases, whose labels can correct a judge's rates."
+)
+@click.option("--seed", type=int, default=0, show_default=True)
+@click.option(
+    "--split", type=SPLIT, default="validation", show_default=True, help="The split to put them in."
+)
+@click.option("--grader", help="Add a column for each of this rubric's assertions.")
+@click.option(
+    "--hide", multiple=True, metavar="FIELD", help="With --by-case, leave out a field of the cases."
+)
+@click.option(
+    "--html", "page", type=PATH, metavar="F", help="Write a page to label in, which saves the CSV."
+)
+def label(
+    target: Path,
+    journal: Path | None,
+    as_json: bool,
+    path: Path,
+    size: int,
+    by_case: bool,
+    seed: int,
+    split: Split,
+    grader: str | None,
+    hide: tuple[str, ...],
+    page: Path | None,
+) -> None:
+    """Draw a blind sample of answers, as a CSV or a page to label."""
+    from ...engine.audit.drawing import draw_cases
+    from ...engine.queries.label_sample import draw, sheet_of
+    from ...engine.queries.read import snapshot
+    from ..render.drawn import answers_note, drawn_note
+    from ..render.label_page import label_page
+
+    if page and (as_json or path != output.STDOUT):
+        raise click.UsageError(
+            "With --html, the page saves the CSV. Leave out --output and --json."
+        )
+    if hide and not by_case:
+        raise click.UsageError("--hide needs --by-case: `calibrate` reads every field of a row.")
+    if path.is_file():
+        raise _may_hold_labels(path)
+    earlier_sample = _sample_to_replace(page) if page else None
+
+    if by_case:
+        sample = draw_cases(find_journal(target, journal), size, seed, split, grader, hide)
+        sheet = sample.sheet
+        note = drawn_note(sample, page)
+    else:
+        with snapshot(target, journal) as seen:
+            sheet = sheet_of(seen.state, draw(seen, size, seed, split, grader), grader)
+        note = answers_note(len(sheet.rows), page)
+
+    if page is None:
+        _save_rows(sheet.rows, path, as_json)
+    elif earlier_sample in (None, sheet.sample):
+        stem = "labels" if page == output.STDOUT else page.stem
+        output.save(page, [label_page(sheet, f"{stem}.csv", by_case)])
+    else:
+        # Labels that are only in a browser can be reached through no other page.
+        raise InputError(
+            f"{page}: this is the page of another sample, whose labels may not be saved yet. "
+            "Choose another name, or save them and delete it."
+        )
+    output.note(note)
+
+
+def _may_hold_labels(path: Path) -> InputError:
+    return InputError(f"{path}: the file exists, and may hold labels. Choose another name.")
+
+
+def _sample_to_replace(page: Path) -> str | None:
+    """That of the page which is there already, if one is. Any other file is refused."""
+    from ..render.label_page import START_BYTES, sample_in
+
+    if page == output.STDOUT or not page.is_file():
+        return None
+    try:
+        with page.open("rb") as file:
+            sample = sample_in(file.read(START_BYTES))
+    except OSError as error:
+        raise InputError(f"{page}: the file cannot be read: {error.strerror}.") from None
+    if sample is None:
+        raise _may_hold_labels(page)
+    return sample
+
+
+def _save_rows(rows: list[dict[str, str]], path: Path, as_json: bool) -> None:
+    from ..render.spreadsheet import csv_lines
+
+    if as_json:
+        chunks = [output.json_line(rows, indent=2)]
+    else:
+        chunks = list(csv_lines(list(rows[0]), (row.values() for row in rows)))
+        if path != output.STDOUT:
+            # Excel needs the byte order mark to read a file as UTF-8.
+            chunks.insert(0, codecs.BOM_UTF8)
+    output.save(path, chunks)
