@@ -54,12 +54,13 @@ class Blocks:
         self._writable = writable
 
     @classmethod
-    def open(cls, folder: Path, writable: bool) -> "Blocks":
+    def open(cls, folder: Path, writable: bool, is_checked: bool = False) -> "Blocks":
         folder = folder.resolve()
         with cls._sharing:
             blocks = cls._shared.get(folder)
             if blocks is None:
-                _check_structure(folder, writable)
+                if not is_checked:
+                    _check_structure(folder, writable)
                 blocks = cls(folder, writable)
                 cls._shared[folder] = blocks
             elif writable and not blocks._writable:

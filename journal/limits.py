@@ -28,3 +28,13 @@ class Limit(Value, frozen=True):
     @property
     def panel_only(self) -> bool:
         return self.scope.startswith("panel")
+
+
+class _SharedLimit(Limit, frozen=True):
+    @property
+    def name(self) -> str:
+        return "limits.shared"
+
+
+SHARED = _SharedLimit("", "usd", 0)
+"""Stands for a shared budget where only its kind matters. Its amount is in its own journal."""

@@ -31,9 +31,9 @@ if sys.platform != "win32":
     os.register_at_fork(after_in_child=_close_in_child)
 
 
-def acquire(folder: Path) -> IO[bytes]:
+def acquire(folder: Path, name: str = LOCK_FILE) -> IO[bytes]:
     """Lock the journal for writing until the returned file is closed."""
-    descriptor = os.open(folder / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
+    descriptor = os.open(folder / name, os.O_RDWR | os.O_CREAT, 0o600)
     file = os.fdopen(descriptor, "r+b")
     # A reader holds the lock for an instant to see whether a run is going, so try a few times.
     for _ in range(_TRIES):
@@ -48,9 +48,9 @@ def acquire(folder: Path) -> IO[bytes]:
     )
 
 
-def is_held(folder: Path) -> bool:
+def is_held(folder: Path, name: str = LOCK_FILE) -> bool:
     try:
-        with open(folder / LOCK_FILE, "rb") as file:
+        with open(folder / name, "rb") as file:
             return not _try_lock(file, LockFlags.SHARED)
     except OSError:
         return False

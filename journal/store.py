@@ -27,7 +27,7 @@ import lmdb
 from . import blocks, chain, lock
 from .blocks import DATA_FILE, Blocks
 from .errors import JournalError, LockedError, damaged
-from .events import Record
+from .events import JournalCreated, Mark, Record
 
 LENGTH_FILE = "length"
 _BLOCKS_KEPT = 32
@@ -45,8 +45,10 @@ def exists(folder: Path) -> bool:
 class Journal:
     """Reads a journal, while a run is writing it or not."""
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    def __init__(self, folder: str | os.PathLike[str], *, is_checked: bool = False) -> None:
+        """One that `is_checked` was opened before, and its whole file is not gone through again."""
         self.folder = Path(folder)
+        self._is_checked = is_checked
         self._recent_blocks: deque[tuple[int, list[bytes]]] = deque(maxlen=_BLOCKS_KEPT)
         # If opening fails part of the way, the stack closes whatever is open by then.
         with ExitStack() as stack:
@@ -61,7 +63,7 @@ class Journal:
                 raise damaged(self.folder, f"{DATA_FILE} is missing")
             # Read first, so that a writer that ends meanwhile cannot leave it ahead of the data.
             written = self._recorded_length()
-            opened = Blocks.open(self.folder, writable)
+            opened = Blocks.open(self.folder, writable, self._is_checked)
             stack.callback(opened.close)
             found = opened.last_position()
             if found < written:
@@ -80,6 +82,19 @@ class Journal:
     @property
     def running(self) -> bool:
         return lock.is_held(self.folder)
+
+    @property
+    def is_budget(self) -> bool:
+        """Whether it is a shared budget's, which repeats what other journals have spent."""
+        created = next(self.records()).event
+        return isinstance(created, JournalCreated) and created.kind == "budget"
+
+    def has(self, mark: Mark) -> bool:
+        with self._explained("read"):
+            first, lines = self._blocks.block_at(mark.position)
+        if not first <= mark.position < first + len(lines):
+            return False
+        return lines[mark.position - first][chain.HASH].decode() == mark.hash
 
     def records(self, after: Record | None = None, rehash: bool = True) -> Iterator[Record]:
         """The records that are there now, each checked against the chain.
@@ -138,10 +153,12 @@ class Journal:
 class Writer(Journal):
     """The one writer of a journal. Given `first_lines`, it creates the journal."""
 
-    def __init__(self, folder: Path, first_lines: Sequence[bytes] = ()) -> None:
+    def __init__(
+        self, folder: Path, first_lines: Sequence[bytes] = (), *, is_checked: bool = False
+    ) -> None:
         self._first_lines = first_lines
         self._commits = 0
-        super().__init__(folder)
+        super().__init__(folder, is_checked=is_checked)
 
     def _open(self, stack: ExitStack, writable: bool = True) -> Blocks:
         with self._explained("written"):

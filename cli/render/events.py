@@ -6,7 +6,7 @@ from ...journal.money import dollars
 from ..output import inert
 from . import words
 
-_SUBJECT = ("attempt", "role", "model", "arm", "grader", "case", "part")
+_SUBJECT = ("attempt", "role", "model", "arm", "grader", "case", "part", "member")
 _TO_THE_SECOND = slice(len("2026-01-01T00:00:00"))
 
 
@@ -65,8 +65,29 @@ def _summary(event: dict[str, Any]) -> str:
         case "tool_finished":
             ending = "failed" if "error" in event else "returned"
             return f"{event.get('tool', '')} {ending} {event['ms']} ms"
+        case "budget_joined":
+            return event["file"]
+        case "budget_set":
+            return words.joined(" a ", dollars(event["usd"]), event.get("per"))
+        case "member_joined":
+            return f"{event['experiment']}, run {event['run']}"
+        case "allowance_changed" | "allowance_granted":
+            return f"{dollars(event['usd'])} for {event['day']}"
+        case "use_reported":
+            return _use_summary(event)
+        case "member_left":
+            return event["how"]
         case _:
             return event.get("reason") or event.get("note") or event.get("job_id") or ""
+
+
+def _use_summary(event: dict[str, Any]) -> str:
+    parts: list[str] = []
+    for day, use in event["days"].items():
+        amounts = [f"{dollars(usd)} {name.removesuffix('_usd')}" for name, usd in use.items()]
+        parts.append(f"{day}: {', '.join(amounts)}")
+    parts.append(f"allowance {dollars(event.get('allowance_usd', 0))}")
+    return "; ".join(parts)
 
 
 def _revision_summary(event: dict[str, Any]) -> str:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from ...journal.events import AttemptCompleted, Purpose
 from ..endpoints.endpoint import Subject
 from ..paying.reservations import Reservation
-from .allowance import Allowance
+from .case_limit import CaseLimit
 from .open_calls import OpenCalls
 from .refusals import Refusal
 
@@ -29,7 +29,7 @@ class Terms(Struct, frozen=True, kw_only=True):
     wording: Wording
     replays: bool = True
     max_tokens: int | None = None
-    allowance: Allowance | None = None
+    case_limit: CaseLimit | None = None
     reservation: Reservation | None = None
     subject: Subject = Subject()
 

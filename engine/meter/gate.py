@@ -12,7 +12,7 @@ from .booking import Booking
 from .excerpts import Excerpts
 from .refusals import Refusal
 from .relayed_endpoints import RelayedRequest
-from .shortfalls import about_allowance
+from .shortfalls import about_case_limit
 
 _NOTICEABLE_SECONDS = 0.25
 
@@ -46,15 +46,15 @@ class CallGate:
         booking = self._booking
         if booking.refusal:
             raise booking.refusal.with_traceback(None)
-        allowance = booking.terms.allowance
-        if allowance is None:
+        case_limit = booking.terms.case_limit
+        if case_limit is None:
             return True
-        used = allowance.used(self._state)
+        used = case_limit.used(self._state)
         needed = hold.usd or 0
-        if used.ended + needed > allowance.usd:
-            message = about_allowance(allowance, used, needed, self._call, booking.terms.wording)
-            raise Refusal("allowance", message)
-        return used.ended + used.open + needed <= allowance.usd
+        if used.ended + needed > case_limit.usd:
+            message = about_case_limit(case_limit, used, needed, self._call, booking.terms.wording)
+            raise Refusal("case_limit", message)
+        return used.ended + used.open + needed <= case_limit.usd
 
     def starting(self, started: AttemptStarted) -> AttemptStarted:
         booking = self._booking
@@ -68,10 +68,10 @@ class CallGate:
         self.attempt = position
         self.has_queued = self._now() - self._arrived_at > _NOTICEABLE_SECONDS
         stored, excerpts = self._excerpts.shorten(started.request, position)
-        allowance = booking.terms.allowance
+        case_limit = booking.terms.case_limit
         relayed = replace(
             self._relayed,
-            allowance=allowance.key if allowance else None,
+            allowance=case_limit.key if case_limit else None,
             replaces=booking.unheard.pop(started.call, None),
             queued=self.has_queued,
             excerpts=excerpts,

@@ -9,7 +9,7 @@ from .services import ServiceName
 
 Reason = Literal[
     "limit",
-    "allowance",
+    "case_limit",
     "offline",
     "key",
     "request",

@@ -4,8 +4,8 @@ from ...journal.money import dollars
 from ...projections.folds.budget import describe, wanted
 from ..endpoints.endpoint import Call
 from ..paying.admission import Shortfall
-from .allowance import Allowance, Used
 from .booking import Wording
+from .case_limit import CaseLimit, Used
 
 
 def about_limit(shortfall: Shortfall, call: Call, wording: Wording) -> str:
@@ -19,11 +19,11 @@ def about_limit(shortfall: Shortfall, call: Call, wording: Wording) -> str:
     return _no_room(f"{name} is {value}", used, describe(limit, needed), call, wording)
 
 
-def about_allowance(
-    allowance: Allowance, used: Used, needed: int, call: Call, wording: Wording
+def about_case_limit(
+    case_limit: CaseLimit, used: Used, needed: int, call: Call, wording: Wording
 ) -> str:
-    limit = f"the arm's max_usd for this case is {dollars(allowance.usd)}"
-    spent = None if needed > allowance.usd else dollars(used.ended)
+    limit = f"the arm's max_usd for this case is {dollars(case_limit.usd)}"
+    spent = None if needed > case_limit.usd else dollars(used.ended)
     message = _no_room(limit, spent, dollars(needed), call, wording)
     if spent and used.unknown:
         return (

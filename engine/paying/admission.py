@@ -21,8 +21,8 @@ import structlog
 from msgspec import Struct
 
 from ...journal.events import LimitPassed, Role, RunPaused
-from ...journal.limits import Limit
-from ...projections.folds.budget import NOTHING, Amount, Demand, describe, wanted
+from ...journal.limits import SHARED, Limit
+from ...projections.folds.budget import NOTHING, Amount, Demand, describe, total_usd, wanted
 from ..endpoints.endpoint import Endpoint
 from .recorder import Recorder
 
@@ -59,6 +59,8 @@ def require_price(endpoint: Endpoint, role: Role, limits: Iterable[Limit]) -> No
     """Raise InputError if a dollar limit governs the endpoint, and its calls have no hold."""
     if endpoint.priced:
         return
+    if endpoint.frozen.simulated:
+        limits = [limit for limit in limits if limit != SHARED]
     if endpoint.self_reporting:
         cause = "its cost has no bound"
         cure = "max_usd, the most that one call may cost (0 if it is free)"
@@ -97,6 +99,13 @@ class Admission:
     @property
     def may_buy(self) -> bool:
         return self.stopped is None and self.stopped_buying is None
+
+    @property
+    def has_open_attempts(self) -> bool:
+        return any(holds.calls for holds in self._open_holds.values())
+
+    def usd_in_flight(self) -> int:
+        return total_usd(self._open_holds)
 
     def begin_round(self) -> None:
         """Batches have settled, so what was refused may fit now."""
@@ -178,6 +187,11 @@ class Admission:
             self.exhausted = pause
             self.shortfall = Shortfall(limit, demand, self._used_for_good(limit))
 
+    def refuse_for(self, pause: RunPaused) -> None:
+        """At a limit that is kept elsewhere."""
+        log.info("limit reached", limit=pause.code, reason=pause.reason)
+        self.exhausted = self.exhausted or pause
+
     def stop(self, code: str, reason: str) -> None:
         """Admit nothing more. The first reason is the one that is kept."""
         if self.stopped is None:
@@ -239,7 +253,7 @@ class Admission:
     def _settling_could_make_room(self, limit: Limit) -> bool:
         if limit.panel_only:
             return self._open_holds["panel"].calls > 0
-        return any(holds.calls for holds in self._open_holds.values())
+        return self.has_open_attempts
 
     def _used_for_good(self, limit: Limit) -> int:
         if limit.measure == "calls":

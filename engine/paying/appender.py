@@ -15,9 +15,10 @@ from typing import Self
 
 from ...journal import chain, store
 from ...journal.events import FORMAT, Event, JournalCreated, Record
-from ...journal.store import Writer
+from ...journal.store import Journal, Writer
 from ...projections.folds.state import State, replay
 from ...projections.folds.texts import Texts
+from ..errors import InputError
 
 
 def now_ms() -> int:
@@ -29,16 +30,20 @@ class Appender:
 
     def __init__(self, folder: Path) -> None:
         """Replays the journal. If there is none yet, nothing is made until `create`."""
-        self._folder = folder
+        self.folder = folder
         self._writer: Writer | None = None
         self._unwritten: dict[int, Record] = {}
         self._next_group: list[bytes] = []
         self.listeners: list[Callable[[Record], None]] = []
         """Each is given every new record, after the state has had it."""
+        self.after_commit: Callable[[Record], None] | None = None
+        """It is given each group's last record, once that is on disk and before anyone is told."""
         self.state = State()
         if store.exists(folder):
             with ExitStack() as on_error:
                 self._writer = on_error.enter_context(Writer(folder))
+                if self._writer.is_budget:
+                    raise InputError(f"{folder}: this is the journal of a shared budget.")
                 self.state = replay(self._writer.records())
                 on_error.pop_all()
         self.texts = Texts(self.state, self.record)
@@ -50,13 +55,19 @@ class Appender:
         if self._writer is not None:
             self._writer.close()
 
+    @property
+    def written(self) -> Journal:
+        """What is on disk."""
+        assert self._writer is not None
+        return self._writer
+
     def create(self, name: str) -> None:
         """Make the journal, unless it exists."""
         if self._writer is not None:
             return
         created = JournalCreated(FORMAT, id=os.urandom(4).hex(), name=name)
         record, line = self._seal(created, now_ms())
-        self._writer = Writer(self._folder, [line])
+        self._writer = Writer(self.folder, [line])
         self.state.apply(record)
 
     def append(self, event: Event, at: int) -> Record:
@@ -86,6 +97,8 @@ class Appender:
         assert self._writer is not None
         first = self._writer.length + 1
         self._writer.append(group)
+        if after_commit := self.after_commit:
+            after_commit(self._unwritten[self._writer.length])
         for position in range(first, first + len(group)):
             del self._unwritten[position]
 

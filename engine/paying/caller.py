@@ -20,6 +20,7 @@ from ..errors import InputError
 from ..providers.failures import retry_after
 from .admission import Admission, Paused, require_price
 from .batches.batcher import Batcher
+from .budget_admission import BudgetAdmission, usd_from_budget
 from .call_result import CallResult, result_of, saved_result
 from .expiring_keys import ExpiringKeys, was_refused
 from .images import store_images
@@ -51,6 +52,7 @@ class Caller:
         self,
         recorder: Recorder,
         admission: Admission,
+        shared: BudgetAdmission,
         trials: Trials,
         secrets: Secrets,
         batcher: Batcher,
@@ -60,6 +62,7 @@ class Caller:
         self._recorder = recorder
         self._state = recorder.state
         self._admission = admission
+        self._shared = shared
         self._trials = trials
         self._secrets = secrets
         self._batcher = batcher
@@ -137,7 +140,7 @@ class Caller:
         if endpoint.digest not in self._state.ledger.endpoints:
             raise ValueError(f'the journal has no price for "{endpoint.frozen.model}"')
         try:
-            require_price(endpoint, role, self._state.budget.limits)
+            require_price(endpoint, role, self._state.all_limits)
             endpoint.prepare()
         except InputError as error:
             self._admission.stop("config", str(error))
@@ -235,8 +238,12 @@ class Caller:
                     await self._admission.next_change()
                     continue
                 self._admission.require_hope(call.purpose.role, needed)
-            if await self._admission.fits_now(call.purpose.role, needed):
+            if not await self._admission.fits_now(call.purpose.role, needed):
+                continue
+            usd = 0 if is_held_already else usd_from_budget(call.endpoint, hold)
+            if self._shared.covers(usd):
                 return hold
+            await self._shared.wait_or_refuse(usd, "the next call", is_patient=gate is None)
 
     def _store_images(self, call: Call) -> None:
         try:
@@ -257,7 +264,7 @@ class Caller:
         )
         if gate:
             started = gate.starting(started)
-        return self._recorder.append(started).position
+        return self._recorder.append(started, self._shared.checked_at).position
 
 
 def _require_room_for_panel(call: Call, reservation: Reservation | None) -> None:

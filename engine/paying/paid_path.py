@@ -29,14 +29,18 @@ from ...projections.formatting import counted
 from ..endpoints.endpoint import Call, Endpoint
 from ..endpoints.secrets import Secrets
 from ..errors import InputError
+from ..queries.budgets import BudgetPlace
 from .admission import Admission, Paused
 from .appender import Appender
 from .batches.batcher import Batcher
+from .budget_admission import BudgetAdmission
 from .call_result import CallResult
 from .caller import Caller, Gate
 from .opening import FrozenExperiment, opening_events
 from .recorder import Recorder
 from .reservations import Reservation, Reservations
+from .sharing.settling import settle_all
+from .sharing.share import Share
 from .trials import Trials
 
 _OPENING_EVENTS_PER_COMMIT = 50
@@ -57,6 +61,7 @@ class PaidPath:
         warn_only: bool = False,
         offline: bool = False,
         waits_for_batches: bool = True,
+        budget: BudgetPlace | None = None,
     ) -> None:
         """It must be built in the event loop that will use it."""
         self.state = journal.state
@@ -65,19 +70,35 @@ class PaidPath:
         self.recorder = Recorder(journal)
         self.admission = Admission(self.recorder)
         trials = Trials(self.state)
-        self.reservations = Reservations(self.admission, trials, self.state.observed_costs)
+        self._journal = journal
+        self._share = Share(budget, journal, self.recorder) if budget and not offline else None
+        self._shared = shared = BudgetAdmission(self.admission, self._share)
+        self.reservations = Reservations(self.admission, trials, self.state.observed_costs, shared)
+        if self._share:
+            self._share.reserved = self.reservations.reserved_usd
+            self._share.in_flight = self.admission.usd_in_flight
         self.stop_waiting = asyncio.Event()
         """Set when open calls are no longer to be waited for."""
         endpoints = list(endpoints)
-        self.batcher = Batcher(self.recorder, self.admission, secrets, endpoints, waits_for_batches)
+        self.batcher = Batcher(
+            self.recorder, self.admission, shared, secrets, endpoints, waits_for_batches
+        )
         self._caller = Caller(
-            self.recorder, self.admission, trials, secrets, self.batcher, concurrency, offline
+            self.recorder,
+            self.admission,
+            shared,
+            trials,
+            secrets,
+            self.batcher,
+            concurrency,
+            offline,
         )
         self.keys = self._caller.keys
         self._limits = LimitsChanged(tuple(limits), warn_only)
         self._endpoints = {endpoint.digest: endpoint.frozen for endpoint in endpoints}
         self._timers: list[asyncio.TimerHandle] = []
         self._experiment = experiment
+        self._earlier_runs_hold_money = False
         self._is_open = False
         self._some_call_paused = False
 
@@ -85,8 +106,9 @@ class PaidPath:
         try:
             await self._journal_opening()
         except BaseException:
-            self.recorder.close()
+            self._close()
             raise
+        self._shared.start_reporting()
         for limit in self._limits.limits:
             if limit.measure == "seconds":
                 self._set_timer(limit)
@@ -98,8 +120,7 @@ class PaidPath:
             if self._is_open:
                 await self.end(self._pause_after(error))
         finally:
-            # This waits for a commit that is under way, so that the journal is not closed on it.
-            self.recorder.close()
+            self._close()
 
     async def call(self, call: Call, reservation: Reservation | None = None) -> CallResult:
         """Replay the call, or else pay for it. Raises Paused if neither can be done."""
@@ -125,6 +146,7 @@ class PaidPath:
         if self.offline or not await self.batcher.finish_round():
             return False
         self.admission.begin_round()
+        self._shared.begin_round()
         self._caller.sender.jobs_left.clear()  # The next round polls them again.
         return True
 
@@ -138,9 +160,14 @@ class PaidPath:
         """End the run now, as paused or else as finished. Open attempts become unknown."""
         self._is_open = False
         await self.cancel_open_calls()
+        await self._shared.stop_reporting()
         for attempt in self.state.orphaned_attempts():
             self.recorder.append(AttemptAbandoned(attempt))
         await self.recorder.commit(pause or RunFinished())
+        if self._share:
+            await self._share.leave()
+        if self._earlier_runs_hold_money:
+            await self._settle_earlier_runs()
 
     def stop_for(self, error: BaseException) -> None:
         """Admit nothing more, because the work that makes the calls has gone wrong."""
@@ -194,6 +221,22 @@ class PaidPath:
             if count % _OPENING_EVENTS_PER_COMMIT == 0:
                 await self.recorder.durable()  # Or all the cases would be in memory twice.
         await self.recorder.durable()
+        await self._settle_earlier_runs()
+        self._earlier_runs_hold_money = self.state.allowances.has_holds
+        if self._share:
+            await self._share.join(experiment.name or self.state.revisions.name)
+
+    async def _settle_earlier_runs(self) -> None:
+        """Nothing else may be going on, since another thread reads the state."""
+        if self.state.allowances.by_run:
+            named = self._share.place if self._share else None
+            await asyncio.to_thread(settle_all, self.state, self._journal.written, named)
+
+    def _close(self) -> None:
+        # This waits for a commit that is under way, so that the journal is not closed on it.
+        self.recorder.close()
+        if self._share:
+            self._share.close()
 
     def _set_timer(self, limit: Limit) -> None:
         seconds_left = self.state.runs.time_left(limit) / 1000

@@ -44,6 +44,9 @@ class Planned(Protocol):
     @property
     def may_ask_again(self) -> bool: ...
 
+    @property
+    def is_simulated(self) -> bool: ...
+
     def awaits_trial(self, trials: Trials, /) -> bool:
         """Whether the room that it needs will only be known once a running task has shown it."""
         ...
@@ -75,6 +78,10 @@ class PlannedCall(Struct, frozen=True, gc=False):
     """It is guessed at because it is a later step of a tool loop."""
     is_in_a_batch: bool = False
     """An open batch has it."""
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.endpoint.frozen.simulated
 
     def worst_case(self, observed: ObservedCosts) -> Amount:
         if self.accepted:

@@ -17,7 +17,7 @@ class PlannedCase(Struct, frozen=True):
     purpose: Purpose
     program: str
     history: MeteredCases
-    allowance: int | None
+    case_limit: int | None
     """What is left of its case's `max_usd`, which all the case's repeats share."""
     is_simulated: bool
 
@@ -39,7 +39,7 @@ class PlannedCase(Struct, frozen=True):
         if self.sample:
             return self._room_for(self.sample.peaks)
         first_hold = self.history.first_holds.get(self.arm, NOTHING)
-        return self._within_allowance(sum([first_hold] * CALLS_OF_UNTRIED_PYTHON, NOTHING))
+        return self._within_case_limit(sum([first_hold] * CALLS_OF_UNTRIED_PYTHON, NOTHING))
 
     def likely_hold_and_cost(self, _: ObservedCosts) -> tuple[Amount, Amount]:
         # What an earlier version bought must not bar it, since it may hold less, or only replay.
@@ -47,12 +47,12 @@ class PlannedCase(Struct, frozen=True):
         if sample is None:
             return NOTHING, NOTHING  # Its first call will be told just what room it lacks.
         peaks = sample.bought_peaks
-        return self._room_for(peaks), self._within_allowance(peaks.cost)
+        return self._room_for(peaks), self._within_case_limit(peaks.cost)
 
     def _room_for(self, peaks: Peaks) -> Amount:
-        return self._within_allowance(peaks.cost + peaks.hold)
+        return self._within_case_limit(peaks.cost + peaks.hold)
 
-    def _within_allowance(self, amount: Amount) -> Amount:
-        if self.allowance is None:
+    def _within_case_limit(self, amount: Amount) -> Amount:
+        if self.case_limit is None:
             return amount
-        return replace(amount, usd=min(amount.usd, self.allowance))
+        return replace(amount, usd=min(amount.usd, self.case_limit))

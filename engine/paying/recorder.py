@@ -40,9 +40,13 @@ class Recorder:
         """Unix time in seconds."""
         return self._epoch + self._loop.time()
 
-    def append(self, event: Event) -> Record:
+    def skip_to(self, at: int) -> None:
+        """Move the clock on to that Unix time in milliseconds. It never goes back."""
+        self._epoch += max((at + 1) / 1000 - self.now(), 0)
+
+    def append(self, event: Event, at: int | None = None) -> Record:
         """The state has the event at once, and the disk soon."""
-        record = self._appender.append(event, at=int(self.now() * 1000))
+        record = self._appender.append(event, at or int(self.now() * 1000))
         if self._committer is None and self._failure is None:
             self._committer = self._loop.create_task(self._commit_groups())
         return record

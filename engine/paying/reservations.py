@@ -14,12 +14,14 @@ A reservation is only a forecast, and is not journaled. Every attempt must still
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import get_args
 
 from ...journal.events import Role
-from ...projections.folds.budget import NOTHING, Amount, Demand
+from ...projections.folds.budget import NOTHING, Amount, Demand, total_usd
 from ...projections.folds.observed_costs import ObservedCosts
-from .admission import Admission
+from .admission import Admission, Paused
+from .budget_admission import BudgetAdmission
 from .planned_call import Planned, serial_demand, worst_demand
 from .trials import Trials
 
@@ -57,8 +59,15 @@ class Reservation:
 
 
 class Reservations:
-    def __init__(self, admission: Admission, trials: Trials, observed: ObservedCosts) -> None:
+    def __init__(
+        self,
+        admission: Admission,
+        trials: Trials,
+        observed: ObservedCosts,
+        shared: BudgetAdmission | None = None,
+    ) -> None:
         self._admission = admission
+        self._shared = shared or BudgetAdmission(admission, None)
         self._trials = trials
         self._observed = observed
         self._reserved: dict[Role, Amount] = dict.fromkeys(get_args(Role), NOTHING)
@@ -90,8 +99,15 @@ class Reservations:
                 # Its worst case means little until a running task has shown what such calls cost.
                 await admission.next_change()
                 continue
+            real_calls = [call for call in calls if not call.is_simulated]
             if self._fits_beside_running_tasks(worst_case):
-                return self._reserve(worst_case)
+                usd = total_usd(worst_demand(real_calls, self._observed))
+                running = self._running_tasks
+                if self._shared.covers_another_task(usd, bool(running)):
+                    return self._reserve(worst_case)
+                was_granted = await self._shared.ask_for_another_task(usd, bool(running))
+                if was_granted or self._running_tasks < running:
+                    continue
             if self._running_tasks:
                 await admission.next_change()
                 continue
@@ -101,11 +117,20 @@ class Reservations:
             # Nothing else is running, so the task may make its calls one at a time.
             needed = worst_case if strict else serial_demand(calls, self._observed)
             limit = admission.limit_passed_by(needed)
-            if limit is None:
+            if limit is not None:
+                # If it was the panel's limit, the next turn tries the task without the panel.
+                admission.refuse(limit, needed, "the next case")
+                continue
+            demand_of = worst_demand if strict else serial_demand
+            usd = total_usd(demand_of(real_calls, self._observed))
+            if self._shared.covers(usd):
                 return self._reserve(worst_case)
-            # If it was the panel's limit, the next turn tries the task without the panel.
-            admission.refuse(limit, needed, "the next case")
+            with suppress(Paused):
+                await self._shared.wait_or_refuse(usd, "the next case")
         return None
+
+    def reserved_usd(self) -> int:
+        return total_usd(self._reserved)
 
     def release(self, reservation: Reservation) -> None:
         """The task has ended."""

@@ -16,6 +16,7 @@ reached. Under one, the run pauses. Otherwise there is nothing left to wait for.
 from collections import Counter
 
 from ...journal.events import Role
+from ...journal.limits import SHARED
 from ...projections.folds.state import State
 from ..endpoints.endpoint import Endpoint
 from .admission import dollar_limit_on
@@ -26,6 +27,7 @@ _MOST_UNKNOWN = 4
 
 class Trials:
     def __init__(self, state: State) -> None:
+        self._state = state
         self._budget = state.budget
         self._settled = state.observed_costs.settled
         self._unknown = state.observed_costs.unknown
@@ -36,9 +38,12 @@ class Trials:
         return self._applies_to(endpoint) and endpoint.digest not in self._settled
 
     def reason_to_pause(self, endpoint: Endpoint, role: Role) -> str | None:
-        if not endpoint.usd_doubts or not self._has_failed(endpoint) or self._budget.warn_only:
+        if not endpoint.usd_doubts or not self._has_failed(endpoint):
             return None
-        limit = dollar_limit_on(role, self._budget.limits)
+        limits = self._state.all_limits
+        if self._budget.warn_only:
+            limits = [limit for limit in limits if limit == SHARED]
+        limit = dollar_limit_on(role, limits)
         if limit is None:
             return None
         return (

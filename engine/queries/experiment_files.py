@@ -14,14 +14,14 @@ _USUAL_SUFFIXES = (".yaml", ".yml", ".json")
 def file_named(folder: Path, name: str) -> Path | None:
     """An experiment's file may have any suffix, and its cases may well share its name."""
     for path in _files_in(folder):
-        if path.stem == name and _is_experiment(path):
+        if path.stem == name and is_experiment(path):
             return path
     return None
 
 
 def experiments_in(folder: Path) -> list[Path]:
     usual = [path for path in _files_in(folder) if path.suffix.lower() in _USUAL_SUFFIXES]
-    return list(filter(_is_experiment, usual))
+    return list(filter(is_experiment, usual))
 
 
 def path_from(journal: Path, file: Path) -> str | None:
@@ -46,7 +46,7 @@ def _files_in(folder: Path) -> list[Path]:
         return []
 
 
-def _is_experiment(path: Path) -> bool:
+def is_experiment(path: Path) -> bool:
     # Such as x.bak, which is a copy that nobody runs.
     if path.suffix.lower() in (".bak", ".old", ".orig") or path.name.endswith("~"):
         return False

@@ -15,12 +15,12 @@ class CaseTally:
         self._sample = first.sample
         self._is_of_this_version = first.program in first.history.samples
         self._answers = 0
-        self._allowances: dict[str | None, int | None] = {}
+        self._case_limits: dict[str | None, int | None] = {}
         """By case."""
 
     def add(self, planned: PlannedCase) -> Estimate:
         self._answers += 1
-        self._allowances[planned.purpose.case] = planned.allowance
+        self._case_limits[planned.purpose.case] = planned.case_limit
         sample = self._sample
         if sample is None:
             return Estimate(NOTHING, NOTHING)
@@ -45,8 +45,8 @@ class CaseTally:
 
     @property
     def worst_usd(self) -> int | None:
-        allowances = [each for each in self._allowances.values() if each is not None]
-        return sum(allowances) if allowances else None
+        case_limits = [each for each in self._case_limits.values() if each is not None]
+        return sum(case_limits) if case_limits else None
 
     @property
     def basis(self) -> str:

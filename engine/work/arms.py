@@ -219,7 +219,7 @@ class Arm:
             redacted=draft.redacted,
             program=draft.program,
             also_called=draft.also_called,
-            allowance=draft.allowance,
+            allowance=draft.case_limit,
             has_transcript=draft.has_transcript,
             tool_runs=draft.tool_runs,
             images=draft.images,

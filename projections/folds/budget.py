@@ -77,6 +77,10 @@ def wanted(limit: Limit, demand: Demand) -> int:
     return total
 
 
+def total_usd(demand: Demand) -> int:
+    return sum(amount.usd for amount in demand.values())
+
+
 def describe(limit: Limit, value: int) -> str:
     """A quantity in a limit's own measure."""
     if limit.measure == "usd":

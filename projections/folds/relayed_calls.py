@@ -46,7 +46,7 @@ class RelayedCalls(Fold):
     """By open attempt, what its reply will be saved as."""
     failed: dict[str, list[str]] = {}
     """By request, the calls whose last attempt gave no reply."""
-    by_allowance: dict[str, list[int]] = {}
+    by_case_limit: dict[str, list[int]] = {}
     """The attempts that count against each case's `max_usd`."""
     open_caps: dict[int, int] = {}
     """By an arm's open attempt, the output cap that we gave it."""
@@ -102,8 +102,8 @@ class RelayedCalls(Fold):
             self.queued.add(attempt)
         if event.relayed.cap and event.purpose.arm:
             self.open_caps[attempt] = event.relayed.cap
-        if allowance := event.relayed.allowance:
-            self.by_allowance.setdefault(allowance, []).append(attempt)
+        if case_limit := event.relayed.allowance:
+            self.by_case_limit.setdefault(case_limit, []).append(attempt)
 
     def _attempt_ended(
         self, event: AttemptCompleted | AttemptAbandoned, context: EventContext

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct, field, structs
 
 from ...journal.events import Record
+from ...journal.limits import SHARED, Limit
+from .allowances import Allowances
 from .batches import Batches
 from .budget import Budget
 from .draws import Draws
@@ -34,6 +36,7 @@ class State(Struct):
     head: Record | None = None
     ledger: Ledger = field(default_factory=Ledger)
     budget: Budget = field(default_factory=Budget)
+    allowances: Allowances = field(default_factory=Allowances)
     saved_calls: SavedCalls = field(default_factory=SavedCalls)
     batches: Batches = field(default_factory=Batches)
     tries: Tries = field(default_factory=Tries)
@@ -68,6 +71,13 @@ class State(Struct):
     @property
     def position(self) -> int:
         return self.head.position if self.head else 0
+
+    @property
+    def all_limits(self) -> tuple[Limit, ...]:
+        """Those of the run, with its shared budget if it has one."""
+        if self.allowances.current is None:
+            return self.budget.limits
+        return (*self.budget.limits, SHARED)
 
     def forget(self, attempt: int) -> None:
         """Drop an ended attempt's row, so that a meter can run for ever in the same memory.

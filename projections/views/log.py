@@ -6,10 +6,14 @@ from typing import Any, get_args
 import msgspec
 
 from ...journal.events import (
+    AllowanceChanged,
+    AllowanceGranted,
     AnswerLapsed,
     ApprovalStarted,
     AttemptCompleted,
     AttemptStarted,
+    BudgetSet,
+    DayUse,
     EndpointFrozen,
     Event,
     ImageStored,
@@ -22,15 +26,16 @@ from ...journal.events import (
     ToolFinished,
     ToolStarted,
     UnitWritten,
+    UseReported,
     event_type,
 )
-from ...journal.money import to_usd
+from ...journal.money import Usd, to_usd
 from ..folds.ledger import Entry, Ledger
 from ..folds.requests import Requests
 from ..formatting import in_measure, timestamp
 
 EVENT_TYPES = [event_type(event_class.__name__) for event_class in get_args(Event)]
-_MONEY_FIELDS = ("hold", "cost", "table_cost")
+_MONEY_FIELDS = ("hold", "cost", "table_cost", "allowance", "in_flight")
 _SUBJECT_FIELDS = ("case", "repeat", "arm", "grader")
 
 
@@ -47,9 +52,21 @@ def readable(event: Event, ledger: Ledger) -> dict[str, Any]:
         fields["bytes"] = len(fields.pop("base64").rstrip("=")) * 3 // 4
     if isinstance(event, LimitsChanged):
         fields["limits"] = {limit.name: in_measure(limit, limit.value) for limit in event.limits}
+    if isinstance(event, AllowanceChanged | AllowanceGranted | BudgetSet):
+        fields["usd"] = to_usd(event.usd)
+    if isinstance(event, UseReported):
+        fields["days"] = {day: _in_dollars(use) for day, use in event.days.items()}
     if isinstance(event, LimitPassed):
         fields["limit"] = {event.limit.name: in_measure(event.limit, event.limit.value)}
     return fields
+
+
+def _in_dollars(use: DayUse) -> dict[str, Usd]:
+    return {
+        "settled_usd": to_usd(use.settled),
+        "unknown_usd": to_usd(use.unknown),
+        "held_usd": to_usd(use.held),
+    }
 
 
 def with_whole_request(described: dict[str, Any], requests: Requests) -> dict[str, Any]:

@@ -17,8 +17,8 @@ from evalledger.engine.endpoints.secrets import Secrets
 from evalledger.engine.errors import Place
 from evalledger.engine.experiment.load import limits_of
 from evalledger.engine.experiment.settings import LimitsSettings, ModelSettings
-from evalledger.engine.meter.allowance import Allowance
 from evalledger.engine.meter.booking import Booking, Terms, Wording
+from evalledger.engine.meter.case_limit import CaseLimit
 from evalledger.engine.meter.server import Meter, listening_socket
 from evalledger.engine.meter.upstreams import Upstreams
 from evalledger.engine.paying.appender import Appender
@@ -40,7 +40,7 @@ PURPOSES = {
     "second": Purpose("arm", case="second", repeat=0, arm="a"),
     "command": Purpose("program"),
 }
-"""By the name of a program. Those of an arm can have allowances."""
+"""By the name of a program. Those of an arm can have case limits."""
 PROVIDERS = {"chat": "openai", "anthropic": "anthropic", "gemini": "gemini"}
 KEYS = dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"), "sk-7fQ2xLm9VbT4")
 TRIES = 3
@@ -58,7 +58,7 @@ class MeterStep:
     microdollars_left: int | None = None
     """Under the limit, at the start. Counting from there makes more runs reach it."""
     calls_left: int | None = None
-    allowance_microdollars: int | None = None
+    case_limit_microdollars: int | None = None
     fault_rate: float = 0.0
     hang_up_rate: float = 0.0
     crash_after_events: int | None = None
@@ -96,7 +96,7 @@ class MeterWorld:
         self.bodies = {}
         """By reply, the bytes that a program was first given in full."""
         self.allowed = Counter()
-        """By program, the picodollars that it has committed under an allowance."""
+        """By program, the picodollars that it has committed under a case limit."""
         self.sent_unrecorded = []
         self.bought_again = []
 
@@ -151,19 +151,19 @@ class MeterWorld:
 
     def _terms(self, program):
         step = self.step
-        allowance = None
-        if self._has_allowance(program):
-            allowance = Allowance(program, step.allowance_microdollars * 10**6)
+        case_limit = None
+        if self._has_case_limit(program):
+            case_limit = CaseLimit(program, step.case_limit_microdollars * 10**6)
         return Terms(
             purpose=PURPOSES[program],
             wording=Wording("max_tokens"),
             replays=step.replays,
             max_tokens=MAX_TOKENS,
-            allowance=allowance,
+            case_limit=case_limit,
         )
 
-    def _has_allowance(self, program):
-        return self.step.allowance_microdollars is not None and PURPOSES[program].arm
+    def _has_case_limit(self, program):
+        return self.step.case_limit_microdollars is not None and PURPOSES[program].arm
 
     async def _run_programs(self, meter, clients):
         with suppress(TimeoutError):
@@ -264,10 +264,10 @@ class MeterWorld:
         assert step.calls_left is None or len(self.sold) <= step.calls_left, "promise 2: calls"
         for sale in self.sold:
             program = sale.question.split("-")[1]
-            if self._has_allowance(program):
+            if self._has_case_limit(program):
                 self.allowed[program] += ledger.entries[sale.attempt].committed
-                assert self.allowed[program] <= step.allowance_microdollars * 10**6, (
-                    "promise 2: an allowance"
+                assert self.allowed[program] <= step.case_limit_microdollars * 10**6, (
+                    "promise 2: a case limit"
                 )
 
     def _check_what_is_finished(self, ledger):

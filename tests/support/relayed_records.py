@@ -47,7 +47,7 @@ class RelayedRecords(Records):
         if isinstance(request, list):
             request = {"messages": request}
         excerpts = tuple(options.pop("excerpts", ()))
-        relayed = events.Relayed("/path", None, options.pop("allowance", None), excerpts)
+        relayed = events.Relayed("/path", None, options.pop("case_limit", None), excerpts)
         started = events.AttemptStarted(
             call=self.state.relayed_calls.key_for(key, len(self) + 1),
             purpose=events.Purpose("arm" if options else "program", **options),

@@ -15,6 +15,7 @@ from ...endpoints.endpoint import Call, Endpoint
 from ...endpoints.model import ModelEndpoint
 from ...endpoints.secrets import Secrets
 from ..admission import Admission
+from ..budget_admission import BudgetAdmission
 from ..recorder import Recorder
 from .booking import Booking, open_items
 from .collecting import Collecting
@@ -29,6 +30,7 @@ class Batcher:
         self,
         recorder: Recorder,
         admission: Admission,
+        shared: BudgetAdmission,
         secrets: Secrets,
         endpoints: Sequence[Endpoint],
         waits: bool,
@@ -40,7 +42,9 @@ class Batcher:
         self._booking = Booking(recorder, secrets)
         self._services = Services(recorder, secrets, endpoints)
         self._setbacks = Setbacks(recorder, admission, self._services)
-        self._sending = Sending(recorder, admission, secrets, self._services, self._setbacks)
+        self._sending = Sending(
+            recorder, admission, shared, secrets, self._services, self._setbacks
+        )
         collecting = Collecting(recorder, admission, secrets, self._setbacks)
         self._polling = Polling(self._state, admission, self._services, collecting)
         self._queued: dict[ModelEndpoint, dict[str, Call]] = {}
@@ -134,6 +138,7 @@ class Batcher:
     async def _send_queued(self) -> None:
         queued, self._queued = self._queued, {}
         self._sending.no_room.clear()
+        self._sending.no_allowance = None
         for endpoint, calls in queued.items():
             self._awaited.update(await self._sending.send(endpoint, calls.values()))
 
@@ -142,6 +147,8 @@ class Batcher:
             return  # There may be room once those have settled.
         for limit, demand in self._sending.no_room.items():
             self._admission.refuse(limit, demand, "the next call")
+        if self._sending.no_allowance:
+            self._admission.refuse_for(self._sending.no_allowance)
 
     def _note_cases_back(self, were_open: Sequence[OpenBatch]) -> None:
         entries = self._state.ledger.entries

@@ -12,6 +12,7 @@ from ....journal.events import (
     BatchSending,
     BatchUnconfirmed,
     EndpointFrozen,
+    RunPaused,
 )
 from ....journal.limits import Limit
 from ....projections.folds.batches import OpenBatch
@@ -23,6 +24,7 @@ from ...endpoints.secrets import Secrets
 from ...errors import InputError
 from ...providers.batches.format import Item
 from ..admission import Admission, Paused, require_price
+from ..budget_admission import BudgetAdmission, usd_from_budget
 from ..images import store_images, text_with_images
 from ..planned_call import hold_for
 from ..recorder import Recorder
@@ -46,6 +48,7 @@ class Sending:
         self,
         recorder: Recorder,
         admission: Admission,
+        shared: BudgetAdmission,
         secrets: Secrets,
         services: Services,
         setbacks: Setbacks,
@@ -53,12 +56,15 @@ class Sending:
         self._recorder = recorder
         self._state = recorder.state
         self._admission = admission
+        self._shared = shared
         self._secrets = secrets
         self._services = services
         self._setbacks = setbacks
         self._booking = Booking(recorder, secrets)
         self.no_room: dict[Limit, Demand] = {}
         """For each limit that kept a call out of this round, what the first such call needed."""
+        self.no_allowance: RunPaused | None = None
+        """Why the shared budget kept a call out of it."""
 
     async def send(self, endpoint: ModelEndpoint, calls: Iterable[Call]) -> list[str]:
         """As many as there is room for. Returns the labels of the batches to wait for."""
@@ -98,6 +104,8 @@ class Sending:
         while waiting and len(items) < most_items and self._admission.may_buy:
             call = waiting.popleft()
             hold = hold_for(call.endpoint, call.request, self._state.observed_costs)
+            if not await self._is_covered(usd_from_budget(call.endpoint, hold)):
+                continue
             body = self._body_if_admitted(call, hold)
             if body is None:
                 continue
@@ -110,6 +118,17 @@ class Sending:
                 await self._recorder.durable()
         return items
 
+    async def _is_covered(self, usd: int) -> bool:
+        while not self._shared.covers(usd):
+            try:
+                refusal = await self._shared.wait_for(usd, "the next call")
+            except Paused:
+                return False
+            if refusal:
+                self.no_allowance = refusal
+                return False
+        return True
+
     def _body_if_admitted(self, call: Call, hold: Hold) -> str | None:
         demand: Demand = {call.purpose.role: open_attempt(hold.usd, hold.tokens, in_a_batch=True)}
         limit = self._admission.limit_passed_by(demand) or self._admission.passed_limit_on_unknown()
@@ -118,7 +137,7 @@ class Sending:
             return None
         try:
             if hold.usd is None:
-                require_price(call.endpoint, call.purpose.role, self._state.budget.limits)
+                require_price(call.endpoint, call.purpose.role, self._state.all_limits)
             store_images(self._recorder, call.request)
         except InputError as error:
             self._admission.stop("config", str(error))
@@ -136,7 +155,7 @@ class Sending:
             hold_basis=call.endpoint.hold_basis,
             batch=label,
         )
-        return self._recorder.append(started).position
+        return self._recorder.append(started, self._shared.checked_at).position
 
     async def _create(
         self, batch: OpenBatch, endpoint: ModelEndpoint, service: BatchService, items: list[Item]

@@ -22,8 +22,8 @@ from ...endpoints.endpoint import Subject
 from ...errors import Place
 from ...experiment.cases import Case
 from ...experiment.settings import ArmSettings
-from ...meter.allowance import Allowance
 from ...meter.booking import Terms, Wording
+from ...meter.case_limit import CaseLimit
 from ...paying.paid_path import PaidPath
 from ...paying.planned_case import PlannedCase
 from ...usercode.executor import Returned
@@ -76,16 +76,16 @@ class MeteredSource(AnswerSource):
     async def draft(self, context: Context, case: Case, purpose: Purpose, spec: str) -> Draft:
         self._has_work = True  # The plan comes here before the run starts.
         given = self._program.input_for(case)
-        allowance = None
+        case_limit = None
         if self._max_usd is not None:
-            allowance = Allowance(digest(spec, case.content, length=16), self._max_usd)
-        run = context.require_run([self._planned(context.state, purpose, allowance)])
+            case_limit = CaseLimit(digest(spec, case.content, length=16), self._max_usd)
+        run = context.require_run([self._planned(context.state, purpose, case_limit)])
         paid_path = run.paid_path
         terms = Terms(
             purpose=purpose,
             wording=self._wording,
             max_tokens=self._max_tokens,
-            allowance=allowance,
+            case_limit=case_limit,
             reservation=run.reservation,
             subject=Subject(case.fields),
         )
@@ -104,8 +104,8 @@ class MeteredSource(AnswerSource):
             sdk=self._program.unseen_sdk,
         )
 
-    def _planned(self, state: State, purpose: Purpose, allowance: Allowance | None) -> PlannedCase:
-        left = allowance.left(state) if allowance else None
+    def _planned(self, state: State, purpose: Purpose, case_limit: CaseLimit | None) -> PlannedCase:
+        left = case_limit.left(state) if case_limit else None
         sample = state.metered_cases.sample_for(self._name, self._digest)
         is_simulated = self._meter.simulates_any(sample.endpoints if sample else ())
         return PlannedCase(purpose, self._digest, state.metered_cases, left, is_simulated)
@@ -134,12 +134,12 @@ class MeteredSource(AnswerSource):
         secrets = paid_path.secrets
         booking = execution.booking
         if booking.refusal:
-            allowance = booking.terms.allowance
-            assert allowance is not None, "any other refusal pauses the run"
+            case_limit = booking.terms.case_limit
+            assert case_limit is not None, "any other refusal pauses the run"
             # Settling an unknown cost may make room.
-            retry = allowance.used(paid_path.state).unknown > 0
+            retry = case_limit.used(paid_path.state).unknown > 0
             detail = booking.refusal.message
-            return Draft(detail=detail, cause="limit", retry=retry, allowance=allowance.usd)
+            return Draft(detail=detail, cause="limit", retry=retry, case_limit=case_limit.usd)
         error = execution.error()
         if error is None and execution.returned.value is None:
             error = "The function returned None. Return the answer."

@@ -27,7 +27,7 @@ class ArmWatch:
         """Raises Paused if its result is to be thrown away."""
         self._warn(paid_path, execution)
         refusal = execution.booking.refusal
-        if refusal and refusal.reason != "allowance":
+        if refusal and refusal.reason != "case_limit":
             raise Paused
         self._pause_if_others_would_fail(paid_path, execution)
         self._count_outage(paid_path, execution)

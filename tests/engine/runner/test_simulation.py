@@ -186,7 +186,7 @@ meter_steps = st.builds(
     replays=st.sampled_from([True, True, True, False]),
     microdollars_left=st.sampled_from([None, 500, 1000, 100, 3000, 6000]),
     calls_left=st.none() | st.integers(0, 20),
-    allowance_microdollars=st.sampled_from([None, 600, 300, 1500, 3000, 6000]),
+    case_limit_microdollars=st.sampled_from([None, 600, 300, 1500, 3000, 6000]),
     fault_rate=st.sampled_from([0.3, 0.0, 0.8]),
     hang_up_rate=st.sampled_from([0.3, 0.0]),
     crash_after_events=st.none() | st.integers(0, 40),
@@ -233,7 +233,7 @@ def give_up_a_call_at_a_hang_up(monkeypatch):
     monkeypatch.setattr(Relay, "respond", giving_up)
 
 
-def leave_the_hold_out_of_an_allowance(monkeypatch):
+def leave_the_hold_out_of_a_case_limit(monkeypatch):
     has_room = CallGate.has_room
     monkeypatch.setattr(CallGate, "has_room", lambda gate, _: has_room(gate, Hold(0, 0)))
 
@@ -242,7 +242,7 @@ def leave_the_hold_out_of_an_allowance(monkeypatch):
     ("plant", "promise"),
     [
         (give_up_a_call_at_a_hang_up, "1: a sound reply is settled"),
-        (leave_the_hold_out_of_an_allowance, "2: an allowance"),
+        (leave_the_hold_out_of_a_case_limit, "2: a case limit"),
         (end_a_reply_before_the_commit, "3: a reply is on disk"),
     ],
 )

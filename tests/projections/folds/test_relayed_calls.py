@@ -48,12 +48,12 @@ def test_calls_that_were_not_relayed_are_left_alone():
     assert records.state.relayed_calls == type(records.state.relayed_calls)()
 
 
-def test_every_attempt_counts_against_its_own_allowance(records):
-    first = records.relay([], said("Hi"), allowance="a")
-    other = records.relay([], allowance="b")
-    failed = records.relay([], BUSY, allowance="a")
+def test_every_attempt_counts_against_its_own_case_limit(records):
+    first = records.relay([], said("Hi"), case_limit="a")
+    other = records.relay([], case_limit="b")
+    failed = records.relay([], BUSY, case_limit="a")
     records.relay([])
-    assert records.state.relayed_calls.by_allowance == {"a": [first, failed], "b": [other]}
+    assert records.state.relayed_calls.by_case_limit == {"a": [first, failed], "b": [other]}
 
 
 def test_a_forgotten_attempt_leaves_no_row_and_still_counts_in_the_budget(records):

@@ -18,6 +18,8 @@ EVENT_TYPES = set(get_args(events.Event))
 NEED_NO_FOLD = {
     # It is there for people who read the log, and changes no figure.
     events.JobNoted,
+    # A budget's journal has a fold of its own.
+    *get_args(events.BudgetEvent),
 }
 
 

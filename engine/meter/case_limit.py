@@ -17,7 +17,7 @@ class Used(Struct):
         return self.settled + self.unknown
 
 
-class Allowance(Struct, frozen=True):
+class CaseLimit(Struct, frozen=True):
     key: str
     """What its calls are journaled with."""
     usd: int
@@ -25,7 +25,7 @@ class Allowance(Struct, frozen=True):
 
     def used(self, state: State) -> Used:
         used = Used()
-        for attempt in state.relayed_calls.by_allowance.get(self.key, ()):
+        for attempt in state.relayed_calls.by_case_limit.get(self.key, ()):
             entry = state.ledger.entries[attempt]
             if entry.outcome == "open":
                 used.open += entry.committed

@@ -1,0 +1,94 @@
+"""A budget's journal, which many processes write in turns."""
+
+import os
+import time
+from collections.abc import Generator
+from contextlib import AbstractContextManager, contextmanager, suppress
+
+from ....journal import chain, store
+from ....journal.errors import JournalError, LockedError, damaged
+from ....journal.events import FORMAT, BudgetEvent, Event, JournalCreated, Mark, Record
+from ....journal.store import Writer
+from ....projections.folds.shared_budget import SharedBudget
+from ...queries.budgets import BudgetPlace
+
+_PATIENT_TRIES = 20
+
+
+def mark_of(record: Record | None) -> Mark:
+    assert record is not None
+    return Mark(record.position, record.hash)
+
+
+class BudgetJournal:
+    """It blocks, so a run uses it on a thread of its own."""
+
+    def __init__(self, place: BudgetPlace) -> None:
+        self.place = place
+        self.budget = SharedBudget()
+        """As of the last turn."""
+        self._lines: list[bytes] = []
+
+    def patient_turn(self) -> AbstractContextManager[SharedBudget]:
+        """It waits ten seconds for the lock."""
+        return self.turn(tries=_PATIENT_TRIES)
+
+    @contextmanager
+    def turn(self, tries: int = 1) -> Generator[SharedBudget]:
+        """What is appended inside is written at the end, all or none.
+
+        Raises LockedError if others have kept the lock for half a second at each try. Nothing
+        stays open between turns, so a process that is killed in its own leaves no lock behind.
+        """
+        with self._open(tries) as writer:
+            self._catch_up(writer)
+            try:
+                yield self.budget
+                if self._lines:
+                    writer.append(self._lines)
+                    self._lines = []
+            finally:
+                if self._lines:  # The fold is ahead of the disk, and must be read again.
+                    self._lines = []
+                    self.budget = SharedBudget()
+
+    def append(self, event: BudgetEvent) -> Mark:
+        record, line = self._seal(event)
+        self.budget.apply(record)
+        self._lines.append(line)
+        return mark_of(record)
+
+    def create(self) -> None:
+        """Unless it exists. Raises LockedError if another process is making it."""
+        if not store.exists(self.place.folder):
+            created = JournalCreated(FORMAT, os.urandom(4).hex(), self.place.file.name, "budget")
+            Writer(self.place.folder, [self._seal(created)[1]]).close()
+
+    def _open(self, tries: int) -> Writer:
+        if not store.exists(self.place.folder):
+            raise JournalError(
+                f"{self.place.folder}: the journal of the budget {self.place.name} is missing. "
+                "Restore that folder."
+            )
+        for _ in range(tries):
+            with suppress(LockedError):
+                return Writer(self.place.folder, is_checked=self.budget.head is not None)
+        raise LockedError(
+            f"{self.place.name}: another process keeps the budget locked. It may be suspended."
+        )
+
+    def _catch_up(self, writer: Writer) -> None:
+        head = self.budget.head
+        if head is None and not writer.is_budget:
+            raise JournalError(f"{self.place.folder}: this journal is not a budget's. Move it.")
+        if head is not None and not writer.has(mark_of(head)):
+            raise damaged(self.place.folder, f"it no longer has event {head.position}")
+        for record in writer.records(head):
+            self.budget.apply(record)
+
+    def _seal(self, event: Event) -> tuple[Record, bytes]:
+        at = int(time.time() * 1000)
+        head = self.budget.head
+        if head is None:
+            return chain.seal(chain.GENESIS.decode(), 1, at, event)
+        return chain.seal(head.hash, head.position + 1, at, event)

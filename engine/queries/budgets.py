@@ -1,0 +1,152 @@
+"""Finding and reading a shared budget."""
+
+import os
+import time
+from pathlib import Path
+
+from msgspec import Struct
+
+from ...journal import leases, store
+from ...journal.errors import JournalError
+from ...journal.events import BudgetSet, MemberJoined
+from ...journal.store import Journal
+from ...projections.folds.allowances import Membership, utc_day
+from ...projections.folds.shared_budget import SharedBudget
+from ...projections.folds.state import State
+from ...projections.views.shared_budget import BudgetStatus, Circumstances, budget_status
+from ..errors import InputError
+from .experiment_files import is_experiment, shown
+from .folders import BUDGET_SUFFIX, budget_journal_for
+
+_LONGEST_BUDGET_FILE = 4096
+
+
+class BudgetPlace(Struct, frozen=True):
+    file: Path
+    """With links resolved, so that every spelling of it has the same journal."""
+    folder: Path
+
+    @classmethod
+    def of(cls, file: Path) -> "BudgetPlace":
+        return cls(file.resolve(), budget_journal_for(file))
+
+    @classmethod
+    def joined_by(cls, membership: Membership, journal: Path) -> "BudgetPlace":
+        return cls.of(journal.resolve() / membership.joined.file)
+
+    @property
+    def name(self) -> str:
+        return shown(self.file)
+
+    def journal_of(self, joined: MemberJoined) -> Path:
+        """Where the member's journal was when it ran."""
+        return Path(os.path.normpath(self.folder / joined.journal))
+
+    def terms(self) -> BudgetSet:
+        from ..experiment.budget_file import read_terms
+
+        return read_terms(Path(self.name))
+
+
+def budget_named(target: Path, journal: Path | None = None) -> BudgetPlace | None:
+    """None if the target is neither a budget's file nor its journal."""
+    if journal is not None or target.is_dir():
+        return _budget_in(journal or target)
+    place = BudgetPlace.of(target)
+    if _reads_as_budget(target) or (store.exists(place.folder) and not is_experiment(target)):
+        return place
+    return None
+
+
+def _budget_in(folder: Path) -> BudgetPlace | None:
+    if not store.exists(folder):
+        return None
+    with Journal(folder) as journal:
+        if not journal.is_budget:
+            return None
+        name = fold_budget(journal).name
+    folder = folder.resolve()
+    if folder.name.endswith(BUDGET_SUFFIX):
+        return BudgetPlace(folder.parent.parent / name, folder)
+    return BudgetPlace(folder / name, folder)  # It was imported, and has no file.
+
+
+def _reads_as_budget(file: Path) -> bool:
+    if not file.is_file() or file.stat().st_size > _LONGEST_BUDGET_FILE:
+        return False
+    # Without its zero bytes, UTF-16 reads as ASCII. Most files need not wait for the parser.
+    if b"budget" not in file.read_bytes().replace(b"\0", b""):
+        return False
+    from ..experiment.budget_file import is_budget
+    from ..files.yaml_file import YamlFile
+
+    try:
+        return is_budget(YamlFile(file))
+    except InputError:
+        return False
+
+
+def fold_budget(journal: Journal) -> SharedBudget:
+    budget = SharedBudget()
+    for record in journal.records():
+        budget.apply(record)
+    return budget
+
+
+def read_budget(place: BudgetPlace) -> tuple[SharedBudget, Circumstances]:
+    """It takes no lock. A budget that no run has joined is empty."""
+    budget = SharedBudget()
+    alive: set[str] = set()
+    if store.exists(place.folder):
+        with Journal(place.folder) as journal:
+            budget = fold_budget(journal)
+            alive = living(place, budget)
+            # Or a run that ended meanwhile would be taken for a crash.
+            for record in journal.records(budget.head):
+                budget.apply(record)
+            alive |= living(place, budget)
+    terms = budget.terms if budget.terms and not place.file.exists() else place.terms()
+    return budget, circumstances(place, terms, utc_day(int(time.time() * 1000)), alive)
+
+
+def living(place: BudgetPlace, budget: SharedBudget) -> set[str]:
+    return {member for member in budget.unended if leases.is_alive(place.folder, member)}
+
+
+def circumstances(place: BudgetPlace, terms: BudgetSet, day: str, alive: set[str]) -> Circumstances:
+    return Circumstances(
+        place.name, terms, day, alive, lambda joined: shown(place.journal_of(joined))
+    )
+
+
+def status_of_budget(place: BudgetPlace) -> BudgetStatus:
+    return budget_status(*read_budget(place))
+
+
+def status_for_run(place: BudgetPlace, state: State, journal: Path) -> BudgetStatus:
+    """Raises JournalError if this journal shows that the budget has lost events."""
+    budget, seen = read_budget(place)
+    require_intact(place, budget, state, journal)
+    return budget_status(budget, seen)
+
+
+def require_intact(place: BudgetPlace, budget: SharedBudget, state: State, journal: Path) -> None:
+    for run, membership in state.allowances.by_run.items():
+        grant = membership.granted_at
+        if grant is None:
+            continue
+        if membership.joined.budget == budget.id:
+            is_known = membership.joined.member in budget.members
+            if is_known and budget.head and budget.head.position >= grant.position:
+                continue
+            cause = "is an older copy"
+        elif BudgetPlace.joined_by(membership, journal).folder == place.folder:
+            cause = "was deleted and made again" if budget.id else "is missing"
+        else:
+            continue
+        raise JournalError(
+            f"{shown(place.folder)}: the journal of the budget {place.name} {cause}. It no longer "
+            f"counts what run {run} of {shown(journal)} took from it.\n"
+            "Restore that folder. Or start a new budget, in a file of another name, with the "
+            "amount that is left."
+        )
