@@ -8,12 +8,15 @@ from .errors import InputError
 if TYPE_CHECKING:
     from .api import plan, run, run_async
     from .experiment.load import Experiment, load
-    from .queries.read import read_report, read_spend
+    from .queries.folder_spend import FolderSpend
+    from .queries.read import read_report
+    from .queries.spending import read_spend
     from .runner.plan import Plan
     from .usercode.users_llm import LlmError
 
 __all__ = [
     "Experiment",
+    "FolderSpend",
     "InputError",
     "LlmError",
     "Plan",
@@ -29,7 +32,9 @@ _HOMES = {
     "api": ("plan", "run", "run_async"),
     "experiment.load": ("Experiment", "load"),
     "runner.plan": ("Plan",),
-    "queries.read": ("read_report", "read_spend"),
+    "queries.folder_spend": ("FolderSpend",),
+    "queries.read": ("read_report",),
+    "queries.spending": ("read_spend",),
     "usercode.users_llm": ("LlmError",),
 }
 

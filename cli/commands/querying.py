@@ -1,6 +1,5 @@
-"""list, status, spend and log."""
+"""list, status and log."""
 
-import sys
 from pathlib import Path
 from typing import Any, get_args
 
@@ -8,11 +7,10 @@ import click
 
 from ...engine.errors import InputError, suggest
 from ...journal.events import Role
-from .. import output
-from ..exits import Exit
-from ..options import at_option, json_option, target_options
+from ..options import json_option, target_options
 from .reporting import report, show
 from .results import print_result
+from .spending import exit_if_any_unreadable, spend
 
 
 @click.command("list")
@@ -30,11 +28,7 @@ def list_(folder: Path, as_json: bool) -> None:
 
     listing = list_experiments(folder)
     print_result(listing, listing_blocks, as_json)
-    if listing.unreadable:
-        for problem in listing.unreadable:
-            output.note(problem)
-        output.note("The total leaves out what could not be read.")
-        sys.exit(Exit.BAD_JOURNAL)
+    exit_if_any_unreadable(listing.unreadable)
 
 
 @click.command()
@@ -47,43 +41,6 @@ def status(target: Path, journal: Path | None, as_json: bool) -> None:
     with snapshot(target, journal) as seen:
         found = status_of(seen)
     print_result(found, status_blocks, as_json)
-
-
-@click.command()
-@target_options
-@click.option(
-    "--by",
-    multiple=True,
-    metavar="A,B",
-    help="Group by role, model, arm, grader, case, run, revision, outcome, day, retry or attempt.",
-)
-@at_option
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
-def spend(
-    target: Path,
-    journal: Path | None,
-    as_json: bool,
-    by: tuple[str, ...],
-    at: int | None,
-    as_csv: bool,
-) -> None:
-    """Show the ledger."""
-    from ...engine.queries.read import read_spend
-    from ...projections.views.spend import DEFAULT_GROUPING
-
-    if as_csv and as_json:
-        raise click.UsageError("Give --csv or --json, not both.")
-    # Names may be parted by commas or spaces, or each have a --by of its own.
-    names = " ".join(by).replace(",", " ").lower().split()
-    found = read_spend(target, by=names or DEFAULT_GROUPING, at=at, journal=journal)
-    if as_csv:
-        from ..render.spreadsheet import spend_csv
-
-        output.write_all(spend_csv(found))
-    else:
-        from ..render.spend import spend_blocks
-
-        print_result(found, spend_blocks, as_json)
 
 
 @click.command()

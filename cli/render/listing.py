@@ -4,12 +4,15 @@ from typing import TYPE_CHECKING
 
 from . import words
 from .blocks import GAP, Block, Paragraph, TextTable
+from .folder_spend import copy_paragraphs
 
 if TYPE_CHECKING:
     from ...engine.queries.listing import Listing
 
 
 def listing_blocks(listing: "Listing") -> list[Block]:
+    if listing.unreadable and not listing.experiments:
+        return [Paragraph("No journal here could be read.")]
     if not listing.experiments:
         return [Paragraph("No experiment has been run here. Try `evalledger demo`.")]
     rows = [
@@ -23,4 +26,4 @@ def listing_blocks(listing: "Listing") -> list[Block]:
     ]
     if listing.simulated_total.simulated:
         blocks.append(Paragraph(words.spent(listing.simulated_total), "title", lead="total"))
-    return blocks
+    return [*blocks, *copy_paragraphs(listing.copies)]

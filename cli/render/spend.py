@@ -29,10 +29,17 @@ def spend_blocks(spend: Spend) -> list[Block]:
     return [
         spend_table(spend),
         GAP,
+        *_period_blocks(spend),
         Paragraph(words.spent(spend), "title", lead="spent   "),
         Paragraph(counts(by_outcome) or "none", "title", lead="attempts"),
         Paragraph(tokens_used, "title", lead="tokens  "),
     ]
+
+
+def _period_blocks(spend: Spend) -> list[Block]:
+    ends = {"from": spend.since, "through": spend.until}
+    given = [f"{word} {day}" for word, day in ends.items() if day]
+    return [Paragraph(f"{' '.join(given)}, UTC", "title", lead="period  ")] if given else []
 
 
 def spend_table(spend: Spend) -> TextTable:

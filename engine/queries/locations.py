@@ -1,11 +1,11 @@
 """Finding journals."""
 
-import os
 from pathlib import Path
 
 from ...journal import store
 from ..errors import InputError
-from .folders import JOURNALS_FOLDER, StrPath, journal_for
+from .folders import StrPath, journal_for
+from .searching import journals_under
 
 __all__ = ["StrPath", "find_journal", "journal_for", "journals_under"]
 
@@ -45,20 +45,3 @@ def _about_orphans(file: Path) -> list[str]:
     if traits is None:
         return []
     return [notice.message for notice in orphan_notices(file, folders, traits)]
-
-
-def journals_under(folder: Path) -> list[Path]:
-    found: list[Path] = []
-    for parent, subfolders, _ in os.walk(folder):
-        if store.exists(Path(parent)):
-            found.append(Path(parent))
-        # The walk goes on into whatever is left in this list, in its order.
-        subfolders[:] = sorted(filter(_may_hold_journals, subfolders))
-    return found
-
-
-def _may_hold_journals(folder_name: str) -> bool:
-    """Folders such as `.git`, `.venv` and `node_modules` are large, and not the user's own."""
-    if folder_name == JOURNALS_FOLDER:
-        return True
-    return not folder_name.startswith(".") and folder_name != "node_modules"

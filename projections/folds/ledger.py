@@ -108,6 +108,9 @@ class EntryChange(Struct, frozen=True, gc=False):
 
 class Ledger(Struct):
     journal_id: str = ""
+    journal_name: str = ""
+    experiments: dict[int, str] = {}
+    """By run, the name of the file that it ran. Several files can share a journal."""
     entries: dict[int, Entry] = {}
     """By attempt, in the order that they started."""
     endpoints: dict[str, FrozenEndpoint] = {}
@@ -139,6 +142,7 @@ class Ledger(Struct):
             case RunStarted():
                 self.run = event.run
                 self.revision = event.revision
+                self.experiments[event.run] = event.experiment or self.journal_name
             case RevisionFrozen():
                 self.endpoints |= event.endpoints
                 if isinstance(event.design, Design) and event.design.round:
@@ -147,6 +151,7 @@ class Ledger(Struct):
                 self.endpoints[event.digest] = event.endpoint
             case JournalCreated():
                 self.journal_id = event.id
+                self.journal_name = event.name
             case _:
                 pass
         return None

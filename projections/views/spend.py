@@ -37,6 +37,15 @@ def _days(ledger: Ledger) -> Iterable[str]:
     return [_date(entry.at // DAY_MS) for entry in ledger.entries.values()]
 
 
+def _months(ledger: Ledger) -> Iterable[str]:
+    return [day.rpartition("-")[0] for day in _days(ledger)]
+
+
+def _experiments(ledger: Ledger) -> Iterable[str]:
+    names = ledger.experiments
+    return [names.get(entry.run, ledger.journal_name) for entry in ledger.entries.values()]
+
+
 def _models(ledger: Ledger) -> Iterable[str]:
     return [ledger.endpoints[entry.endpoint].model for entry in ledger.entries.values()]
 
@@ -70,6 +79,8 @@ DIMENSIONS: dict[str, Dimension] = {
     "retry": _field("retry"),
     "attempt": _attempt_ids,
     "batched": _batched,
+    "experiment": _experiments,
+    "month": _months,
 }
 
 
@@ -127,21 +138,32 @@ class Group(Totals, frozen=True, kw_only=True):
     retry: bool | UnsetType = UNSET
     attempt: str | UnsetType = UNSET
     batched: bool | UnsetType = UNSET
+    experiment: str | UnsetType = UNSET
+    month: str | UnsetType = UNSET
 
 
 class Spend(Totals, frozen=True, kw_only=True):
     by: list[str]
     groups: list[Group]
+    since: str | UnsetType = UNSET
+    """With `until`, the first and the last day that were asked for."""
+    until: str | UnsetType = UNSET
 
 
 def spend(records: Iterable[Record], by: Sequence[str] = DEFAULT_GROUPING) -> Spend:
+    ledger, unmetered = fold_spending(records)
+    return spend_of(ledger, by, unmetered)
+
+
+def fold_spending(records: Iterable[Record]) -> tuple[Ledger, list[str]]:
+    """The ledger, and the names of the arms and graders whose spending is not on it."""
     ledger = Ledger()
     own_code = OwnCode()
     for record in records:
         ledger.apply(record)
         if handler := OwnCode.HANDLERS.get(type(record.event)):
             handler(own_code, record.event, EventContext(record, ledger))
-    return spend_of(ledger, by, own_code.names())
+    return ledger, own_code.names()
 
 
 def spend_of(
@@ -169,7 +191,7 @@ def _groups(ledger: Ledger, by: Sequence[str], unmetered: Sequence[str]) -> list
         members[key].append(entry)
 
     groups: list[Group] = []
-    for key in sorted(members, key=_none_last):
+    for key in sorted(members, key=none_last):
         totals = total(ledger, members[key], _among_callers(unmetered, members[key]))
         dimensions = dict(zip(by, key, strict=True))
         groups.append(Group(**asdict(totals), **dimensions))
@@ -183,7 +205,7 @@ def _among_callers(names: Sequence[str], entries: Sequence[Entry]) -> list[str]:
     return [name for name in names if name in callers]
 
 
-def _none_last(key: tuple[Any, ...]) -> list[tuple[bool, Any]]:
+def none_last(key: tuple[Any, ...]) -> list[tuple[bool, Any]]:
     return [(value is None, value) for value in key]
 
 

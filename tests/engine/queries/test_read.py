@@ -2,7 +2,8 @@ import pytest
 
 from evalledger.engine.errors import InputError
 from evalledger.engine.paying.appender import Appender
-from evalledger.engine.queries.read import read_report, read_spend, snapshot
+from evalledger.engine.queries.read import read_report, snapshot
+from evalledger.engine.queries.spending import read_spend
 from evalledger.journal.design import FrozenEndpoint
 from evalledger.journal.events import AttemptStarted, Purpose, RevisionFrozen, RunStarted
 

@@ -65,6 +65,8 @@ GROUPINGS = {
     "run": {1: 3, 2: 4, 3: 8},
     "revision": {1: 7, 2: 8},
     "outcome": {"settled": 15},
+    "experiment": {"trial": 15},
+    "month": {"2026-01": 3, "2026-02": 12},
     "day": {"2026-01-01": 3, "2026-02-03": 12},
     "retry": {False: 7, True: 8},
     "batched": {False: 15},

@@ -1,0 +1,88 @@
+"""spend."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from .. import output
+from ..exits import Exit
+from ..options import at_option, target_options
+from .results import print_result
+
+if TYPE_CHECKING:
+    from ...engine.queries.folder_spend import FolderSpend
+    from ...projections.views.spend import Spend
+
+
+@click.command()
+@target_options
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="A,B",
+    help="Group by experiment, month, day, role, model, arm, grader, case, run, revision, "
+    "outcome, retry, batched or attempt.",
+)
+@click.option("--since", metavar="DATE", help="From this day or month on, as 2026-03. In UTC.")
+@click.option("--until", metavar="DATE", help="To the end of this day or month, as 2026-03-31.")
+@at_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+def spend(
+    target: Path,
+    journal: Path | None,
+    as_json: bool,
+    by: tuple[str, ...],
+    since: str | None,
+    until: str | None,
+    at: int | None,
+    as_csv: bool,
+) -> None:
+    """Show the ledger of an experiment, or of a folder of them."""
+    from ...engine.queries.folder_spend import FolderSpend
+    from ...engine.queries.spending import read_spend
+
+    if as_csv and as_json:
+        raise click.UsageError("Give --csv or --json, not both.")
+    # Names may be parted by commas or spaces, or each have a --by of its own.
+    names = " ".join(by).replace(",", " ").lower().split()
+    found = read_spend(target, by=names or None, at=at, journal=journal, since=since, until=until)
+    if isinstance(found, FolderSpend):
+        _print_folder(found, as_json, as_csv)
+        exit_if_any_unreadable(found.unreadable)
+    else:
+        _print_ledger(found, as_json, as_csv)
+
+
+def _print_ledger(found: "Spend", as_json: bool, as_csv: bool) -> None:
+    if as_csv:
+        from ..render.spreadsheet import spend_csv
+
+        output.write_all(spend_csv(found))
+    else:
+        from ..render.spend import spend_blocks
+
+        print_result(found, spend_blocks, as_json)
+
+
+def _print_folder(found: "FolderSpend", as_json: bool, as_csv: bool) -> None:
+    from ..render.folder_spend import folder_spend_blocks, notes_beside_csv
+    from ..render.spreadsheet import folder_spend_csv
+
+    if as_csv:
+        output.write_all(folder_spend_csv(found, found.simulated_total))
+        for note in notes_beside_csv(found):
+            output.note(note)
+    else:
+        print_result(found, folder_spend_blocks, as_json)
+
+
+def exit_if_any_unreadable(problems: Sequence[str]) -> None:
+    if not problems:
+        return
+    for problem in problems:
+        output.note(problem)
+    output.note("The total leaves out what could not be read.")
+    sys.exit(Exit.BAD_JOURNAL)
