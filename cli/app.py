@@ -10,7 +10,7 @@ import click
 from ..engine.errors import InputError
 from ..journal.errors import JournalError
 from . import output
-from .commands import auditing, cancelling, metering, querying, running, setup
+from .commands import auditing, cancelling, metering, querying, running, settling, setup
 from .exits import Exit
 from .options import logging_options
 from .streams import surviving_closed_streams
@@ -63,6 +63,6 @@ def main() -> None:
     """
 
 
-for _module in (running, cancelling, metering, querying, auditing, setup):
+for _module in (running, cancelling, metering, querying, auditing, settling, setup):
     for _command in _module.COMMANDS:
         main.add_command(_command)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from ...engine.errors import InputError
-from ...engine.queries.locations import find_journal
+from ...engine.queries.locations import find_any_journal, find_journal
 from ...journal import store
 from ...journal.errors import JournalError
 from ...journal.store import Journal
@@ -39,7 +39,7 @@ def verify(target: Path, journal: Path | None, as_json: bool, head: str | None) 
                 "--head: give a hash that `evalledger verify` printed, "
                 "or its first 12 digits or more."
             )
-    with Journal(find_journal(target, journal)) as opened:
+    with Journal(find_any_journal(target, journal)) as opened:
         found = verifying.verify(opened, head)
     print_result(found, verification_blocks, as_json)
     sys.exit(Exit.DONE if found.ok else Exit.BAD_JOURNAL)
@@ -86,7 +86,7 @@ def export(target: Path, journal: Path | None, as_json: bool, path: Path, salvag
     """Write the journal as JSON Lines."""
     from ...journal import portable
 
-    folder = find_journal(target, journal)
+    folder = find_any_journal(target, journal)
     if not salvage:
         with Journal(folder) as opened:
             output.save(path, (line + b"\n" for line in portable.export(opened)))

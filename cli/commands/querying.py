@@ -35,11 +35,16 @@ def list_(folder: Path, as_json: bool) -> None:
 @target_options
 def status(target: Path, journal: Path | None, as_json: bool) -> None:
     """Show state, progress and what is left of the limits."""
+    from ...engine.queries.budgets import budget_named, status_of_budget, with_its_budget
     from ...engine.queries.read import snapshot, status_of
+    from ..render.shared_budget import budget_status_blocks
     from ..render.status import status_blocks
 
+    if budget := budget_named(target, journal):
+        print_result(status_of_budget(budget), budget_status_blocks, as_json)
+        return
     with snapshot(target, journal) as seen:
-        found = status_of(seen)
+        found = with_its_budget(status_of(seen), seen.state, seen.journal.folder)
     print_result(found, status_blocks, as_json)
 
 
@@ -74,7 +79,7 @@ def log(
     **filters: Any,
 ) -> None:
     """Print events, one a line."""
-    from ...engine.queries.locations import find_journal
+    from ...engine.queries.locations import find_any_journal
     from ...projections.views.log import EVENT_TYPES
     from .log_output import EventFilter, print_log
 
@@ -82,7 +87,7 @@ def log(
         if name not in EVENT_TYPES:
             raise InputError(f'--type: there is no event "{name}". {suggest(name, EVENT_TYPES)}')
     given = {field: values for field, values in filters.items() if values}
-    folder = find_journal(target, journal)
+    folder = find_any_journal(target, journal)
     print_log(folder, EventFilter(since, given), last=last, follow=follow, as_json=as_json)
 
 

@@ -14,6 +14,7 @@ from .results import print_result
 
 if TYPE_CHECKING:
     from ...engine.queries.folder_spend import FolderSpend
+    from ...projections.views.shared_budget import BudgetSpend
     from ...projections.views.spend import Spend
 
 
@@ -40,14 +41,20 @@ def spend(
     at: int | None,
     as_csv: bool,
 ) -> None:
-    """Show the ledger of an experiment, or of a folder of them."""
+    """Show the ledger of an experiment, a folder of them or a budget."""
+    from ...engine.queries.budgets import budget_named
     from ...engine.queries.folder_spend import FolderSpend
-    from ...engine.queries.spending import read_spend
+    from ...engine.queries.spending import read_budget_spend, read_spend
 
     if as_csv and as_json:
         raise click.UsageError("Give --csv or --json, not both.")
     # Names may be parted by commas or spaces, or each have a --by of its own.
     names = " ".join(by).replace(",", " ").lower().split()
+    if budget := budget_named(target, journal):
+        if at is not None:
+            raise click.UsageError("A budget's spend takes --until DATE, and not --at.")
+        _print_budget(read_budget_spend(budget, names, since, until), as_json, as_csv)
+        return
     found = read_spend(target, by=names or None, at=at, journal=journal, since=since, until=until)
     if isinstance(found, FolderSpend):
         _print_folder(found, as_json, as_csv)
@@ -65,6 +72,15 @@ def _print_ledger(found: "Spend", as_json: bool, as_csv: bool) -> None:
         from ..render.spend import spend_blocks
 
         print_result(found, spend_blocks, as_json)
+
+
+def _print_budget(found: "BudgetSpend", as_json: bool, as_csv: bool) -> None:
+    from ..render.shared_budget import budget_spend_blocks, budget_spend_csv
+
+    if as_csv:
+        output.write_all(budget_spend_csv(found))
+    else:
+        print_result(found, budget_spend_blocks, as_json)
 
 
 def _print_folder(found: "FolderSpend", as_json: bool, as_csv: bool) -> None:

@@ -23,6 +23,8 @@ def verification_blocks(found: "Verification") -> list[Block]:
         counted(found.costs, "cost"),
         counted(found.units, "unit"),
     ]
+    if found.grants:
+        checked[1:] = [counted(found.grants, "grant")]
     summary = f"checked {', '.join(checked)}"
     if found.ok:
         blocks.append(Paragraph(summary, "good", lead="OK"))

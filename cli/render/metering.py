@@ -9,6 +9,7 @@ from ...journal.money import dollars, to_pico
 from ...projections.formatting import counted
 from . import words
 from .blocks import Block, Paragraph
+from .shared_budget import room_left
 
 if TYPE_CHECKING:
     from ...engine.meter.summary import Summary
@@ -45,7 +46,7 @@ def _cost(summary: "Summary") -> str:
 
 def _left(summary: "Summary") -> str:
     spent = summary.spent
-    if not spent.left:
+    if not spent.left and not summary.shared:
         total = dollars(spent.whole_journal)
         if spent.whole_journal_has_unknown:
             total = f"up to {total}, as some costs are unknown"
@@ -56,6 +57,8 @@ def _left(summary: "Summary") -> str:
         sentences.append(
             f"{dollars(_whole_cents(left))} of {dollars(limit.value)} is left under {name}."
         )
+    if summary.shared:
+        sentences.append(f"{room_left(summary.shared)}.")
     return " ".join(sentences)
 
 

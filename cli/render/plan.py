@@ -10,6 +10,7 @@ from ...journal.money import dollars
 from ...projections.formatting import counted
 from . import words
 from .blocks import GAP, Block, Paragraph, TextTable
+from .shared_budget import room_left
 
 _NOT_LOOKED_UP = ("file", "simulated", "unpriced", "metered")
 
@@ -76,12 +77,14 @@ def _notes(plan: Plan) -> Iterator[Paragraph]:
         yield Paragraph(sources, "quiet", lead="prices")
 
     limits = [f"{name.removeprefix('limits.')} {value}" for name, value in plan.limits.items()]
-    text = ", ".join(limits) or "none"
+    text = ", ".join(limits) or ("none of its own" if plan.shared else "none")
     if spent := plan.spent_usd - plan.held_usd:
         text += f"; {dollars(spent)} is spent"
     if plan.held_usd:
         text += f"; {dollars(plan.held_usd)} is held"
     yield Paragraph(text, "quiet", lead="limits")
+    if plan.shared:
+        yield Paragraph(room_left(plan.shared), "quiet", lead="shared")
 
 
 def _batch_notes(batches: BatchPlan) -> Iterator[Paragraph]:

@@ -10,6 +10,7 @@ from . import words
 from .batches import open_batch_blocks
 from .blocks import GAP, Block, Paragraph, TextTable
 from .early_stopping import stopping_paragraphs
+from .shared_budget import budget_in_status
 
 
 def status_blocks(status: Status) -> list[Block]:
@@ -24,6 +25,8 @@ def status_blocks(status: Status) -> list[Block]:
     if status.limits:
         blocks += [GAP, _limits_table(status.limits, bool(status.spend.unmetered))]
     blocks += [GAP, Paragraph(words.spent(status.spend), "title", lead="spent")]
+    if status.shared:
+        blocks += budget_in_status(status.shared)
     return blocks + words.warning_paragraphs(status.warnings)
 
 

@@ -21,6 +21,7 @@ from ...projections.folds.texts import Texts
 from ...projections.formatting import Notice, counted
 from ..errors import InputError
 from ..paying.appender import Appender
+from ..paying.sharing.settling import settle_all
 from .export_models import ModelNames
 from .export_scope import Scope, scope_of
 from .export_totals import CUT_SHORT, WHOSE_MODEL, compare_totals
@@ -40,6 +41,7 @@ def reconcile(folder: Path, export: Path, settle: bool, columns: dict[str, str])
     with Appender(folder) as appender:
         reconciler = _compare(appender.state, appender.texts, export, read, columns)
         appender.commit(*reconciler.corrections)
+        settle_all(appender.state, appender.written)
         reconciler.result.settled = len(reconciler.corrections)
         return reconciler.result
 

@@ -4,8 +4,8 @@ The hash chain shows that no event was changed by accident, but anyone can edit 
 the chain again. So `verify` replays the journal from the start, and works out again whatever the
 engine worked out, from the state as it stood just before each event:
 
-    AttemptStarted     Its call had no reply yet, and its hold fitted every limit. What its request
-                       leaves out as excerpts is in earlier ones.
+    AttemptStarted     Its call had no reply yet, and its hold fitted every limit and its run's
+                       allowance. What its request leaves out as excerpts is in earlier ones.
     EndpointFrozen     It changes no endpoint that was frozen before.
     AttemptCompleted   Its outcome, cost, usage and reply follow from the raw exchange and the
                        frozen prices.
@@ -57,6 +57,7 @@ from ...projections.folds.texts import Texts, as_text
 from ..providers.completion import complete
 from .first_edition import complete_as_first_edition
 from .verifying_batches import batch_problems, item_problems, result_problems, twin_problems
+from .verifying_budgets import BudgetAuditor, allowance_problems
 from .verifying_cosines import cosine_problems
 from .verifying_excerpts import ExcerptAuditor
 from .verifying_stops import stop_problems
@@ -86,6 +87,8 @@ class Verification(Struct, kw_only=True):
     admissions: int = 0
     costs: int = 0
     units: int = 0
+    grants: int = 0
+    """Of allowances, in a shared budget's journal."""
     given_head_at: int | None = None
     """The position of the hash given with --head."""
     problems: list[str] = []
@@ -96,8 +99,10 @@ def verify(journal: Journal, head: str | None = None) -> Verification:
     """Raises JournalError if the chain is broken. `head` must be the hash of some event in it."""
     result = Verification()
     auditor = _Auditor(journal, result)
+    budget_auditor = BudgetAuditor()
+    is_budget = journal.is_budget
     for record in journal.records():
-        problems = auditor.check(record)
+        problems = budget_auditor.check(record) if is_budget else auditor.check(record)
         if len(result.problems) < _MOST_PROBLEMS:
             result.problems += [f"event {record.position}: {problem}" for problem in problems]
         result.head = record.hash
@@ -108,6 +113,7 @@ def verify(journal: Journal, head: str | None = None) -> Verification:
         result.problems.append(
             f"no event has the hash {head}: the journal was cut short, rewritten, or is another"
         )
+    result.grants = budget_auditor.grants
     result.misread_costs = auditor.misread_costs()
     result.ok = not result.problems
     return result
@@ -158,6 +164,7 @@ class _Auditor:
             case AttemptStarted():
                 self._counts.admissions += 1
                 yield from self._admission(event)
+                yield from allowance_problems(self._state, event, record.at)
                 yield from item_problems(self._state, event)
                 yield from self._excerpts.problems(record.position, event)
             case EndpointFrozen():

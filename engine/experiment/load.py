@@ -17,6 +17,7 @@ from ..files.numbers import number
 from ..files.text import read_decoded
 from ..files.typed import convert
 from ..files.yaml_file import YamlFile
+from .budget_file import is_budget
 from .encoding_notices import encoding_notices
 from .grids import with_grids_expanded
 from .rules.graders import validate_rubric
@@ -60,6 +61,17 @@ class Experiment(Struct, frozen=True):
         """The top of the file."""
         return Place(self.file)
 
+    def budget_file(self) -> Path | None:
+        """That of `limits.shared`. Raises InputError if it is not there."""
+        shared = self.settings.limits.shared
+        if shared is None:
+            return None
+        keys = ("limits", "shared")
+        path = beside(self.file, keys, shared)
+        if not path.is_file():
+            raise self.error(keys, f"{path} is not a file. Name the budget's, such as team.yaml.")
+        return path
+
     def error(self, place: KeyPath, message: str) -> InputError:
         return self.file.error(place, message)
 
@@ -82,6 +94,7 @@ class Loader:
 
     def experiment(self, path: Path) -> Experiment:
         file = with_grids_expanded(self._yaml_file(path))
+        _refuse_budgets_file(file)
         _refuse_promptfoos_file(file)
         _refuse_turns_as_prompt(file)
         settings = convert(_without_inline_cases(file), Settings)
@@ -159,6 +172,15 @@ class Loader:
         for notice in encoding_notices(path, encoding):
             if notice not in self.notices:  # Several arms may share a file.
                 self.notices.append(notice)
+
+
+def _refuse_budgets_file(file: YamlFile) -> None:
+    if is_budget(file):
+        raise file.error(
+            (),
+            "this is a shared budget, and cannot be run. Name it in an experiment, with  "
+            f"limits: {{shared: {file.path.name}}}",
+        )
 
 
 def _refuse_promptfoos_file(file: YamlFile) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import socket
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from decimal import Decimal
 from pathlib import Path
 
@@ -17,11 +17,12 @@ from ...journal.events import AttemptCompleted, Purpose
 from ...projections.formatting import counted
 from ..endpoints.network import load_http
 from ..endpoints.secrets import Secrets
-from ..errors import Place
+from ..errors import InputError, Place
 from ..experiment.load import dollars_given, limits_of, load
 from ..experiment.settings import LimitsSettings, Settings
 from ..paying.appender import Appender
 from ..paying.paid_path import PaidPath
+from ..queries.budgets import BudgetPlace, status_for_run, status_of_budget
 from .booking import Booking, Terms, Wording
 from .environment import read_variables, require_other_upstreams
 from .program import (
@@ -63,10 +64,13 @@ class Launch:
             find_program(command[0])
         settings = Settings()
         place = Place()
+        self._budget: BudgetPlace | None = None
         if flags.file:
             experiment = load(flags.file)
             settings = experiment.settings
             place = experiment.place
+            if not flags.offline and (budget_file := experiment.budget_file()):
+                self._budget = BudgetPlace.of(budget_file)
         self._descriptors = given_descriptors()
         self._limits = _with_flags(settings.limits, flags)
         self._variables = read_variables(Path.cwd())
@@ -88,12 +92,14 @@ class Launch:
             try:
                 journal = stack.enter_context(Appender(self._flags.journal))
                 listener = stack.enter_context(listening_socket(self._flags.port))
+                if self._budget:
+                    status_for_run(self._budget, journal.state, self._flags.journal)
                 journal.create(self._flags.journal.resolve().name)
             except LockedError:
                 raise JournalError(
                     f"{self._flags.journal}: another meter or run is using this journal. Give each "
-                    "its own with --journal, or put several programs under one meter. One budget "
-                    "over several journals (limits.shared) is not available yet."
+                    "its own with --journal, or put several programs under one meter. For one "
+                    "budget over several journals, set limits.shared in each one's --file."
                 ) from None
             return asyncio.run(self._run(journal, listener, on_ready))
 
@@ -112,6 +118,7 @@ class Launch:
             concurrency=_MOST_OPEN_CALLS,
             warn_only=self._limits.on_exceed == "warn",
             offline=self._flags.offline,
+            budget=self._budget,
         )
 
         def forget(completion: AttemptCompleted) -> None:
@@ -128,7 +135,12 @@ class Launch:
                 client.booking = None
                 await self._let_open_calls_settle(booking)
                 await paid_path.end(paid_path.reason_for_pause() if booking.refusal else None)
-        return summary_of(state, booking, meter.wrong_keys, exit_code)
+        summary = summary_of(state, booking, meter.wrong_keys, exit_code)
+        if self._budget:
+            # The run has said so already if the budget cannot be read.
+            with suppress(InputError, JournalError):
+                return replace(summary, shared=status_of_budget(self._budget))
+        return summary
 
     def _terms(self) -> Terms:
         flags = self._flags

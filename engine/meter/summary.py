@@ -7,6 +7,7 @@ from msgspec import Struct
 from ...projections.folds.state import State
 from ...projections.formatting import Notice, counted
 from ...projections.views.last_run import LastRun, about_last_run, last_run
+from ...projections.views.shared_budget import BudgetStatus
 from .booking import Booking, Tally, Wording
 
 _MOST_REFUSALS_SHOWN = 5
@@ -21,6 +22,7 @@ class Summary(Struct, frozen=True):
     tally: Tally
     wording: Wording
     warnings: list[Notice]
+    shared: BudgetStatus | None = None
 
 
 def summary_of(state: State, booking: Booking, wrong_keys: int, exit_code: int) -> Summary:

@@ -100,7 +100,7 @@ class BudgetAdmission:
             if not has_open_attempts:
                 self._say_that_it_waits(share, now() - began)
                 if share.spare() > 0:
-                    await self._guarded(share.hand_back(keep=0))
+                    await self._guarded(share.hand_back(keep="nothing"))
             if denial.from_others:
                 share.ask_others_to_hand_back()
             with suppress(TimeoutError):
@@ -130,7 +130,7 @@ class BudgetAdmission:
     async def _refusal(self, share: Share, what: str, usd: int) -> RunPaused:
         """Worded once, since the whole budget is read for it, and a batch may have many items."""
         if what not in self._refusals:
-            await self._guarded(share.hand_back(keep=share.reserved()))
+            await self._guarded(share.hand_back(keep="reserved"))
             status = await self._guarded(share.status())
             self._refusals[what] = RunPaused(SHARED.name, no_room(status, what, usd))
         return self._refusals[what]

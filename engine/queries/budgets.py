@@ -3,8 +3,10 @@
 import os
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...journal import leases, store
 from ...journal.errors import JournalError
@@ -13,10 +15,14 @@ from ...journal.store import Journal
 from ...projections.folds.allowances import Membership, utc_day
 from ...projections.folds.shared_budget import SharedBudget
 from ...projections.folds.state import State
+from ...projections.formatting import Notice
 from ...projections.views.shared_budget import BudgetStatus, Circumstances, budget_status
 from ..errors import InputError
 from .experiment_files import is_experiment, shown
 from .folders import BUDGET_SUFFIX, budget_journal_for
+
+if TYPE_CHECKING:
+    from ...projections.views.status import Status
 
 _LONGEST_BUDGET_FILE = 4096
 
@@ -59,7 +65,7 @@ def budget_named(target: Path, journal: Path | None = None) -> BudgetPlace | Non
 
 
 def _budget_in(folder: Path) -> BudgetPlace | None:
-    if not store.exists(folder):
+    if not (os.access(folder, os.X_OK) and store.exists(folder)):
         return None
     with Journal(folder) as journal:
         if not journal.is_budget:
@@ -130,7 +136,25 @@ def status_for_run(place: BudgetPlace, state: State, journal: Path) -> BudgetSta
     return budget_status(budget, seen)
 
 
+def with_its_budget(found: "Status", state: State, journal: Path) -> "Status":
+    """An experiment's status, with the budget that it was last run under."""
+    joined = state.allowances.named
+    if joined is None:
+        return found
+    place = BudgetPlace.of(journal.resolve() / joined.file)
+    try:
+        return replace(found, shared=status_for_run(place, state, journal))
+    except (InputError, JournalError) as error:
+        notice = Notice("budget_unreadable", f"Its shared budget cannot be read. {error}")
+        return replace(found, warnings=[*found.warnings, notice])
+
+
 def require_intact(place: BudgetPlace, budget: SharedBudget, state: State, journal: Path) -> None:
+    namesake = place.file.with_name(budget.name or place.file.name)
+    if namesake.is_file() and not namesake.samefile(place.file):
+        raise InputError(
+            f"{place.name}: its journal is that of the budget {shown(namesake)}. Rename one file."
+        )
     for run, membership in state.allowances.by_run.items():
         grant = membership.granted_at
         if grant is None:

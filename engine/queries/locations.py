@@ -4,10 +4,11 @@ from pathlib import Path
 
 from ...journal import store
 from ..errors import InputError
+from .budgets import budget_named
 from .folders import StrPath, journal_for
 from .searching import journals_under
 
-__all__ = ["StrPath", "find_journal", "journal_for", "journals_under"]
+__all__ = ["StrPath", "find_any_journal", "find_journal", "journal_for", "journals_under"]
 
 
 def find_journal(target: StrPath, journal: StrPath | None = None) -> Path:
@@ -20,7 +21,22 @@ def find_journal(target: StrPath, journal: StrPath | None = None) -> Path:
     return folder
 
 
+def find_any_journal(target: Path, journal: Path | None = None) -> Path:
+    """For the commands that also work on a shared budget."""
+    place = budget_named(target) if journal is None and not target.is_dir() else None
+    if place is None:
+        return find_journal(target, journal)
+    if not store.exists(place.folder):
+        raise InputError(f"{target}: no run has used this budget, so it has no journal.")
+    return place.folder
+
+
 def _why_no_journal(target: Path, folder: Path) -> str:
+    if budget_named(target):
+        return (
+            f"{target}: this is a shared budget, and not an experiment. "
+            "status, spend, settle, log, verify and export work on it."
+        )
     if target.is_dir():
         return (
             f"{folder}: this folder is not a journal. `evalledger list {target}` shows those in it."

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from ...journal import store
 from ...journal.store import Journal
+from ...projections.views import shared_budget
 from ...projections.views.period import Period, WorkInPeriod
 from ...projections.views.spend import DEFAULT_GROUPING, DIMENSIONS, Spend, fold_spending, spend_of
 from ..errors import InputError, suggest
+from .budgets import BudgetPlace, read_budget
 from .folder_spend import FolderSpend, spend_under
 from .locations import StrPath, find_journal
 from .periods import period_of
@@ -48,6 +50,21 @@ def read_spend(
         ledger, unmetered = fold_spending(work.watching(records))
     found = spend_of(period.part_of(ledger), dimensions, unmetered if work.was_seen else ())
     return period.noted_in(found)
+
+
+def read_budget_spend(
+    place: BudgetPlace, by: Sequence[str], since: str | None, until: str | None
+) -> shared_budget.BudgetSpend:
+    for name in by:
+        if name not in shared_budget.DIMENSIONS:
+            raise InputError(
+                f'--by: a budget\'s spend cannot be grouped by "{name}", only by '
+                f"{', '.join(shared_budget.DIMENSIONS)}. `evalledger spend DIR` has the rest."
+            )
+    dimensions = list(dict.fromkeys(by or _GROUPING_OF_A_FOLDER))
+    period = period_of(since, until)
+    budget, seen = read_budget(place)
+    return shared_budget.budget_spend(budget, seen, dimensions, period)
 
 
 def _is_plain_folder(path: Path) -> bool:

@@ -28,6 +28,7 @@ from ..paying.appender import Appender
 from ..paying.batches.booking import giving_up
 from ..paying.batches.finding import Finding
 from ..paying.batches.services import model_that_reaches
+from ..paying.sharing.settling import settle_all
 from ..work.catalog import Catalog
 
 Outcome = Literal["cancelling", "ended", "not_running", "abandoned", "failed"]
@@ -69,6 +70,7 @@ def abandon(folder: Path, names: Sequence[str]) -> Cancellation:
                 continue
             appender.commit(*giving_up(state, batch, "it was abandoned"))
             abandoned.append(Cancelled(batch.name, model, "abandoned"))
+        settle_all(state, appender.written)
     return Cancellation(abandoned)
 
 

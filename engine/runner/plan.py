@@ -13,6 +13,7 @@ from ...journal.limits import Limit
 from ...journal.money import Usd, sum_if_known, to_usd
 from ...projections.folds.budget import describe
 from ...projections.formatting import Notice, counted
+from ...projections.views.shared_budget import BudgetStatus
 from ..endpoints.endpoint import Endpoint
 from ..paying.admission import require_price
 from ..paying.planned_call import PlannedCall
@@ -61,6 +62,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     batches: BatchPlan | None = None
     held_usd: Usd = to_usd(0)
     """The part of `spent_usd` that open attempts hold."""
+    shared: BudgetStatus | None = None
     round: str | None = None
 
     @property

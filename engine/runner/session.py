@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ...journal import store
 from ...journal.design import Selection
+from ...journal.limits import SHARED
 from ...journal.store import Journal
 from ...projections.folds.state import replay
 from ...projections.folds.texts import Texts
@@ -20,8 +21,10 @@ from ..endpoints.secrets import Secrets
 from ..errors import InputError
 from ..experiment.load import Experiment, dollars_given, limits_of
 from ..experiment.rehearsal import rehearsal
+from ..paying.admission import require_price
 from ..paying.appender import Appender, now_ms
 from ..paying.paid_path import PaidPath
+from ..queries.budgets import BudgetPlace, status_for_run
 from ..queries.locations import journal_for
 from ..usercode.executor import Executor, LocalExecutor
 from ..work.answering import Answering
@@ -31,6 +34,7 @@ from ..work.catalog import Catalog
 from ..work.context import History
 from ..work.own_spending import known_to_be_unmetered
 from ..work.workload import Workload
+from .budget_plan import budget_notices
 from .case_secrets import check_cases
 from .early_stopping import StoppingPlan, in_full
 from .flags import Flags
@@ -64,6 +68,9 @@ class Session:
         self.folder = journal_for(experiment.path, flags.get("journal"), simulate).absolute()
         limit_usd = dollars_given("--limit-usd", flags.get("limit_usd"))
         self.limits = limits_of(self._settings.limits, limit_usd)
+        budget_file = None if simulate or self._offline else experiment.budget_file()
+        self._budget = BudgetPlace.of(budget_file) if budget_file else None
+        self._all_limits = (*self.limits, SHARED) if self._budget else self.limits
         self._warn_only = self._settings.limits.on_exceed == "warn"
         self.scheduler: Scheduler | None = None
         """Set once the run has begun."""
@@ -75,6 +82,8 @@ class Session:
                 require_no_real_work(self.state, self.folder)
             self._meter = self._meter_for(experiment)
             self._make_plan()
+            if self._budget:
+                self._add_budget_to_plan(self._budget)
             self.progress = RunProgress(self.state, self.plan.calls, bool(self._unmetered))
             if write and not self._offline:
                 for endpoint in self._planner.endpoints:
@@ -91,7 +100,7 @@ class Session:
     def bounded(self) -> bool:
         """Whether some limit governs every call that is owed."""
         roles = {role for role, calls in self.plan.calls.items() if calls}
-        if not roles:
+        if not roles or self._budget:
             return True
         if roles == {"panel"}:
             return bool(self.limits)
@@ -111,7 +120,7 @@ class Session:
                     self._stopping.source(paid_path) if self._stopping else self._tasks,
                     executor,
                     most_tasks=self._settings.concurrency,
-                    limits_are_near=self._planner.limits_are_near,
+                    limits_are_near=self._planner.limits_are_near or self._budget is not None,
                     prepare=self._meter.start_programs if self._meter else None,
                     batching=self._batching,
                 )
@@ -149,6 +158,7 @@ class Session:
             warn_only=self._warn_only,
             offline=self._offline,
             waits_for_batches=not self._flags.get("no_wait", False),
+            budget=self._budget,
         )
 
     def _open_journal(self, cleanup: ExitStack, write: bool) -> History:
@@ -162,7 +172,7 @@ class Session:
 
     def _make_plan(self) -> None:
         self._catalog = Catalog(self._experiment, self._secrets, self.state.revisions)
-        self._batching = Batching(self._catalog, self.limits, self._flags.get("batch", False))
+        self._batching = Batching(self._catalog, self._all_limits, self._flags.get("batch", False))
         self._history = replace(self._history, batching=self._batching)
         self._workload = self._build_workload()
         self._secrets.protect_named_in(self._workload.included)
@@ -200,6 +210,13 @@ class Session:
         self.plan = replace(self.plan, round=self.round)
         if self._stopping:
             self.plan = replace(self.plan, early_stopping=self._stopping.outlook())
+
+    def _add_budget_to_plan(self, budget: BudgetPlace) -> None:
+        for endpoint in self._planner.endpoints:
+            require_price(endpoint, "arm", [SHARED])
+        status = status_for_run(budget, self.state, self.folder)
+        self.plan = replace(self.plan, shared=status)
+        self.plan.warnings.extend(budget_notices(status, self.plan, self._unmetered))
 
     def _build_workload(self) -> Workload:
         flags = self._flags

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
+from datetime import date
 from typing import Any
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from ...journal.events import BudgetSet, MemberJoined, Per
 from ...journal.money import Usd, to_usd
 from ..folds.allowances import UNUSED
 from ..folds.shared_budget import Member, SharedBudget, period_of
+from .period import Period
 
 DIMENSIONS = ("experiment", "month", "day", "run")
 
@@ -112,10 +114,11 @@ def budget_spend(
     budget: SharedBudget,
     seen: Circumstances,
     by: Sequence[str],
-    includes: Callable[[str], bool],
+    period: Period,
 ) -> BudgetSpend:
-    """`includes` says which days count."""
-    rows = [row for row in _rows(budget, seen) if includes(row.day)]
+    first = (period.since or date.min).isoformat()
+    last = (period.until or date.max).isoformat()
+    rows = [row for row in _rows(budget, seen) if first <= row.day <= last]
     return BudgetSpend(
         budget=seen.name, by=list(by), groups=_groups(rows, by, seen), total=_use(rows)
     )

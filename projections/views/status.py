@@ -20,6 +20,7 @@ from ..grades.panel import panel_comparisons
 from ..grades.table import GradeTable
 from .early_stopping import EarlyStopping, early_stopping
 from .open_batches import OpenBatchView, open_batches
+from .shared_budget import BudgetStatus
 from .spend import Totals, total
 
 
@@ -56,6 +57,8 @@ class Status(Struct, frozen=True, kw_only=True):
     early_stopping: EarlyStopping | None = None
     batches: list[OpenBatchView] = []
     """Those that are open."""
+    shared: BudgetStatus | None = None
+    """It is read from the budget's own journal."""
 
 
 Causes = Iterator[Cause | None]

@@ -37,3 +37,4 @@ class LimitsSettings(TimedCapsSettings, frozen=True, kw_only=True):
     on_exceed: Literal["stop", "warn"] = "stop"
     per_run: TimedCapsSettings = TimedCapsSettings()
     panel: PanelCapsSettings = PanelCapsSettings()
+    shared: str | None = None

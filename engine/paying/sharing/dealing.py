@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ....journal import leases
+from ....journal.errors import JournalError
 from ....journal.events import (
     AllowanceGranted,
     BudgetSet,
@@ -117,6 +118,8 @@ class Dealer:
 
     def _report(self, budget: SharedBudget, use: UseReported) -> None:
         member = budget.members[self.member]
+        if member.left:
+            raise JournalError(f"{self.place.name}: this run's allowance has been written off.")
         changed = {day: used for day, used in use.days.items() if member.days.get(day) != used}
         if changed or use.allowance < member.allowance or use.in_flight != member.in_flight:
             self.book.append(replace(use, days=changed))

@@ -7,7 +7,7 @@ time, on a thread. Only what is on disk in the run's own journal is ever reporte
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import structlog
 from msgspec.structs import replace
@@ -29,6 +29,7 @@ from .dealing import Dealer, Denied, Granted
 log = structlog.get_logger()
 
 T = TypeVar("T")
+Keep = Literal["all", "reserved", "nothing"]
 
 SECONDS_BETWEEN_ASKS = 0.1
 _SECONDS_BETWEEN_REPORTS = 5.0
@@ -99,6 +100,7 @@ class Share:
             if self.covers(usd):
                 return None
             day = self._today
+            self._drop_earlier_days_allowance()
             if denial := self._denial_that_stands(day, usd):
                 return denial
             answer = await self._ask_budget(await self._use_on_disk(), day, usd)
@@ -109,18 +111,14 @@ class Share:
             self._recorder.append(AllowanceChanged(day, answer.usd, answer.at))
             return None
 
-    async def hand_back(self, keep: int) -> None:
-        """Report, and give up what is spare beyond `keep`."""
+    async def hand_back(self, keep: Keep) -> None:
+        """Report, and give up the rest of what is spare."""
         async with self._one_turn:
-            membership = self._membership
             spare = self.spare()
-            if membership.day != self._today:
-                allowance = 0
-            else:
-                allowance = membership.allowance - max(spare - keep, 0)
-            if allowance < membership.allowance:
-                self._recorder.append(AllowanceChanged(membership.day, allowance))
-                self._last_denial = None
+            self._drop_earlier_days_allowance()
+            kept = {"all": spare, "reserved": self.reserved(), "nothing": 0}[keep]
+            if spare > kept:
+                self._lower_allowance(by=spare - kept)
             use = await self._use_on_disk()
             await self._turn(lambda: self._dealer.report(use))
 
@@ -142,14 +140,14 @@ class Share:
             request = leases.last_request(self.place.folder)
             has_overrun = self.spare() < 0 and self._membership.used(self._today) != used
             is_due = self._loop.time() - reported_at >= _SECONDS_BETWEEN_REPORTS
-            keep = self.reserved()
+            keep: Keep = "reserved"
             if request != self._last_request:
                 self._last_request = request
                 self._gives_way_until = self._loop.time() + _SECONDS_TO_GIVE_WAY
             elif not (is_due or has_overrun):
                 continue
             elif self._membership.used(self._today) != used:
-                keep = self._membership.allowance
+                keep = "all"
             reported_at = self._loop.time()
             used = self._membership.used(self._today)
             await self.hand_back(keep)
@@ -177,6 +175,15 @@ class Share:
     @property
     def _today(self) -> str:
         return utc_day(self.checked_at)
+
+    def _drop_earlier_days_allowance(self) -> None:
+        if self._membership.day != self._today and self._membership.allowance:
+            self._lower_allowance(by=self._membership.allowance)
+
+    def _lower_allowance(self, by: int) -> None:
+        membership = self._membership
+        self._recorder.append(AllowanceChanged(membership.day, membership.allowance - by))
+        self._last_denial = None
 
     def _note_in_lease(self, written: Record) -> None:
         assert self._dealer.lease is not None
