@@ -15,7 +15,7 @@ LAYERS = ["journal", "projections", "engine", "cli"]
 # A part may import only those before it.
 PARTS = {
     "projections": "formatting stats folds grades calibration comparison views",
-    "engine": "errors diagnostics files providers experiment queries endpoints paying usercode "
+    "engine": "errors diagnostics files providers experiment endpoints queries paying usercode "
     "meter work runner audit api",
 }
 

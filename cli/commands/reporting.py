@@ -8,13 +8,18 @@ from .. import output
 from ..options import PATH, at_option, target_options
 from .results import print_result
 
+# It stays text, since a path would not tell ./previous from previous.
+_against_option = click.option(
+    "--against",
+    metavar="OTHER",
+    help="Compare with previous, revision:N, round:NAME or another experiment.",
+)
+
 
 @click.command()
 @target_options
 @at_option
-@click.option(
-    "--against", type=PATH, metavar="OTHER", help="Compare with another experiment on shared cases."
-)
+@_against_option
 @click.option("--by", multiple=True, metavar="COLUMN", help="Slice by a column. Can be repeated.")
 @click.option(
     "--pass-at", multiple=True, type=int, metavar="K", help="Give pass@K. Can be repeated."
@@ -28,7 +33,7 @@ def report(
     journal: Path | None,
     as_json: bool,
     at: int | None,
-    against: Path | None,
+    against: str | None,
     by: tuple[str, ...],
     pass_at: tuple[int, ...],
     **files: Path | None,
@@ -68,20 +73,32 @@ def report(
     metavar="N",
     help="The run whose metered calls to show. With no ID, the default is the last.",
 )
+@_against_option
 def show(
-    target: Path, journal: Path | None, as_json: bool, name: str | None, run: int | None
+    target: Path,
+    journal: Path | None,
+    as_json: bool,
+    name: str | None,
+    run: int | None,
+    against: str | None,
 ) -> None:
     """Show one case, label or attempt in full, or a metered run's calls."""
+    from ...engine.queries.against import compared_with
     from ...engine.queries.read import snapshot
     from ...engine.queries.show import Showing
+    from ..render.case_against import case_against_blocks
     from ..render.details import detail_blocks
     from ..render.transcripts import run_blocks
 
     if name is not None and run is not None:
         raise click.UsageError("Give an ID or --run, not both.")
-    with snapshot(target, journal) as seen:
-        showing = Showing(seen)
+    if name is None and against is not None:
+        raise click.UsageError("--against needs the ID of a case.")
+    with snapshot(target, journal) as seen, compared_with(seen, against) as other:
+        showing = Showing(seen, other)
         if name is None:
             print_result(showing.run(run), run_blocks, as_json)
+        elif other:
+            print_result(showing.compared(name), case_against_blocks, as_json)
         else:
             print_result(showing.named(name), detail_blocks, as_json)

@@ -15,11 +15,13 @@ import structlog
 from ...engine.api import open_session, run_in_new_loop
 from ...engine.diagnostics import configure_logging
 from ...engine.errors import InputError
+from ...engine.queries.against import PREVIOUS, names_earlier_results
 from ...engine.queries.locations import journal_for
 from ...engine.queries.shell import command_line
 from ...engine.runner.flags import Flags
 from ...engine.runner.plan import Plan
 from ...engine.runner.session import Session
+from ...projections.views.against_earlier import SinceEdit, since_edit
 from ...projections.views.report import Report
 from .. import output
 from ..exits import Exit, exit_of
@@ -72,7 +74,8 @@ def run_and_report(file: Path, flags: Flags, ask: WhenToAsk, as_json: bool) -> E
     if not json_logs:
         pause = session.state.runs.all[-1].pause
         settled = session.progress.settled_in_run
-        output.note(ending(report, pause, settled, next_commands(file, flags)))
+        since = None if calibrating else since_edit(session.state)
+        output.note(ending(report, pause, settled, next_commands(file, flags, since), since))
     return exit_of(report, flags.get("split"))
 
 
@@ -133,7 +136,7 @@ async def _watch(session: Session, display: ProgressDisplay, began: float) -> No
             drawn_batches = batches
 
 
-def next_commands(file: Path, flags: Flags) -> NextCommands:
+def next_commands(file: Path, flags: Flags, since: SinceEdit | None = None) -> NextCommands:
     journal = flags.get("journal")
     simulate = flags.get("simulate", False)
     # The file alone leads only to its usual journal.
@@ -147,7 +150,14 @@ def next_commands(file: Path, flags: Flags) -> NextCommands:
         resume=command_line(resume),
         resume_with_same_limit=command_line(resume + same_limit),
         show=command_line(["evalledger", "show", str(target)]),
+        against=_against_flag(since) if since else "",
     )
+
+
+def _against_flag(since: SinceEdit) -> str:
+    if names_earlier_results(PREVIOUS):
+        return f"--against {PREVIOUS}"
+    return f"--against revision:{since.revision}"
 
 
 def _resume_arguments(file: Path, flags: Flags) -> list[str]:

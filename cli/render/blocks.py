@@ -28,5 +28,12 @@ class TextTable(Struct, frozen=True):
     """The index of a column of names. In a terminal, one that is too long gets a line to itself."""
 
 
-Block = Paragraph | TextTable
+class SideBySide(Struct, frozen=True):
+    """Where there is no room for both, the left goes above the right."""
+
+    left: Sequence[Paragraph]
+    right: Sequence[Paragraph]
+
+
+Block = Paragraph | TextTable | SideBySide
 GAP = Paragraph()

@@ -7,8 +7,10 @@ from ...journal.events import RunPaused
 from ...journal.money import Usd, dollars
 from ...projections.folds.batches import CANCELLED
 from ...projections.folds.tries import WAITING
+from ...projections.views.against_earlier import SinceEdit
 from ...projections.views.report import Report
 from . import words
+from .since_edit import case_to_read, change_lines, in_order
 
 _NEEDS_PUTTING_RIGHT = ("account", "config", "provider", "ungradable")
 """The codes of pauses that would only happen again if the run were simply resumed."""
@@ -23,10 +25,16 @@ class NextCommands(Struct, frozen=True, kw_only=True):
     resume_with_same_limit: str
     show: str
     """Without the case."""
+    against: str = ""
+    """The flag that names the results before the edit, if there was one."""
 
 
 def ending(
-    report: Report, pause: RunPaused | None, settled_in_run: Usd, commands: NextCommands
+    report: Report,
+    pause: RunPaused | None,
+    settled_in_run: Usd,
+    commands: NextCommands,
+    since: SinceEdit | None = None,
 ) -> str:
     cost = f"In all: {words.spent(report.spend)}."
     nothing_was_seen = report.spend.unmetered and not settled_in_run
@@ -43,11 +51,30 @@ def ending(
                 f"  {commands.resume_with_same_limit} --in-full",
             ]
         lines += _about_a_missed_bar(report, commands)
-        lines += ["Next:", f"  {commands.report}"]
+        lines += _about_the_edit(report, since, commands)
+        lines += ["Next:", f"  {commands.report} {commands.against}".rstrip()]
     else:
         advice, command = _way_on(pause.code, commands)
-        lines = [f"Paused: {pause.reason.removesuffix('.')}.", cost, advice, f"  {command}"]
+        lines = [f"Paused: {pause.reason.removesuffix('.')}.", cost]
+        if since and any(row.pairs for row in since.comparisons):
+            lines += _about_the_edit(report, since, commands)
+        lines += [advice, f"  {command}"]
     return "\n" + "\n".join(lines)
+
+
+def _about_the_edit(report: Report, since: SinceEdit | None, commands: NextCommands) -> list[str]:
+    if since is None or not report.scores:
+        return []
+    rows = in_order(since, report.main_grader)
+    lines = change_lines(since, rows)
+    case = case_to_read(since, rows)
+    if case is None:
+        return lines
+    if case.startswith("-"):
+        command = f"{commands.show} {commands.against} {command_line(['--', case])}"
+    else:
+        command = f"{commands.show} {command_line([case])} {commands.against}"
+    return [*lines, "To read a case that regressed, before and after:", f"  {command}"]
 
 
 def _about_a_missed_bar(report: Report, commands: NextCommands) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ..output import inert
-from .blocks import Block, Paragraph, TextTable
+from .blocks import Block, Paragraph, SideBySide, TextTable
 
 # The characters that are markup wherever they stand.
 _MARKUP = re.compile(r"[\\`*_\[\]|~$#!]")
@@ -40,6 +40,8 @@ def markdown(blocks: Sequence[Block]) -> str:
 def _block(block: Block) -> str:
     if isinstance(block, Paragraph):
         return _paragraph(block)
+    if isinstance(block, SideBySide):
+        return "\n\n".join(map(_paragraph, [*block.left, *block.right]))
     return _table(block)
 
 

@@ -10,10 +10,12 @@ from ...projections.grades.panel import PanelResult
 from ...projections.grades.scores import Score
 from ...projections.views.report import Report
 from . import corrected, words
+from .against import against_blocks
+from .against import against_tables as against_tables
 from .arm_costs import cost_and_time_rows
 from .blocks import GAP, Block, Paragraph, TextTable
 from .calibration import calibration_blocks
-from .decision import decision_paragraphs, difference, difference_range
+from .decision import decision_paragraphs, difference
 from .many_arms import arms_as_rows, fit_as_columns
 from .pass_k import pass_k_tables
 from .ranking import ranking_blocks
@@ -43,6 +45,8 @@ def report_blocks(report: Report, experiment: bool = True, calibration: bool = T
 
 def _title(report: Report) -> Paragraph:
     facts: list[str] = [report.state]
+    if report.round:
+        facts.append(f"round {report.round}")
     if report.cases:
         size = counted(report.cases, "case")
         if report.repeats > 1:
@@ -55,9 +59,10 @@ def _experiment_blocks(report: Report) -> Iterator[Block]:
     yield from decision_paragraphs(report)
     yield from ranking_blocks(report)
     tables = [*_score_tables(report), *pass_k_tables(report.pass_k)]
-    for table in (*tables, *map(panel_table, report.panel), *against_tables(report)):
+    for table in (*tables, *map(panel_table, report.panel)):
         yield GAP
         yield table
+    yield from against_blocks(report)
     yield from slice_blocks(report)
     yield GAP
     yield from _judge_paragraphs(report)
@@ -154,28 +159,6 @@ def panel_table(panel: PanelResult) -> TextTable:
         ]
         rows.append(row)
     return TextTable(header, rows, numeric=range(1, len(header)))
-
-
-def against_tables(report: Report) -> list[TextTable]:
-    """The comparison with another experiment, if one was asked for."""
-    if report.against is None:
-        return []
-    header = [f"against {report.against.other}", "grader", "cases", "difference", "interval"]
-    rows = [
-        [
-            f"{row.arm} v {row.baseline}",
-            row.grader,
-            words.count(row.pairs),
-            difference(row),
-            difference_range(row),
-        ]
-        for row in report.against.comparisons
-    ]
-    if any(row.corrected for row in report.against.comparisons):
-        header.append("corrected")
-        for cells, row in zip(rows, report.against.comparisons, strict=True):
-            cells.append(corrected.difference(row))
-    return [TextTable(header, rows, numeric=(2,))]
 
 
 def _judge_paragraphs(report: Report) -> Iterator[Paragraph]:

@@ -8,6 +8,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import TextIO
 
 import click
@@ -15,13 +16,15 @@ from msgspec.structs import replace
 from rich.cells import cell_len
 
 from .. import output
-from .blocks import Block, Paragraph, TextTable, Tone
+from .blocks import Block, Paragraph, SideBySide, TextTable, Tone
 from .wrapping import wrap
 
 _COLOURS: dict[Tone, str] = {"good": "green", "bad": "red", "warn": "yellow"}
 _TAB_SIZE = 4
 _USUAL_WIDTH = 80
 _NARROWEST_PARAGRAPH = 20
+_NARROWEST_SIDE = 36
+_BETWEEN_SIDES = " | "
 
 
 def has_colour(stream: TextIO) -> bool:
@@ -53,8 +56,21 @@ def lay_out(blocks: Iterable[Block], width: int, colour: bool) -> Iterator[str]:
     for block in blocks:
         if isinstance(block, Paragraph):
             yield from _paragraph_lines(block, width, colour)
+        elif isinstance(block, SideBySide):
+            yield from _side_by_side_lines(block, width, colour)
         else:
             yield from _table_lines(block, width, colour)
+
+
+def _side_by_side_lines(block: SideBySide, width: int, colour: bool) -> Iterator[str]:
+    room = (width - len(_BETWEEN_SIDES)) // 2
+    if room < _NARROWEST_SIDE:
+        yield from lay_out([*block.left, *block.right], width, colour)
+        return
+    sides = lay_out(block.left, room, colour), lay_out(block.right, room, colour)
+    for left, right in zip_longest(*sides, fillvalue=""):
+        padding = " " * (room - cell_len(click.unstyle(left)))
+        yield f"{left}{padding}{_BETWEEN_SIDES}{right}".rstrip()
 
 
 def _printable(text: str) -> str:

@@ -51,6 +51,7 @@ def read_report(
 ) -> "Report":
     """The report of an experiment file or a journal folder, as of event `at`.
 
+    `against` is a path, or one of the texts "previous", "revision:N" and "round:NAME".
     `by` and `pass_at` take the place of those keys of the file's `report`.
     """
     with snapshot(target, journal, at) as seen, compared_with(seen, against) as other:
@@ -73,9 +74,9 @@ def report_of(
     if by or pass_at:
         texts = Texts(seen.state, seen.journal.record)
         rule = rule_with_flags(seen.state.revisions.design, texts, by, pass_at)
-    other_state = other.seen.state if other else None
-    found = report(seen.state, seen.journal.record, seen.running, other_state, rule=rule)
-    if other:
+    compared = (other.earlier or other.seen.state) if other else None
+    found = report(seen.state, seen.journal.record, seen.running, compared, rule=rule)
+    if other and not other.earlier:
         found.warnings[:0] = _shown(other.seen).warnings
     if lacks_labels(seen.state.revisions.design, seen.asked):
         withhold_the_decision(found)

@@ -60,6 +60,16 @@ class Showing:
             raise InputError(self._why_not_found(name))
         return self._transcribed(found) if isinstance(found, CaseDetail) else found
 
+    def compared(self, name: str) -> TranscribedCase:
+        """A case that the other results have too. Raises InputError for anything else."""
+        found = self.named(name)
+        if not isinstance(found, TranscribedCase) or found.against is None:
+            raise InputError(
+                f'--against: the other results have no case "{name}". '
+                "Leave out --against to see it alone."
+            )
+        return found
+
     def cases(self) -> Iterator[TranscribedCase]:
         return map(self._transcribed, self._details.cases())
 

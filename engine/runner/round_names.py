@@ -1,6 +1,5 @@
 """The name given to `--round`, and the warnings that go with changing rounds."""
 
-import unicodedata
 from collections.abc import Iterator
 
 from ...journal.design import Design
@@ -8,6 +7,7 @@ from ...projections.folds.state import State
 from ...projections.formatting import Notice
 from ..endpoints.secrets import Secrets
 from ..errors import InputError
+from ..queries.round_names import tidy
 from ..queries.shell import command_line
 from ..work.workload import Workload
 from .flags import Flags
@@ -22,8 +22,7 @@ def round_name(flags: Flags, secrets: Secrets) -> str | None:
         return None
     if flags.get("calibrate"):
         raise InputError("--round: a calibration has no answers to buy. Leave it out.")
-    # Two names that look the same must be one round, or the second would buy everything again.
-    name = unicodedata.normalize("NFC", str(given).strip())
+    name = tidy(given)
     if not name:
         raise InputError(f"--round: the name is empty. {_ADVICE}")
     if len(name) > LONGEST_NAME:

@@ -12,6 +12,7 @@ from .comparison_row import Comparison, compare
 from .corrected_against import corrected_against, why_not_corrected
 from .measures import has_bounded_scores, measure_of
 from .pairing import Pairing
+from .setting_edits import Edit
 
 
 class Against(Struct, frozen=True):
@@ -19,6 +20,14 @@ class Against(Struct, frozen=True):
     shared_cases: int
     comparisons: list[Comparison]
     """Each arm against the other experiment's arm of the same name, or else its baseline."""
+    edited_cases: list[str] = []
+    """Ids of the shared cases whose fields or images differ. They are compared all the same."""
+    revision: int | None = None
+    """This and the rest are only for earlier results of the same journal."""
+    round: str | None = None
+    edits: list[Edit] = []
+    added_cases: list[str] = []
+    removed_cases: list[str] = []
 
 
 def against(table: GradeTable, other: GradeTable) -> Against:
@@ -49,7 +58,9 @@ def against(table: GradeTable, other: GradeTable) -> Against:
             )
             comparisons.append(comparison)
     comparisons = corrected_against(comparisons, table, other, shared)
-    return Against(other.state.revisions.name, len(shared), comparisons)
+    return Against(
+        other.state.revisions.name, len(shared), comparisons, _edited_cases(table, other)
+    )
 
 
 def counterpart(arm: FrozenArm, other: GradeTable) -> FrozenArm:
@@ -85,9 +96,10 @@ def against_notices(
             "panel_not_compared",
             "The panels are not compared: each judged only its own experiment's pairs.",
         )
-    if edited := _edited_cases(table, other):
+    if edited := len(found.edited_cases):
+        what = "fields or images" if table.state.images.positions else "fields"
         yield Notice(
-            "cases_differ", f'{edited:,} of the shared cases have other fields in "{found.other}".'
+            "cases_differ", f'{edited:,} of the shared cases have other {what} in "{found.other}".'
         )
     yield from why_not_corrected(found.comparisons, table, found.other)
     other_judges = {judge.grader: judge for judge in judge_histories(other.state, other.design)}
@@ -96,11 +108,27 @@ def against_notices(
             yield from _judge_notices(judge, other_judges[judge.grader], found.other)
 
 
-def _edited_cases(table: GradeTable, other: GradeTable) -> int:
-    return sum(
-        table.design.cases[case] != other.design.cases[other_case]
-        for case, other_case in shared_cases(table, other).items()
-    )
+def _edited_cases(table: GradeTable, other: GradeTable) -> list[str]:
+    edited: list[str] = []
+    for case, other_case in shared_cases(table, other).items():
+        has_other_fields = table.design.cases[case] != other.design.cases[other_case]
+        if has_other_fields or has_other_images(table, other, case, other_case):
+            edited.append(table.ids[case])
+    return edited
+
+
+def has_other_images(table: GradeTable, other: GradeTable, case: int, other_case: int) -> bool:
+    """Whether a file that both sent for this case had changed in between."""
+    if not table.state.images.positions:
+        return False
+    for arm in table.design.arms:
+        ours = table.answer(arm, case, 0)
+        theirs = other.answer(counterpart(arm, other), other_case, 0)
+        if ours is None or theirs is None:
+            continue
+        if any(theirs.images.get(path, image) != image for path, image in ours.images.items()):
+            return True
+    return False
 
 
 def _judge_notices(ours: JudgeHistory, theirs: JudgeHistory, other_name: str) -> Iterator[Notice]:

@@ -55,6 +55,7 @@ class Run(Struct):
     file: str | None = None
     """That file's path from the journal's folder."""
     end_position: int | None = None
+    start_position: int = 0
 
     @property
     def ms(self) -> int:
@@ -146,6 +147,7 @@ class Runs(Fold):
             edition=event.edition,
             experiment=event.experiment,
             file=event.file,
+            start_position=context.record.position,
         )
         self.all.append(run)
 

@@ -25,6 +25,11 @@ class FiledRuling(Struct, frozen=True, gc=False):
     position: int
 
 
+class FiledLapse(Struct, frozen=True, gc=False):
+    lapse: AnswerLapsed
+    position: int
+
+
 class Units(Fold):
     latest: dict[str, dict[int, dict[str, FiledUnit]]] = {}
     """By spec, then repeat, then the content of the case."""
@@ -34,6 +39,8 @@ class Units(Fold):
     """Those on each grade, oldest first."""
     lapses: dict[str, int] = {}
     """Where each answer last lapsed."""
+    all_lapses: list[FiledLapse] = []
+    """Oldest first."""
     edition: int = EDITION
     """That of the last run to start."""
 
@@ -96,6 +103,13 @@ class Units(Fold):
         key = _grade_key(ruling.arm, ruling.grader, ruling.case, ruling.repeat)
         self.rulings.setdefault(key, []).append(filed)
 
+    def set_aside(self, event: AnswerLapsed) -> None:
+        # The spec of a grade or a pair holds those of its arms.
+        for spec, by_repeat in self.latest.items():
+            by_content = by_repeat.get(event.repeat, {})
+            if event.content in by_content and event.spec in spec.split("."):
+                self.superseded.append(by_content.pop(event.content))
+
     def _find(self, spec: str, content: str, repeat: int) -> FiledUnit | None:
         by_repeat = self.latest.get(spec)
         if by_repeat is None or repeat not in by_repeat:
@@ -110,11 +124,8 @@ class Units(Fold):
 
     def _answer_lapsed(self, event: AnswerLapsed, context: EventContext) -> None:
         self.lapses[ascii((event.arm, event.case, event.repeat))] = context.record.position
-        # The spec of a grade or a pair holds those of its arms.
-        for spec, by_repeat in self.latest.items():
-            by_content = by_repeat.get(event.repeat, {})
-            if event.content in by_content and event.spec in spec.split("."):
-                self.superseded.append(by_content.pop(event.content))
+        self.all_lapses.append(FiledLapse(event, context.record.position))
+        self.set_aside(event)
 
     def _rechecked(self, event: Rechecked, context: EventContext) -> None:
         self.file_ruling(FiledRuling(event, context.record.position))

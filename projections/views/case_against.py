@@ -6,7 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from ..comparison.measures import measure_of
-from ..comparison.other_experiment import counterpart, shared_cases
+from ..comparison.other_experiment import counterpart, has_other_images, shared_cases
 from ..comparison.paired_case import pair_cells
 from ..comparison.stopped_table import stopped_table
 from ..folds.state import Read, State
@@ -69,7 +69,7 @@ class CasesAgainst:
             counterparts=self._counterparts,
             answers=[each for each in answers if each.arm in self._counterparts.values()],
             changes=list(self._changes(case, other_case)),
-            edited=has_other_fields,
+            edited=has_other_fields or has_other_images(self._ours, self._theirs, case, other_case),
             fields=self._texts.fields(content) if has_other_fields else None,
         )
 

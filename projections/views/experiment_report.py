@@ -5,11 +5,13 @@ from ..calibration.judge_history import judge_histories
 from ..comparison.arm_ranking import arm_ranking
 from ..comparison.comparisons import Comparisons
 from ..comparison.corrected_comparisons import CorrectedComparisons
+from ..comparison.earlier_results import EarlierResults
 from ..comparison.other_experiment import against, against_notices
 from ..comparison.pass_k import about_too_few_repeats, pass_ks, with_pass_k
 from ..comparison.slices import slices, slicings
-from ..comparison.stopped_table import StoppedTable
+from ..comparison.stopped_table import StoppedTable, stopped_table
 from ..comparison.yardstick import Yardstick
+from ..folds.state import State
 from ..folds.texts import Texts
 from ..grades.agreement import agreement
 from ..grades.approvals import approvals
@@ -18,6 +20,7 @@ from ..grades.panel import panel_comparisons
 from ..grades.scores import scores
 from ..grades.table import GradeTable
 from . import answer_warnings, warnings
+from .against_earlier import about_earlier, against_earlier
 from .decision_warnings import about_the_decision, about_the_scale
 from .early_stopping import early_stopping
 from .label_warnings import about_the_correction, about_unused_draws
@@ -42,7 +45,7 @@ def add_experiment(result: Report, stopped: StoppedTable, texts: Texts) -> None:
     result.agreement = agreement(table, panels)
 
     costs = {arm.name: ArmCosts(table, arm) for arm in design.arms}
-    result.main_grader = _main_grader(design)
+    result.main_grader = main_grader(design)
     by_arm = {score.arm: score for score in result.scores if score.grader == result.main_grader}
     result.arms = [costs[arm.name].summary(by_arm.get(arm.name)) for arm in design.arms]
 
@@ -94,7 +97,7 @@ def add_breakdowns(result: Report, stopped: StoppedTable, texts: Texts, rule: Re
         result.warnings += column.notices
 
 
-def _main_grader(design: Design) -> str | None:
+def main_grader(design: Design) -> str | None:
     names = [grader.name for grader in design.graders]
     # The panel can decide too, and it passes or fails no answer.
     if design.decide and design.decide.grader in names:
@@ -102,6 +105,15 @@ def _main_grader(design: Design) -> str | None:
     return names[0] if names else None
 
 
-def add_against(result: Report, table: GradeTable, other_table: GradeTable) -> None:
-    result.against = against(table, other_table)
+def add_against(result: Report, table: GradeTable, other: State | EarlierResults) -> None:
+    other_state = other if isinstance(other, State) else other.state
+    design = other_state.revisions.design
+    if design is None:
+        return
+    other_table = stopped_table(other_state, design).table
+    if isinstance(other, State):
+        result.against = against(table, other_table)
+    else:
+        result.against = against_earlier(table, other_table, other)
+        result.warnings += about_earlier(table, other_table, other)
     result.warnings += against_notices(result.against, result.judges, table, other_table)

@@ -3,6 +3,7 @@
 from ...journal.design import Calibration, ReportRule, Selection
 from ..calibration.evidence import evidence
 from ..calibration.ranking import choose, selections
+from ..comparison.earlier_results import EarlierResults
 from ..comparison.stopped_table import stopped_table
 from ..folds.runs import Run
 from ..folds.state import Read, State
@@ -22,13 +23,13 @@ def report(
     state: State,
     read: Read,
     running: bool = False,
-    other: State | None = None,
+    other: State | EarlierResults | None = None,
     own_run: Run | None = None,
     rule: ReportRule | None = None,
 ) -> Report:
     """The results of the experiment and of the calibration, whichever the journal holds.
 
-    `running` says that a writer holds the journal's lock. `other` is an experiment to compare with.
+    `running` says that a writer holds the journal's lock. `other` holds results to compare with.
     The report that ends a run is given `own_run`, and has that run's state and selection of labels
     rather than the whole journal's. `rule` takes the place of the experiment's own.
     """
@@ -54,6 +55,7 @@ def report(
 
     texts = Texts(state, read)
     if design := state.revisions.design:
+        result.round = design.round
         stopped = stopped_table(state, design)
         table = stopped.table
         if stopped.undone and result.state == "complete" and not (run and run.selection):
@@ -61,8 +63,8 @@ def report(
             result.pause_reason = stopped.why_unfinished
         add_experiment(result, stopped, texts)
         add_breakdowns(result, stopped, texts, rule or design.report)
-        if other and other.revisions.design:
-            add_against(result, table, stopped_table(other, other.revisions.design).table)
+        if other:
+            add_against(result, table, other)
     if calibration := state.revisions.calibration:
         asked = own_run.selection if own_run else None
         _add_calibration(result, state, texts, calibration, asked)

@@ -68,6 +68,7 @@ class Report(Struct, kw_only=True):
     """Each arm's, with its interval, where scores decide."""
     early_stopping: EarlyStopping | None = None
     """None unless some arm stopped early."""
+    round: str | None = None
 
     @property
     def bars_alone(self) -> bool:
