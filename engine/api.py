@@ -3,14 +3,19 @@
 import asyncio
 import sys
 import threading
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import copy_context
 from typing import Any, Unpack
 
 import structlog
 
+from ..projections.formatting import Notice
 from ..projections.views.report import Report
 from .diagnostics import configure_logging
+from .endpoints.gateways import gateway_notices
+from .endpoints.variables import env_file_applied
 from .experiment.load import Experiment, load
 from .queries.locations import StrPath
 from .runner.flags import Flags
@@ -21,12 +26,26 @@ from .runner.signals import catching_signals
 _SECONDS_BETWEEN_LOOKS = 0.1
 
 
-def open_session(experiment: Experiment | StrPath, flags: Flags, write: bool) -> Session:
+@contextmanager
+def open_session(experiment: Experiment | StrPath, flags: Flags, write: bool) -> Generator[Session]:
     if not structlog.is_configured():
         configure_logging(verbosity=0, as_json=False)
     if not isinstance(experiment, Experiment):
         experiment = load(experiment)
-    return Session(experiment, flags, write)
+    with (
+        env_file_applied(experiment.folder) as applied,
+        Session(experiment, flags, write) as session,
+    ):
+        session.plan.warnings.extend(applied.notices)
+        session.plan.warnings.extend(_about_gateways(experiment, session.plan))
+        yield session
+
+
+def _about_gateways(experiment: Experiment, plan: Plan) -> Iterator[Notice]:
+    called = {group.model for group in plan.groups if not group.simulated}
+    for name, model in experiment.settings.models.items():
+        if name in called:
+            yield from gateway_notices(name, model)
 
 
 def plan(experiment: Experiment | StrPath, **flags: Unpack[Flags]) -> Plan:
@@ -69,7 +88,7 @@ def _run_in_thread(session: Session) -> Report:
     """Signals reach only the main thread, so it passes each on."""
     started = threading.Event()
     with ThreadPoolExecutor(1) as thread:
-        result = thread.submit(run_in_new_loop, session.run(started.set))
+        result = thread.submit(copy_context().run, run_in_new_loop, session.run(started.set))
         result.add_done_callback(lambda _: started.set())
 
         def pass_on(is_demand: bool) -> None:

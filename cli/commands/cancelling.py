@@ -27,6 +27,7 @@ def cancel(
 ) -> None:
     """Cancel the open batches, or those named."""
     from ...engine import load
+    from ...engine.endpoints.variables import env_file_applied
     from ...engine.runner import cancelling
     from ..render.batches import cancellation_blocks
 
@@ -36,7 +37,9 @@ def cancel(
     elif file.is_dir():
         raise InputError(f"{file}: give the experiment file, which names the keys to cancel with.")
     else:
-        result = cancelling.cancel(load(file), folder, batches)
+        experiment = load(file)
+        with env_file_applied(experiment.folder):
+            result = cancelling.cancel(experiment, folder, batches)
     print_result(result, cancellation_blocks, as_json)
     some_go_on = any(batch.outcome == "failed" for batch in result.batches)
     sys.exit(Exit.PAUSED if some_go_on else Exit.DONE)

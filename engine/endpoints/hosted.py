@@ -4,7 +4,6 @@ A call's key holds the region and the project only if the file gives them. Those
 are read like the API key, so a plan or a replay needs neither.
 """
 
-import os
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,7 +12,7 @@ from msgspec.structs import replace
 
 from ...journal.prices import Price
 from ..errors import Place
-from ..experiment.hosting import HOSTS, how_to_sign_in, located
+from ..experiment.hosting import HOSTS, how_to_sign_in
 from ..experiment.requests import wire_of
 from ..experiment.settings import ModelSettings
 from ..files.jsontext import dump
@@ -23,6 +22,7 @@ from .known_secrets import value_of
 from .model import ModelEndpoint
 from .secrets import Secrets, public_headers, public_url
 from .spellings import Spelling
+from .variables import located_by_variables
 
 _ROUTES_THAT_NAME_THE_MODEL = ("/invoke", ":rawPredict")
 _STAND_IN = "any"
@@ -75,7 +75,7 @@ class HostedEndpoint(ModelEndpoint):
         return dump([model.provider, self._wire_name, self._base_url, model.region, model.project])
 
     def _served_at(self, url: str) -> str:
-        model = located(self.place, replace(self._model, base_url=self._base_url), os.environ)
+        model = located_by_variables(self.place, replace(self._model, base_url=self._base_url))
         return self._url_at(model.region, model.project)
 
     @property

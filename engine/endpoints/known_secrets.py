@@ -14,6 +14,7 @@ from ..files.jsontext import as_dict, as_str
 from ..providers.presets import PRESETS, Provider
 from . import credentials
 from .redaction import Secret
+from .variables import overridden_values
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 _WORDS = r"(key|token|secret|passw|auth|credential|cookie|signature)"
@@ -45,6 +46,7 @@ class KnownSecrets:
         """By each secret's value."""
         self._key_variables: set[str] = set()
         self._variables_read: dict[str, str] = {}
+        self._overridden_read: set[tuple[str, str]] = set()
         models = as_dict(as_dict(settings).get("models")).values()
         self._model_names = [as_str(as_dict(model).get("name")) or "" for model in models]
 
@@ -83,6 +85,10 @@ class KnownSecrets:
             if self._variables_read.get(name) != value:
                 self._variables_read[name] = value
                 self.add_variable(name, value)
+        for pair in overridden_values():
+            if pair not in self._overridden_read:
+                self._overridden_read.add(pair)
+                self.add_variable(*pair)
 
     def add_variable(self, name: str, value: str) -> None:
         is_named_so = credentials.is_credential(name, value)

@@ -24,11 +24,13 @@ from ..providers.presets import PRESETS, WIRES, family_of
 from ..providers.wire import Ask, Structured, merged
 from .attachments import attached_to
 from .endpoint import BYTES_PER_TOKEN, Attempt, Endpoint, Hold, Request, Twin
+from .gateways import require_no_gateways_key
 from .model_holds import ModelHolds
 from .network import load_http, require_usable_route
 from .own_params import NO_PARAMS, OwnParams
 from .secrets import Secrets, expand, expand_headers, public_headers, public_url
 from .spellings import Params, Spelling, Spellings, spellings_of
+from .variables import first_set
 
 _LEAST_RESPONSES_CAP = 16
 
@@ -269,8 +271,7 @@ class ModelEndpoint(Endpoint):
         variable = self._model.api_key_env or self._preset.key_env
         if not variable:
             return None
-        # Google's own tools take either name.
-        only_alias_is_set = "GOOGLE_API_KEY" in os.environ and variable not in os.environ
-        if variable == "GEMINI_API_KEY" and only_alias_is_set:
-            variable = "GOOGLE_API_KEY"
+        if variable == "GEMINI_API_KEY":  # Google's own tools take either name.
+            variable = first_set([variable, "GOOGLE_API_KEY"]) or variable
+        require_no_gateways_key(self.place, self._model, variable)
         return self._secrets.key(self.place.at("api_key_env"), variable)

@@ -1,7 +1,6 @@
 """Which price a model is frozen with: the file's, the journal's, or else the price table's."""
 
 import difflib
-import os
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -12,11 +11,12 @@ from ...journal.money import to_pico
 from ...journal.prices import Price, Rates, Tariff
 from ...projections.folds.revisions import Revisions
 from ..errors import Place
-from ..experiment.hosting import HOSTS, located
+from ..experiment.hosting import HOSTS
 from ..experiment.requests import may_pay_fees
 from ..experiment.settings import ModelSettings, PriceSettings
 from ..providers.known_models import embeds
 from ..providers.presets import table_of
+from .variables import located_by_variables
 
 _NOWHERE = Place()
 _SIMULATED_PRICE = PriceSettings(input=Decimal(1), output=Decimal(4))
@@ -72,7 +72,7 @@ def price_of(
 def _hosted_price(place: Place, model: ModelSettings, revisions: Revisions) -> Price | None:
     """It is frozen as a named price, so that the name in a reply does not replace it."""
     name = model.price.strip() if isinstance(model.price, str) else model.name or ""
-    region = located(place, model, os.environ).region
+    region = located_by_variables(place, model).region
     key = f"{model.provider}:{name} in {region}"
     if frozen := revisions.named_price(key):
         return frozen

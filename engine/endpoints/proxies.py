@@ -12,9 +12,10 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from ..errors import InputError
+from .variables import from_files
 
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR")
-"""The first that is set is used."""
+"""The first that is set is used, and those of `.env` come last."""
 # A name, or an address of either version.
 _HOST = re.compile(r"[\w.:-]+")
 _END_OF_HOST = re.compile(r"[/?#]")
@@ -85,7 +86,8 @@ def needs_certificates(scheme: str, proxy: str | None) -> bool:
 
 def own_certificates() -> ssl.SSLContext | None:
     """None unless a variable names some."""
-    for variable in _CERTIFICATE_VARIABLES:
+    only_in_env_file = from_files()
+    for variable in sorted(_CERTIFICATE_VARIABLES, key=lambda name: name in only_in_env_file):
         path = os.environ.get(variable)
         if not path:
             continue

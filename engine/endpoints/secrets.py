@@ -23,6 +23,7 @@ from . import credentials, redaction
 from .known_secrets import SENSITIVE, VARIABLE, Found, KnownSecrets, value_of
 from .redaction import REDACTED, Secret
 from .typed_secrets import typed_in
+from .variables import how_to_set, is_another_experiments
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[ -~]*")
@@ -219,10 +220,8 @@ def _expand_public(place: Place, text: str) -> str:
 
 def _required(place: Place, variable: str) -> str:
     value = value_of(variable)
-    if not value:
-        raise place.error(
-            f"the environment variable {variable} is not set. Run  export {variable}=..."
-        )
+    if not value or is_another_experiments(variable):
+        raise place.error(f"the environment variable {variable} is not set. {how_to_set(variable)}")
     if not (value.isascii() and value.isprintable()):
         raise place.error(f"{variable} holds a line break or a non-ASCII character. Set it again.")
     return value

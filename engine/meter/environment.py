@@ -1,15 +1,11 @@
 """The variables that the meter reads, and those that it gives a program in their place."""
 
 import os
-import re
 from collections.abc import Collection, Mapping
-from io import StringIO
 from pathlib import Path
 
-from dotenv import dotenv_values
-
 from ..errors import InputError
-from ..files.text import read_decoded
+from ..files.env_file import read_env_file
 from .services import SERVICES
 
 LOOPBACK = "127.0.0.1"
@@ -18,36 +14,17 @@ _SHORTEST_KEY = 8
 _SHORTEST_KEY_IN_A_VALUE = 12
 _URL_VARIABLES = [name for service in SERVICES.values() for name in service.url_variables]
 _KEY_VARIABLES = [name for service in SERVICES.values() for name in service.key_variables]
-_SETS_A_VARIABLE = re.compile(
-    rf"\s* (\w+ \s+ | \$[Ee]nv:)? (?P<name>{'|'.join(_URL_VARIABLES + _KEY_VARIABLES)}) \b",
-    re.VERBOSE,
-)
-"""As any shell, or YAML, would."""
 
 
 def read_variables(folder: Path) -> dict[str, str]:
     """The environment's, over those of the folder's `.env` file."""
-    variables: dict[str, str] = {}
-    file = folder / ".env"
-    if not file.is_file():
-        return dict(os.environ)
-    text = read_decoded(file).text
-    for name, value in dotenv_values(stream=StringIO(text)).items():
-        variables[name] = value or ""
-    variables |= os.environ
-    _require_read(file, text, variables)
+    file = read_env_file(folder)
+    variables = file.values | os.environ
+    # To pass over an address that cannot be read would send a gateway's key to the provider.
+    unset = [name for name in _URL_VARIABLES + _KEY_VARIABLES if name not in variables]
+    if unread := file.unread_setting(unset):
+        raise InputError(file.cannot_read(*unread))
     return variables
-
-
-def _require_read(file: Path, text: str, variables: Mapping[str, str]) -> None:
-    """dotenv passes over what it cannot read, which would send a gateway's key to the provider."""
-    for number, line in enumerate(text.split("\n"), 1):
-        found = _SETS_A_VARIABLE.match(line)
-        if found and found["name"] not in variables:
-            raise InputError(
-                f"{file}:{number}: this line cannot be read. Write it as  {found['name']}=..., "
-                "and close any quotes on it and above it."
-            )
 
 
 def require_other_upstreams(variables: Mapping[str, str], port: int) -> None:

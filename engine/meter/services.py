@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ..providers.presets import URL_VARIABLES
+
 ServiceName = Literal["openai", "anthropic", "gemini"]
 """Each is also the name of its provider's preset, and the first part of its paths at the meter."""
 
@@ -20,18 +22,9 @@ class Service(Struct, frozen=True):
 
 
 SERVICES: dict[ServiceName, Service] = {
-    "openai": Service(
-        {"OPENAI_BASE_URL": "/v1", "OPENAI_API_BASE": "/v1"},
-        ("OPENAI_API_KEY", "CODEX_API_KEY"),
-    ),
-    "anthropic": Service(
-        {"ANTHROPIC_BASE_URL": "", "ANTHROPIC_API_URL": "", "ANTHROPIC_API_BASE": ""},
-        ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
-    ),
-    "gemini": Service(
-        {"GOOGLE_GEMINI_BASE_URL": "", "GEMINI_API_BASE": "/v1beta"},
-        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-    ),
+    "openai": Service(URL_VARIABLES["openai"], ("OPENAI_API_KEY", "CODEX_API_KEY")),
+    "anthropic": Service(URL_VARIABLES["anthropic"], ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")),
+    "gemini": Service(URL_VARIABLES["gemini"], ("GEMINI_API_KEY", "GOOGLE_API_KEY")),
 }
 
 

@@ -69,6 +69,13 @@ class Preset(Struct, frozen=True):
         return self.hidden_input
 
 
+URL_VARIABLES = {
+    "openai": {"OPENAI_BASE_URL": "/v1", "OPENAI_API_BASE": "/v1"},
+    "anthropic": {"ANTHROPIC_BASE_URL": "", "ANTHROPIC_API_URL": "", "ANTHROPIC_API_BASE": ""},
+    "gemini": {"GOOGLE_GEMINI_BASE_URL": "", "GEMINI_API_BASE": "/v1beta"},
+}
+"""Where each provider's clients look for another address, and what they expect at its end."""
+
 _OPENAI = Preset(
     base_url="https://api.openai.com/v1",
     key_env="OPENAI_API_KEY",

@@ -21,6 +21,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..endpoints.secrets import Secrets
+from ..endpoints.variables import current_file
 from ..errors import suggest
 from .sources import SourceFile, source_files
 
@@ -71,6 +72,8 @@ def load_function(folder: Path, reference: str) -> UserFunction:
     if not sources and module.__file__:
         # It is in an installed package, and so has no path in the folder.
         sources = {"": Path(module.__file__).read_bytes()}
+    if (applied := current_file()) and any(b"load_dotenv" in text for text in sources.values()):
+        applied.is_loaded_by_user = True
     return UserFunction(reference, folder, sources, function)
 
 

@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..endpoints.variables import from_files
 from ..errors import InputError
 from .executor import Returned
 from .loading import UserFunction
@@ -106,6 +107,8 @@ class RayExecutor:
     def __init__(self, ray: Any, workers: int, home: str | None) -> None:
         self._ray = ray
         self._home = home
+        self._variables = from_files()
+        """Those of `.env`. A cluster that was already running has not inherited them."""
         as_actor = ray.remote(
             num_cpus=0,
             scheduling_strategy="SPREAD",
@@ -126,7 +129,7 @@ class RayExecutor:
     ) -> Returned:
         index = self._loads.index(min(self._loads))
         if self._actors[index] is None:
-            self._actors[index] = self._actor_class.remote(self._home)
+            self._actors[index] = self._actor_class.remote(self._home, self._variables)
         actor = self._actors[index]
         self._loads[index] += 1
         try:

@@ -44,7 +44,9 @@ class _Execution(Struct, frozen=True):
 
 
 class Worker:
-    def __init__(self, home: str | None) -> None:
+    def __init__(self, home: str | None, variables: dict[str, str]) -> None:
+        for name, value in variables.items():
+            os.environ.setdefault(name, value)
         if home:
             os.environ[HOME_VARIABLE] = home
         self._functions: dict[str, UserFunction] = {}

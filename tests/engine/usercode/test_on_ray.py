@@ -16,7 +16,7 @@ def test_a_run_on_ray_survives_a_killed_worker(project, server):
     source = """
     import os, pathlib, signal
     def answer(case, llm):
-        draft = llm("m", case["question"])
+        draft = llm(os.environ["DRAFTER"], case["question"])
         marker = pathlib.Path(__file__).parent / "killed"
         if case["id"] == "c9" and not marker.exists():
             marker.write_text(str(os.getpid()))
@@ -25,6 +25,7 @@ def test_a_run_on_ray_survives_a_killed_worker(project, server):
     async def grade(case, answer, llm):
         return "fine" in await llm("j", answer) and "ray" in __import__("sys").modules
     """
+    project.write(".env", "DRAFTER=m")
     server.handler = lambda request: chat(
         usual(request).body["choices"][0]["message"]["content"], delay=0.05
     )
