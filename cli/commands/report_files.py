@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from ...engine.queries.against import Other
 from ...engine.queries.read import Snapshot
 from ...engine.queries.show import Showing
+from ...projections.views.case_index import CaseIndex
+from ...projections.views.dearest import Dearest
 from ...projections.views.report import Report
 from ...projections.views.row_costs import RowCosts
 from ...projections.views.show import Details
@@ -29,10 +31,17 @@ def report_file(
             costs = RowCosts(snapshot.state)
             return results_csv(report.name, details.field_names(), details.cases(), costs)
         case _:
-            # Imported here, so that the others do not wait for Jinja to load.
-            from ..render.html import page
+            return _page(report, snapshot, other)
 
-            return page(report, _timeline(snapshot), Showing(snapshot, other))
+
+def _page(report: Report, snapshot: Snapshot, other: Other | None) -> Iterable[bytes]:
+    # Imported here, so that the others do not wait for Jinja to load.
+    from ..render.html import page
+    from ..render.page_data import Sources
+
+    index = CaseIndex(snapshot.state, snapshot.journal.record, report)
+    dearest = Dearest(snapshot.state, snapshot.journal.record)
+    return page(report, _timeline(snapshot), Sources(Showing(snapshot, other), index, dearest))
 
 
 def _timeline(snapshot: Snapshot) -> Timeline:

@@ -77,6 +77,7 @@ def choice_paragraphs(report: Report) -> list[Paragraph]:
         f"agrees {words.percent(best.agreement)} with {labels} "
         f"on its worst profile, {best.worst_profile}."
     )
+    agrees = words.joined(" ", agrees, _how_a_tie_was_broken(choice))
     if choice.no_better_than_chance:
         text = (
             f'"{choice.chosen}" ranks first, but as far as these labels show, '
@@ -85,6 +86,26 @@ def choice_paragraphs(report: Report) -> list[Paragraph]:
         )
         return [Paragraph(text, "warn", lead="UNPROVEN")]
     return [Paragraph(f'"{choice.chosen}" {agrees}', "good", lead="CHOSEN")]
+
+
+def _how_a_tie_was_broken(choice: Choice) -> str:
+    if choice.tie is None:
+        return ""
+    best, second, *_ = choice.ranking
+    cost = dollars(best.direct_cost_usd)
+    match choice.tie.broken_by:
+        case "cost":
+            why = f"costing least: {cost} against {dollars(second.direct_cost_usd)}"
+            if any(each.cost_usd != each.direct_cost_usd for each in (best, second)):
+                why += " at direct rates"
+        case "known_cost":
+            why = f"being the only one whose cost is known: {cost}"
+        case "order" if best.direct_cost_usd is None:
+            why = "being listed first, since their costs are not known"
+        case "order":
+            why = f'being listed first, since "{second.candidate}" also costs {cost}'
+    others = ", ".join(f'"{name}"' for name in choice.tie.others)
+    return f"It ties with {others}, and wins by {why}."
 
 
 def calibration_tables(evidence: Sequence[Evidence], choice: Choice) -> Iterator[TextTable]:

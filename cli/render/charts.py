@@ -1,8 +1,8 @@
 """Where everything in the page's charts goes, in SVG coordinates, in which y grows downwards."""
 
+import math
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -12,6 +12,7 @@ from ...projections.views.report import Report
 from ...projections.views.timeline import Timeline
 from . import words
 from .axes import Axis, LogAxis
+from .chart_text import Tick, numbered, ranges, spaced, text_width
 from .dot_labels import Box, Label, placed
 
 WIDTH = 520
@@ -25,21 +26,29 @@ BOTTOM = HEIGHT - 42
 _ROOM_FOR_NAMES = 1.1
 """The cost axis goes this far past the dearest arm."""
 _MOST_ARMS_NAMED = 6
+_SAME_PLACE = 3
+"""Dots that are nearer than this cannot be told apart."""
+_LONGEST_LIST_OF_NUMBERS = 24
 _WIDEST_LINEAR_COSTS = 20
 """With the dearest of many arms at more times the cheapest, the cheap ones would be one blot."""
 _HIGHEST_LIMIT_DRAWN = 4
 """In multiples of the spend. A higher limit would flatten the curve, so it is only stated."""
 
 
-class Tick(NamedTuple):
-    at: float
-    label: str
-
-
 class Chart(Struct):
     x_ticks: list[Tick]
     y_ticks: list[Tick]
     x_title: str
+
+
+def named_x_ticks(chart: Chart) -> list[Tick]:
+    return spaced(chart.x_ticks, WIDTH)
+
+
+def overhang(chart: Chart) -> int:
+    """How far to the left of zero the labels of the y axis may reach."""
+    widest = max((text_width(label) for _, label in chart.y_ticks), default=0)
+    return max(round(widest) + 8 - LEFT, 0)
 
 
 class Dot(Struct):
@@ -75,6 +84,10 @@ class Curve(Chart):
     limit_note: str | None
     interruptions: list[InterruptionLine]
 
+    @property
+    def interruption_numbers(self) -> list[Tick]:
+        return numbered([line.x for line in self.interruptions], LEFT, WIDTH)
+
 
 class _MeasuredArm(Struct):
     series: int
@@ -95,9 +108,9 @@ def cost_against_quality(report: Report) -> Scatter | None:
     by_score = report.measure == "score"
     dots = [_dot(arm, x_axis, y_axis, score_text if by_score else words.percent) for arm in arms]
     tick_text = score_text if by_score else "{:.0%}".format
-    is_numbered = len(dots) > _MOST_ARMS_NAMED or not _label(dots, by_number=False)
+    is_numbered = len(dots) > _MOST_ARMS_NAMED or not _label(dots, [dot.name for dot in dots])
     if is_numbered:
-        _label(dots, by_number=True)
+        _label(dots, _numbers(dots))
     x_title = "cost per case"
     if any(arm.batched for arm in report.arms):
         x_title += " at direct rates"
@@ -123,9 +136,24 @@ def _cost_axis(costs: Sequence[float]) -> Axis:
     return Axis(_ROOM_FOR_NAMES * max(costs), LEFT, RIGHT)
 
 
-def _label(dots: Sequence[Dot], by_number: bool) -> bool:
+def _numbers(dots: Sequence[Dot]) -> list[str]:
+    """The first of the dots in one place has the numbers of them all, and the rest have none."""
+    sharing: list[list[int]] = [[] for _ in dots]
+    for dot in dots:
+        for first, numbers in zip(dots, sharing, strict=True):
+            is_near = math.dist((first.x, first.y), (dot.x, dot.y)) < _SAME_PLACE
+            if first is dot or (numbers and is_near):
+                numbers.append(dot.series + 1)
+                break
+    texts: list[str] = []
+    for numbers in sharing:
+        text = ranges(numbers)
+        texts.append(text if len(text) <= _LONGEST_LIST_OF_NUMBERS else f"{len(numbers)} arms")
+    return texts
+
+
+def _label(dots: Sequence[Dot], texts: Sequence[str]) -> bool:
     """Returns whether every label found room."""
-    texts = [str(dot.series + 1) if by_number else dot.name for dot in dots]
     plot = Box((LEFT + WIDTH) / 2, BOTTOM / 2, WIDTH - LEFT, BOTTOM)
     labels = placed([(dot.x, dot.y, text) for dot, text in zip(dots, texts, strict=True)], plot)
     for dot, label in zip(dots, labels, strict=True):

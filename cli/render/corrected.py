@@ -47,11 +47,13 @@ def label_paragraphs(report: Report) -> Iterator[Paragraph]:
     for gate in report.gates:
         if gate.corrected:
             interval = words.percent_range(gate.corrected.labels_alone)
-            alone.append(f'"{gate.arm}" a rate of {interval}')
+            level = words.level(gate.corrected.confidence)
+            alone.append(f'"{gate.arm}" a rate of {interval} ({level})')
     for row in report.comparisons:
         if row.corrected:
             interval = words.points_range(row.corrected.labels_alone)
-            alone.append(f'"{row.arm}" a gap of {interval} points')
+            level = words.level(row.corrected.confidence)
+            alone.append(f'"{row.arm}" a gap of {interval} points ({level})')
     sentences: list[str] = []
     if alone:
         sentences.append(f"with no judge, they would give {'; '.join(alone)}.")

@@ -69,7 +69,7 @@ def errors_sentence(row: MostlyErrors) -> str:
 def comparison_sentence(row: Comparison) -> str:
     if row.corrected and row.difference is not None:
         figure = row.corrected
-        interval = f"{_level(figure.confidence)} {words.points_range(figure.interval)}"
+        interval = f"{words.level(figure.confidence)} {words.points_range(figure.interval)}"
         return (
             f'"{row.arm}" is {gap_text(figure.difference, row.measure)} ({interval}) '
             f'against "{row.baseline}" on {row.grader}, {corrected.by_labels(figure)} '
@@ -79,7 +79,7 @@ def comparison_sentence(row: Comparison) -> str:
     if row.difference is not None:
         subject += f" is {gap_text(row.difference, row.measure)}"
     if row.interval is not None:
-        subject += f" ({_level(row.confidence)} {difference_range(row)})"
+        subject += f" ({words.level(row.confidence)} {difference_range(row)})"
     subject += f' against "{row.baseline}" on {row.grader}'
     if row.stopped_at is not None:
         subject += f", stopped early at {counted(row.stopped_at, 'case')}"
@@ -127,7 +127,7 @@ def _corrected_result(gate: Gate) -> str | None:
     low, high = (beside_bar(end, gate.at_least, gate.measure) for end in figure.interval)
     return (
         f'"{gate.arm}" passes {words.percent(figure.pass_rate)} '
-        f"({_level(figure.confidence)} {low} to {high}) on {gate.grader}, "
+        f"({words.level(figure.confidence)} {low} to {high}) on {gate.grader}, "
         f"{corrected.by_labels(figure)} from the judge's {words.percent(gate.value)}"
     )
 
@@ -139,7 +139,7 @@ def _result(gate: Gate) -> str:
         subject += f" {verb} {beside_bar(gate.value, gate.at_least, gate.measure)}"
     if gate.interval is not None and gate.confidence is not None:
         low, high = (beside_bar(end, gate.at_least, gate.measure) for end in gate.interval)
-        subject += f" ({_level(gate.confidence)} {low} to {high})"
+        subject += f" ({words.level(gate.confidence)} {low} to {high})"
     return f"{subject} on {gate.grader}"
 
 
@@ -161,7 +161,3 @@ def _named(ids: Sequence[str]) -> str:
     if len(ids) > _CASES_NAMED:
         text += f" and {len(ids) - _CASES_NAMED:,} more"
     return text
-
-
-def _level(confidence: float) -> str:
-    return f"{confidence * 100:.4g}% interval"

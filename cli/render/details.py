@@ -164,6 +164,15 @@ def _vote_paragraph(vote: VoteDetail, indent: int = 4) -> Paragraph:
 
 
 def _attempt_blocks(attempt: AttemptDetail) -> Iterator[Block]:
+    yield words.titled("attempt", attempt.attempt, attempt.outcome, simulated=attempt.simulated)
+    yield TextTable(_NO_HEADER, list(attempt_facts(attempt).items()))
+    for heading, text in attempt_texts(attempt).items():
+        yield GAP
+        yield Paragraph(heading, "title")
+        yield Paragraph(text, indent=2)
+
+
+def attempt_facts(attempt: AttemptDetail) -> dict[str, str]:
     completion = dict(attempt.completion or {})
     exchange = completion.pop("exchange", {})
     facts = {
@@ -178,15 +187,14 @@ def _attempt_blocks(attempt: AttemptDetail) -> Iterator[Block]:
             facts[name] = _fact(value)
     if attempt.batch:
         facts |= {"batch": f"{attempt.batch}, at batch rates", "ms": "not known in a batch"}
+    return facts
 
-    yield words.titled("attempt", attempt.attempt, attempt.outcome, simulated=attempt.simulated)
-    yield TextTable(_NO_HEADER, list(facts.items()))
-    reply = with_vectors_counted(exchange.get("body", ""))
-    for heading, text in (("request", attempt.request), ("reply", reply)):
-        if text:
-            yield GAP
-            yield Paragraph(heading, "title")
-            yield Paragraph(text, indent=2)
+
+def attempt_texts(attempt: AttemptDetail) -> dict[str, str]:
+    """Its request and its reply, if it has them."""
+    exchange = (attempt.completion or {}).get("exchange", {})
+    texts = {"request": attempt.request, "reply": with_vectors_counted(exchange.get("body", ""))}
+    return {heading: text for heading, text in texts.items() if text}
 
 
 def _full_purpose(attempt: AttemptDetail) -> str:

@@ -9,30 +9,25 @@ from .blocks import TextTable
 from .many_arms import grouped
 
 
-def pass_k_tables(results: Sequence[PassK], is_wide: bool = False) -> Iterator[TextTable]:
-    """Only a wide table has room for the differences, and for long names in full."""
-    for (grader, k), group in groupby(results, key=lambda row: (row.grader, row.k)):
-        if k == 1:
-            continue  # It is the pass rate.
-        of_arms = list(group)
-        headings = [f"pass@{k} (any)", f"pass^{k} (all)"]
-        compared = is_wide and len(of_arms) > 1
-        header = [grader, "cases graded"]
-        for heading in headings:
-            header += [heading, "against the baseline"] if compared else [heading]
+def by_grader_and_k(results: Sequence[PassK]) -> Iterator[list[PassK]]:
+    """Without a k of 1, which is the pass rate."""
+    for (_, k), of_arms in groupby(results, key=lambda row: (row.grader, row.k)):
+        if k > 1:
+            yield list(of_arms)
 
+
+def pass_k_tables(results: Sequence[PassK]) -> Iterator[TextTable]:
+    for of_arms in by_grader_and_k(results):
+        first = of_arms[0]
+        header = [first.grader, "cases graded", f"pass@{first.k} (any)", f"pass^{first.k} (all)"]
         rows: list[list[str]] = []
         for row in of_arms:
-            cells = [row.arm, _coverage(row)]
-            for chance in (row.pass_at, row.pass_all):
-                cells.append(measured.rate(chance.rate, chance.interval))
-                if compared:
-                    cells.append(measured.points(chance.difference, chance.difference_interval))
-            rows.append(cells)
-        shown = rows if is_wide else grouped(rows)
-        yield TextTable(header, shown, numeric=range(2, len(header)), names=0)
+            chances = row.pass_at, row.pass_all
+            rates = [measured.rate(each.rate, each.interval) for each in chances]
+            rows.append([row.arm, coverage(row), *rates])
+        yield TextTable(header, grouped(rows), numeric=(2, 3), names=0)
 
 
-def _coverage(row: PassK) -> str:
+def coverage(row: PassK) -> str:
     cases = row.graded + row.skipped + row.ungraded
     return words.coverage(row.graded, cases, row.skipped, {"ungraded": row.ungraded})

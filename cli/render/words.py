@@ -42,6 +42,12 @@ def percent_range(ends: tuple[float, float] | None) -> str:
     return f"{low * 100:.0f} to {high:.0%}"
 
 
+def level(confidence: float) -> str:
+    """Such as "95% interval"."""
+    rounded = f"{confidence * 100:.4g}%"
+    return f"{percent(confidence) if rounded == '100%' else rounded} interval"
+
+
 def points(difference: float | None) -> str:
     """A difference between two shares, in percentage points."""
     if difference is None:

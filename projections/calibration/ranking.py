@@ -7,7 +7,7 @@ Coming first does not make it good, so the choice also says if it is no better t
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from typing import get_args
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -38,6 +38,13 @@ class Ranked(Struct, frozen=True, kw_only=True):
     """With batched calls at direct rates. This is what breaks a tie."""
 
 
+class Tie(Struct, frozen=True):
+    others: list[str]
+    """The candidates that meet `require`, and agree as often as the chosen one."""
+    broken_by: Literal["cost", "known_cost", "order"]
+    """It costs least, or only its cost is known, or it is listed before one that costs the same."""
+
+
 class Choice(Struct, frozen=True, kw_only=True):
     chosen: str | None
     reason: str | None
@@ -49,6 +56,7 @@ class Choice(Struct, frozen=True, kw_only=True):
     ensembles: list[Ensemble]
     test_seen_by: int
     """Candidates, counting each edit as a new one, that have been graded on the test split."""
+    tie: Tie | None = None
 
 
 def selections(state: State, design: Calibration, asked: Selection | None) -> list[Selection]:
@@ -90,7 +98,20 @@ def choose(
         ranking=ranking,
         ensembles=ensembles,
         test_seen_by=len(_seen_test_split(state)),
+        tie=_tie(ranking) if chosen else None,
     )
+
+
+def _tie(ranking: Sequence[Ranked]) -> Tie | None:
+    best, *rivals = ranking
+    tied = [each for each in rivals if not each.unmet and each.agreement == best.agreement]
+    if not tied:
+        return None
+    others = [each.candidate for each in tied]
+    next_cost = tied[0].direct_cost_usd
+    if next_cost == best.direct_cost_usd:
+        return Tie(others, "order")
+    return Tie(others, "known_cost" if next_cost is None else "cost")
 
 
 def _like_chance(

@@ -71,6 +71,11 @@ def pass_ks(table: GradeTable, ks: Sequence[int]) -> list[PassK]:
     return found
 
 
+def difference_confidence(arms: int) -> float:
+    """Of each `difference_interval`, in an experiment of so many arms."""
+    return 1 - Look(max(arms - 1, 1)).alpha
+
+
 def _estimate(
     table: GradeTable,
     arm: FrozenArm,

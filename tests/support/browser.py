@@ -68,3 +68,27 @@ def accessibility_faults(page):
 
 def scrolls_sideways(page):
     return page.evaluate("document.documentElement.scrollWidth > window.innerWidth")
+
+
+def overprinted(page):
+    """The pairs of texts in any chart whose boxes meet, and the texts that leave their card."""
+    return page.evaluate("""() => [...document.querySelectorAll("svg")].flatMap((chart) => {
+        const card = chart.closest(".card").getBoundingClientRect();
+        const texts = [...chart.querySelectorAll("text")];
+        return texts.flatMap((text, place) => {
+            const one = text.getBoundingClientRect();
+            if (one.left < card.left || one.right > card.right) return [[text.textContent]];
+            return texts.slice(0, place).filter((earlier) => {
+                const other = earlier.getBoundingClientRect();
+                const across = one.left < other.right && other.left < one.right;
+                return across && one.top < other.bottom && other.top < one.bottom;
+            }).map((earlier) => [earlier.textContent, text.textContent]);
+        });
+    })""")
+
+
+def cut_off(page):
+    """The start of each table that must be scrolled sideways to be read."""
+    return page.evaluate("""() => [...document.querySelectorAll(".scroll")]
+        .filter((box) => box.scrollWidth > box.clientWidth + 1)
+        .map((box) => box.innerText.slice(0, 40))""")

@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 
+from evalledger.cli.render.calibration import choice_paragraphs
 from evalledger.journal.design import Bound, Selection
 from evalledger.projections.calibration.ranking import selections
 from evalledger.projections.views.report import report
@@ -55,6 +58,28 @@ def test_cost_only_breaks_ties_and_an_unknown_cost_comes_last():
     choice = choice_among(costs, **tied, best="++ ++")
     assert order(choice) == ["best", "free", "cheap", "dear", "unpriced"]
     assert [each.cost_usd for each in choice.ranking] == [cents(18), 0, cents(4), cents(10), None]
+
+
+@pytest.mark.parametrize(
+    ("costs", "chosen", "how"),
+    [
+        ({"a": 5, "b": 2}, "b", 'ties with "a", and wins by costing least: $0.02 against $0.05.'),
+        ({"a": None, "b": 2}, "b", "being the only one whose cost is known: $0.02."),
+        ({"a": 2, "b": 2}, "a", 'being listed first, since "b" also costs $0.02.'),
+        ({"a": None, "b": None}, "a", "being listed first, since their costs are not known."),
+    ],
+)
+def test_the_choice_says_how_a_tie_was_broken(costs, chosen, how):
+    choice = choice_among(costs | {"worse": 1}, a="++-", b="+-+", worse="+--")
+    assert (choice.chosen, len(choice.tie.others)) == (chosen, 1)
+    shown = SimpleNamespace(
+        choice=choice, calibration=[SimpleNamespace(split="validation", tags=[])]
+    )
+    assert choice_paragraphs(shown)[0].text.endswith(how)
+
+
+def test_a_clear_winner_has_no_tie():
+    assert choice_among(a="++-", b="+--").tie is None
 
 
 def test_the_difference_from_the_baseline_is_paired_by_label_over_all_profiles():
