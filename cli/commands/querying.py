@@ -34,9 +34,10 @@ def list_(folder: Path, as_json: bool) -> None:
 @click.command()
 @target_options
 def status(target: Path, journal: Path | None, as_json: bool) -> None:
-    """Show state, progress and what is left of the limits."""
+    """Show state, progress, revisions and what is left of the limits."""
     from ...engine.queries.budgets import budget_named, status_of_budget, with_its_budget
     from ...engine.queries.read import snapshot, status_of
+    from ..render.history import ROWS_IN_STATUS
     from ..render.shared_budget import budget_status_blocks
     from ..render.status import status_blocks
 
@@ -44,7 +45,8 @@ def status(target: Path, journal: Path | None, as_json: bool) -> None:
         print_result(status_of_budget(budget), budget_status_blocks, as_json)
         return
     with snapshot(target, journal) as seen:
-        found = with_its_budget(status_of(seen), seen.state, seen.journal.folder)
+        found = status_of(seen, latest=None if as_json else ROWS_IN_STATUS)
+        found = with_its_budget(found, seen.state, seen.journal.folder)
     print_result(found, status_blocks, as_json)
 
 

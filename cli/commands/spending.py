@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     multiple=True,
     metavar="A,B",
     help="Group by experiment, month, day, role, model, arm, grader, case, run, revision, "
-    "outcome, retry, batched or attempt.",
+    "round, outcome, retry, batched or attempt.",
 )
 @click.option("--since", metavar="DATE", help="From this day or month on, as 2026-03. In UTC.")
 @click.option("--until", metavar="DATE", help="To the end of this day or month, as 2026-03-31.")

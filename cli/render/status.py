@@ -10,6 +10,7 @@ from . import words
 from .batches import open_batch_blocks
 from .blocks import GAP, Block, Paragraph, TextTable
 from .early_stopping import stopping_paragraphs
+from .history import history_blocks
 from .shared_budget import budget_in_status
 
 
@@ -21,6 +22,7 @@ def status_blocks(status: Status) -> list[Block]:
     blocks += stopping_paragraphs(status.early_stopping, with_caution=False)
     if status.progress:
         blocks += [GAP, _progress_table(status.progress)]
+    blocks += history_blocks(status.history, status.history_left_out)
     blocks += open_batch_blocks(status.batches)
     if status.limits:
         blocks += [GAP, _limits_table(status.limits, bool(status.spend.unmetered))]

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import Design, FrozenGrader, Split
+from ...journal.design import Design, FrozenGrader, Split, without_round
 from ...journal.events import CasesDrawn, DrawnAnswer
 from ...journal.units import Answer
 from ...journal.value import digest
@@ -71,7 +71,7 @@ def draw_cases(
             raise InputError(f"{folder}: the cases drawn have no answers to label.")
 
         populations = {
-            arm.spec: population_of(design, table.ids, arm, grader) for arm in design.arms
+            arm.plain_spec: population_of(design, table.ids, arm, grader) for arm in design.arms
         }
         draw = CasesDrawn(
             seed=seed,
@@ -165,7 +165,7 @@ def _answers_by_id(table: GradeTable, case: int) -> dict[str, Answer]:
             answer = table.answer(arm, case, repeat)
             identity = identity_of(answer)
             if answer and identity:
-                row_id = digest(answer.spec, answer.content, repeat, identity, length=11)
+                row_id = digest(arm.plain_spec, answer.content, repeat, identity, length=11)
                 answers[ID_PREFIX + row_id] = answer
     return answers
 
@@ -175,7 +175,8 @@ def _as_drawn(answers: dict[str, Answer], texts: Texts) -> Iterator[DrawnAnswer]
         identity = identity_of(answer)
         assert identity is not None
         shown = answer_digest(as_text(texts.answer(answer)))
-        yield DrawnAnswer(row_id, answer.spec, answer.content, answer.repeat, identity, shown)
+        arm_spec = without_round(answer.spec)
+        yield DrawnAnswer(row_id, arm_spec, answer.content, answer.repeat, identity, shown)
 
 
 def _fill_in(rows: Sequence[dict[str, str]], labels: dict[str, bool]) -> None:

@@ -86,11 +86,12 @@ def report_of(
     return found
 
 
-def status_of(seen: Snapshot) -> "Status":
+def status_of(seen: Snapshot, latest: int | None = None) -> "Status":
     from ...projections.views.status import status
 
     shown = _shown(seen)
-    return replace(status(seen.state, seen.running), name=shown.name, warnings=shown.warnings)
+    found = status(seen.state, seen.running, latest)
+    return replace(found, name=shown.name, warnings=shown.warnings)
 
 
 def _shown(seen: Snapshot) -> "Shown":

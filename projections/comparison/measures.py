@@ -15,6 +15,14 @@ def measure_of(design: Design, grader: str) -> Measure:
     return "pass_rate"
 
 
+def main_grader(design: Design) -> str | None:
+    names = [grader.name for grader in design.graders]
+    # The panel can decide too, and it passes or fails no answer.
+    if design.decide and design.decide.grader in names:
+        return design.decide.grader
+    return names[0] if names else None
+
+
 def value_of(cell: Cell, measure: Measure) -> float | None:
     """None if there is nothing to read."""
     if cell.passed is None:

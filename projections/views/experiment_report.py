@@ -1,11 +1,12 @@
 """The parts of a report that come from an experiment's results."""
 
-from ...journal.design import Design, ReportRule
+from ...journal.design import ReportRule
 from ..calibration.judge_history import judge_histories
 from ..comparison.arm_ranking import arm_ranking
 from ..comparison.comparisons import Comparisons
 from ..comparison.corrected_comparisons import CorrectedComparisons
 from ..comparison.earlier_results import EarlierResults
+from ..comparison.measures import main_grader
 from ..comparison.other_experiment import against, against_notices
 from ..comparison.pass_k import about_too_few_repeats, pass_ks, with_pass_k
 from ..comparison.slices import slices, slicings
@@ -95,14 +96,6 @@ def add_breakdowns(result: Report, stopped: StoppedTable, texts: Texts, rule: Re
     result.slices = slices(table, columns)
     for column in columns:
         result.warnings += column.notices
-
-
-def main_grader(design: Design) -> str | None:
-    names = [grader.name for grader in design.graders]
-    # The panel can decide too, and it passes or fails no answer.
-    if design.decide and design.decide.grader in names:
-        return design.decide.grader
-    return names[0] if names else None
 
 
 def add_against(result: Report, table: GradeTable, other: State | EarlierResults) -> None:

@@ -46,6 +46,10 @@ def _experiments(ledger: Ledger) -> Iterable[str]:
     return [names.get(entry.run, ledger.journal_name) for entry in ledger.entries.values()]
 
 
+def _rounds(ledger: Ledger) -> Iterable[str | None]:
+    return [ledger.rounds.get(entry.revision) for entry in ledger.entries.values()]
+
+
 def _models(ledger: Ledger) -> Iterable[str]:
     return [ledger.endpoints[entry.endpoint].model for entry in ledger.entries.values()]
 
@@ -81,6 +85,7 @@ DIMENSIONS: dict[str, Dimension] = {
     "batched": _batched,
     "experiment": _experiments,
     "month": _months,
+    "round": _rounds,
 }
 
 
@@ -133,6 +138,7 @@ class Group(Totals, frozen=True, kw_only=True):
     case: str | UnsetType | None = UNSET
     run: int | UnsetType = UNSET
     revision: int | UnsetType = UNSET
+    round: str | UnsetType | None = UNSET
     outcome: str | UnsetType = UNSET
     day: str | UnsetType = UNSET
     retry: bool | UnsetType = UNSET

@@ -14,11 +14,13 @@ from ...journal.units import Cause, Grade
 from ..comparison.stopped_table import stopped_table
 from ..folds.runs import RunState
 from ..folds.state import State
+from ..folds.stints import stints
 from ..folds.units import cause_of
 from ..formatting import Notice, in_measure, timestamp
 from ..grades.panel import panel_comparisons
 from ..grades.table import GradeTable
 from .early_stopping import EarlyStopping, early_stopping
+from .history import HistoryRow, history
 from .open_batches import OpenBatchView, open_batches
 from .shared_budget import BudgetStatus
 from .spend import Totals, total
@@ -57,6 +59,10 @@ class Status(Struct, frozen=True, kw_only=True):
     early_stopping: EarlyStopping | None = None
     batches: list[OpenBatchView] = []
     """Those that are open."""
+    round: str | None = None
+    history: list[HistoryRow] = []
+    history_left_out: int = 0
+    """The earlier rows that were not asked for."""
     shared: BudgetStatus | None = None
     """It is read from the budget's own journal."""
 
@@ -65,8 +71,8 @@ Causes = Iterator[Cause | None]
 """For each planned unit, why it has no result, or None if it has one."""
 
 
-def status(state: State, running: bool = False) -> Status:
-    """`running` says that a writer holds the journal's lock."""
+def status(state: State, running: bool = False, latest: int | None = None) -> Status:
+    """`running` says that a writer holds the journal's lock. `latest` limits the history."""
     runs = state.runs
     pause = runs.representative.pause if runs.representative else None
     revision = runs.all[-1].revision if runs.all else None
@@ -76,6 +82,7 @@ def status(state: State, running: bool = False) -> Status:
     stopped = stopped_table(state, design) if design else None
     table = stopped.table if stopped else None
     stopping = early_stopping(stopped) if stopped else None
+    rows = history(state, running, latest)
     found = Status(
         name=state.revisions.name,
         state=runs.state(running),
@@ -91,6 +98,9 @@ def status(state: State, running: bool = False) -> Status:
         spend=total(state.ledger, state.ledger.entries.values(), state.own_code.names()),
         early_stopping=stopping,
         batches=open_batches(state),
+        round=design.round if design else None,
+        history=rows,
+        history_left_out=len(stints(state)) - len(rows),
     )
     if stopped and stopped.undone and found.state == "complete":
         return replace(

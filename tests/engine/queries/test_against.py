@@ -185,7 +185,7 @@ def test_an_edit_is_found_since_a_revision_that_the_first_release_froze(tmp_path
     fixture = ROOT / "tests/fixtures/format-1"
     file = shutil.copytree(fixture / "experiment", tmp_path / "experiment") / "every.yaml"
     cli("import", fixture / "journal.jsonl", file.parent / ".evalledger/every")
-    assert "calibration" in cli("report", file, "--against", "revision:2", code=2).stderr
+    assert "calibration" in cli("report", file, "--against", "revision:3", code=2).stderr
     file.write_text(file.read_text().replace("[local, messages]", "[messages, local]"))
     cli("run", file, "--offline", code=4)
     found = engine.read_report(file, against="previous").against

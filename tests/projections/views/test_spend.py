@@ -64,6 +64,7 @@ GROUPINGS = {
     "case": {"a": 10, "b": 1, None: 4},
     "run": {1: 3, 2: 4, 3: 8},
     "revision": {1: 7, 2: 8},
+    "round": {None: 15},
     "outcome": {"settled": 15},
     "experiment": {"trial": 15},
     "month": {"2026-01": 3, "2026-02": 12},
