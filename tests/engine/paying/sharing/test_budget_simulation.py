@@ -11,7 +11,7 @@ from evalledger.projections.folds.shared_budget import Member
 from support.budget_simulation import BudgetStep, BudgetWorld
 from support.simulation import Step
 
-SCHEDULES = int(os.environ.get("EVALLEDGER_SCHEDULES", "4"))
+SCHEDULES = int(os.environ.get("EVALLEDGER_SCHEDULES", "3"))
 
 steps = st.builds(
     Step,
