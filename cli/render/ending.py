@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from ...engine.queries.shell import command_line
 from ...journal.events import RunPaused
+from ...journal.limits import SHARED
 from ...journal.money import Usd, dollars
 from ...projections.folds.batches import CANCELLED
 from ...projections.folds.tries import WAITING
@@ -93,8 +94,10 @@ def _way_on(pause_code: str, commands: NextCommands) -> tuple[str, str]:
     """Advice, and the command that follows it."""
     if pause_code == "limits.usd":
         return "To go on, give a higher limit:", f"{commands.resume} --limit-usd X"
+    if pause_code == SHARED.name:
+        advice = "Once the budget has room:"
     # A limit for each run starts afresh with the next, so it need not be raised.
-    if pause_code.startswith("limits.") and "per_run" not in pause_code:
+    elif pause_code.startswith("limits.") and "per_run" not in pause_code:
         advice = f"To go on, raise {pause_code}, then:"
     elif pause_code == WAITING:
         advice = "A batch can take up to a day. To collect what is ready and go on:"

@@ -1,6 +1,7 @@
 """Finding and reading a shared budget."""
 
 import os
+import re
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,12 +20,13 @@ from ...projections.formatting import Notice
 from ...projections.views.shared_budget import BudgetStatus, Circumstances, budget_status
 from ..errors import InputError
 from .experiment_files import is_experiment, shown
-from .folders import BUDGET_SUFFIX, budget_journal_for
+from .folders import BUDGET_SUFFIX, budget_journal_for, journal_for
 
 if TYPE_CHECKING:
     from ...projections.views.status import Status
 
-_LONGEST_BUDGET_FILE = 4096
+_LONGEST_BUDGET_FILE = 65_536
+_BUDGET_KEY = re.compile(rb"""\bbudget["']?\s*:""", re.IGNORECASE)
 
 
 class BudgetPlace(Struct, frozen=True):
@@ -59,9 +61,10 @@ def budget_named(target: Path, journal: Path | None = None) -> BudgetPlace | Non
     if journal is not None or target.is_dir():
         return _budget_in(journal or target)
     place = BudgetPlace.of(target)
-    if _reads_as_budget(target) or (store.exists(place.folder) and not is_experiment(target)):
-        return place
-    return None
+    is_new = not store.exists(journal_for(target)) and _mentions_budget(target)
+    if not (is_new or store.exists(place.folder)):
+        return None
+    return None if target.is_file() and is_experiment(target) else place
 
 
 def _budget_in(folder: Path) -> BudgetPlace | None:
@@ -77,18 +80,14 @@ def _budget_in(folder: Path) -> BudgetPlace | None:
     return BudgetPlace(folder / name, folder)  # It was imported, and has no file.
 
 
-def _reads_as_budget(file: Path) -> bool:
-    if not file.is_file() or file.stat().st_size > _LONGEST_BUDGET_FILE:
-        return False
-    # Without its zero bytes, UTF-16 reads as ASCII. Most files need not wait for the parser.
-    if b"budget" not in file.read_bytes().replace(b"\0", b""):
-        return False
-    from ..experiment.budget_file import is_budget
-    from ..files.yaml_file import YamlFile
-
+def _mentions_budget(file: Path) -> bool:
+    """It is not parsed here, so that one with a mistake in it is told of that mistake."""
     try:
-        return is_budget(YamlFile(file))
-    except InputError:
+        if not file.is_file() or file.stat().st_size > _LONGEST_BUDGET_FILE:
+            return False
+        # Without its zero bytes, UTF-16 reads as ASCII.
+        return _BUDGET_KEY.search(file.read_bytes().replace(b"\0", b"")) is not None
+    except OSError:
         return False
 
 

@@ -138,6 +138,8 @@ def test_its_file_may_have_a_dollar_sign_and_cannot_be_run(team):
     team.file.write_text("budget:\n  usd: $1,500\n  per: Day\n")
     assert (team.json("status")["limit_usd"], team.json("status")["per"]) == ("1500.00", "day")
     assert "is a shared budget" in cli("run", team.file, code=2).stderr
+    team.file.write_text("budget: {usd: 5")
+    assert "team.yaml:1" in cli("status", team.file, code=2).stderr
 
 
 def test_settling_frees_what_a_crashed_run_did_not_spend_and_only_once(team, project, server):

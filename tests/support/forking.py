@@ -10,6 +10,7 @@ _LOADED = [
     "evalledger.cli.commands.session",
     "evalledger.engine.meter.launch",
     "httpx_aiohttp",
+    "chardet",
 ]
 
 
