@@ -1,7 +1,6 @@
 """The manual's examples are run, and its references are held against the code."""
 
 import json
-import os
 import re
 import shlex
 import shutil
@@ -17,6 +16,7 @@ from evalledger.engine.experiment import settings
 from evalledger.projections.calibration.evidence import metric_names
 from evalledger.projections.views.log import EVENT_TYPES
 from support import ROOT
+from support.actions import Caches, Job
 from support.project import cli
 from support.server import PASS, chat
 
@@ -121,27 +121,35 @@ def test_the_python_examples_run(project, monkeypatch, capsys):
     ]
 
 
-def test_a_retried_workflow_job_does_not_pay_again(project, server):
-    steps = YAML(typ="safe").load(ROOT / "docs/examples/workflow.yml")["jobs"]["evals"]["steps"]
-    script = "".join(step["run"] for step in steps if "run" in step and step["name"] != "Install")
-    project.write(
-        "evals/support.yaml",
-        json.dumps(project.setup(limits={"usd": 1}).settings | {"cases": "../cases.jsonl"}),
-    )
-    environment = {
-        "PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}",
-        "GITHUB_STEP_SUMMARY": "summary",
-    }
-    for _ in range(2):
-        subprocess.run(
-            ["bash", "-ec", script],
-            cwd=project.folder,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            check=True,
+def test_the_workflow_buys_a_call_once_on_each_branch_and_shares_mains(project, server):
+    caches = Caches()
+    settings = project.setup(graders={"g": {"regex": "42"}}, limits={"usd": 1}).settings
+
+    def job(cases, expected="42", **event):
+        """How many calls it bought, and the job."""
+        rows = [{"id": name, "question": name} for name in cases]
+        changes = {"graders": {"g": {"regex": expected}}, "decide": {"at_least": 0.5}}
+        file = project.write(
+            "repo/evals/support.yaml", json.dumps(settings | changes | {"cases": rows})
         )
-        shutil.rmtree(project.folder / "ledger")
-    assert len(server.requests) == 6 and len(list((project.folder / "out").iterdir())) == 3
+        before = len(server.requests)
+        done = Job(ROOT / "docs/examples/workflow.yml", caches, file.parents[1], **event).run()
+        return len(server.requests) - before, done
+
+    assert job("ab", run=1)[0] == 2
+    assert job("ab", run=2, pull_request=1)[0] == 0
+    assert job("abc", run=3)[0] == 1
+    # A re-run of an old run must not put main's journal back, nor a pull request stay behind it.
+    assert job("ab", run=1, attempt=2)[0] == 0
+    assert job("abc", run=4, pull_request=1)[0] == 0
+
+    bought, second = job("abcd", expected="never", run=5, pull_request=2)
+    assert (bought, second.failed) == (1, True)
+    second.report()
+    assert len(list((second.folder / "out").iterdir())) == 3
+    assert job("abcd", run=6, pull_request=2)[0] == 0
+
+    assert job("xyz", run=7, pull_request=3, head="fork/app")[0] == 0
 
 
 @pytest.mark.parametrize(
