@@ -68,7 +68,8 @@ def _missing_from_environment(file: EnvFile) -> dict[str, str]:
     # A proxy's variable can be written in either case, and Windows ignores the case of all.
     in_any_case = {name.upper() for name in own if os.name == "nt" or _is_for_proxies(name)}
     return {
-        name: value
+        # In UTF-8 whatever the locale, which may have no way to write the value.
+        name: os.fsdecode(value.encode())
         for name, value in file.values.items()
         if name not in own and name.upper() not in in_any_case
     }

@@ -10,7 +10,7 @@ from msgspec import Struct
 from .text import read_text
 
 NAME = ".env"
-_VARIABLES_NAME = re.compile(r"[\w.-]+")
+_VARIABLES_NAME = re.compile(r"[\w.-]+", re.ASCII)
 _LIKE_A_SETTING = re.compile(r"\s*(export\s+)?[A-Z][A-Z0-9_]*\s*=\s*[^=\s]")
 
 

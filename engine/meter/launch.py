@@ -20,6 +20,7 @@ from ..endpoints.secrets import Secrets
 from ..errors import InputError, Place
 from ..experiment.load import dollars_given, limits_of, load
 from ..experiment.settings import LimitsSettings, Settings
+from ..files import env_file
 from ..paying.appender import Appender
 from ..paying.paid_path import PaidPath
 from ..queries.budgets import BudgetPlace, status_for_run, status_of_budget
@@ -65,15 +66,19 @@ class Launch:
         settings = Settings()
         place = Place()
         self._budget: BudgetPlace | None = None
+        env_folder = Path.cwd()
         if flags.file:
             experiment = load(flags.file)
+            # Never both files, or one's key could go to the other's address.
+            if not (env_folder / env_file.NAME).is_file():
+                env_folder = experiment.folder
             settings = experiment.settings
             place = experiment.place
             if not flags.offline and (budget_file := experiment.budget_file()):
                 self._budget = BudgetPlace.of(budget_file)
         self._descriptors = given_descriptors()
         self._limits = _with_flags(settings.limits, flags)
-        self._variables = read_variables(Path.cwd())
+        self._variables = read_variables(env_folder)
         require_other_upstreams(self._variables, flags.port)
         self._secrets = Secrets(msgspec.to_builtins(settings))
         self._secrets.protect_variables(self._variables)

@@ -5,39 +5,15 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ...journal.store import Journal
-from ...projections.views.spend import DEFAULT_GROUPING, DIMENSIONS, Spend, spend
-from ..errors import InputError, suggest
 from .against import Other, compared_with
-from .locations import StrPath, find_journal
+from .locations import StrPath
 from .snapshots import Snapshot as Snapshot
-from .snapshots import records_until
 from .snapshots import snapshot as snapshot
 
 if TYPE_CHECKING:
     from ...projections.views.report import Report
     from ...projections.views.status import Status
     from .ownership import Shown
-
-
-def read_spend(
-    target: StrPath,
-    *,
-    by: Sequence[str] = DEFAULT_GROUPING,
-    at: int | None = None,
-    journal: StrPath | None = None,
-) -> Spend:
-    """The ledger of an experiment file or a journal folder, as of event `at`."""
-    for name in by:
-        if name not in DIMENSIONS:
-            raise InputError(
-                f'--by: spend cannot be grouped by "{name}". {suggest(name, DIMENSIONS)}'
-            )
-    distinct_dimensions = list(dict.fromkeys(by))
-    with Journal(find_journal(target, journal)) as opened:
-        # The blocks' checksums catch any damage, so this need not wait to hash every event.
-        records = opened.records(rehash=False)
-        return spend(records_until(records, at), distinct_dimensions)
 
 
 def read_report(

@@ -1,7 +1,9 @@
 import asyncio
 import json
 import os
+import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -9,7 +11,9 @@ from evalledger import engine
 from evalledger.engine.api import open_session
 from evalledger.engine.endpoints.variables import env_file_applied, first_set
 from evalledger.engine.files.env_file import read_env_file
-from support.project import Project, cli
+from evalledger.engine.usercode.on_ray import RayExecutor
+from evalledger.engine.usercode.ray_worker import Worker
+from support.project import COMMAND, Project, cli
 from support.server import chat
 
 KEY = "sk-proj-Zq81nVx0aLp3TtYw7KcD2m"
@@ -194,3 +198,31 @@ def test_a_virtual_environment_named_dot_env_is_no_error(project):
 def test_an_empty_variable_that_hides_the_files_is_explained(project, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "")
     assert "unset OPENAI_API_KEY" in keyed(project, f"OPENAI_API_KEY={KEY}").refused()
+
+
+def test_a_value_that_the_locale_cannot_write_is_no_crash(project):
+    (project.folder / ".env").write_bytes("TEAM=Café".encode())
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [*COMMAND, "plan", project.setup(1).file, "--json"]
+    assert subprocess.run(command, env=os.environ | ascii_locale).returncode == 0
+
+
+def test_a_ray_cluster_that_was_already_running_is_given_the_variables(tmp_path, monkeypatch):
+    ray = Mock()
+    ray.remote.return_value.return_value.remote.side_effect = LookupError
+    (tmp_path / ".env").write_text("TEAM=search")
+    with env_file_applied(tmp_path), pytest.raises(LookupError):
+        asyncio.run(RayExecutor(ray, 1, None).run(None, (), None))
+    monkeypatch.setattr(os, "environ", {})
+    Worker(*ray.remote.return_value.return_value.remote.call_args.args)
+    assert os.environ == {"TEAM": "search"}
+
+
+def test_the_meter_reads_the_one_beside_its_file_if_the_working_folder_has_none(
+    project, monkeypatch
+):
+    monkeypatch.chdir(project.folder)
+    file = neighbour(project, "evals", "A=1\nset ANTHROPIC_API_URL=x").file
+    assert "evals/.env:2" in cli("meter", "--file", file, "--", "true", code=2).stderr
+    project.write(".env", "A=1")
+    cli("meter", "--file", file, "--", "true")

@@ -241,3 +241,11 @@ def test_a_journal_in_use_is_read(tmp_path, write_journal):
     with Appender(write_journal("live", *OPENING)) as running:
         running.commit(held(7))
         assert read_spend(tmp_path).held_usd == 7
+
+
+def test_a_shared_budgets_journal_is_not_counted_again(project, server):
+    project.write("team.yaml", "budget: {usd: 5}")
+    project.setup(limits={"shared": "team.yaml"}).run()
+    spend = read_spend(project.folder)
+    assert [each.journal for each in spend.journals] == [str(project.journal)]
+    assert spend.settled_usd == server.bill() and spend.unreadable == []
