@@ -128,7 +128,7 @@ async def _watch(session: Session, display: ProgressDisplay, began: float) -> No
         now = time.monotonic()
         batches = {batch.id for batch in session.progress.batches}
         seconds = display.seconds_between_updates
-        if batches and session.scheduler and session.scheduler.is_between_rounds:
+        if batches and session.scheduler and session.scheduler.is_between_batch_rounds:
             seconds = display.seconds_between_idle_updates
         if now - drawn_at >= seconds or not batches <= drawn_batches:
             display.draw(session.progress.update(now - began))

@@ -103,7 +103,7 @@ def _batch_notes(batches: BatchPlan) -> Iterator[Paragraph]:
 
 def _rounds(rounds: int) -> str:
     each = "" if rounds == 1 else " each"
-    return f"about {counted(rounds, 'round')}, of up to a day{each}"
+    return f"about {counted(rounds, 'batch round')}, of up to a day{each}"
 
 
 def _model_of(group: PlanGroup) -> str:

@@ -107,7 +107,7 @@ class Admission:
     def usd_in_flight(self) -> int:
         return total_usd(self._open_holds)
 
-    def begin_round(self) -> None:
+    def begin_batch_round(self) -> None:
         """Batches have settled, so what was refused may fit now."""
         self.exhausted = None
         self.shortfall = None
@@ -150,7 +150,7 @@ class Admission:
 
     def end_attempt(self, role: Role, hold: Amount) -> None:
         self._open_holds[role] -= hold
-        # The holds of a batch's items would give the warning too early; see `begin_round`.
+        # The holds of a batch's items would give the warning too early; see `begin_batch_round`.
         if self._budget.warn_only and not self._recorder.state.batches.waiting:
             self._warn_of_passed_limits()
         self.announce_change()

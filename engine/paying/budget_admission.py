@@ -109,7 +109,7 @@ class BudgetAdmission:
                     return None
         return None
 
-    def begin_round(self) -> None:
+    def begin_batch_round(self) -> None:
         self._refusals.clear()
 
     def start_reporting(self) -> None:

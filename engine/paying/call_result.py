@@ -55,7 +55,7 @@ def saved_result(texts: Texts, call: Call) -> CallResult | None:
 
 
 def final_failure(state: State, texts: Texts, call: Call) -> CallResult | None:
-    """The result of a call that has had all its tries, in an earlier round or a run that waited."""
+    """That of a call that had all its tries, in an earlier batch round or a run that waited."""
     failed = state.tries.failed.get(call.key)
     if failed is None or call.key in state.batches.waiting or saved_result(texts, call):
         return None

@@ -140,14 +140,14 @@ class PaidPath:
             raise Paused
         return await self._caller.relay(call, gate, reservation)
 
-    async def finish_round(self) -> bool:
+    async def finish_batch_round(self) -> bool:
         """Send the calls that wait for a batch. Returns whether there is reason to go on."""
-        self.reservations.end_round()
-        if self.offline or not await self.batcher.finish_round():
+        self.reservations.end_batch_round()
+        if self.offline or not await self.batcher.finish_batch_round():
             return False
-        self.admission.begin_round()
-        self._shared.begin_round()
-        self._caller.sender.jobs_left.clear()  # The next round polls them again.
+        self.admission.begin_batch_round()
+        self._shared.begin_batch_round()
+        self._caller.sender.jobs_left.clear()  # The next batch round polls them again.
         return True
 
     async def cancel_open_calls(self) -> None:

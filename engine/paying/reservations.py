@@ -7,8 +7,8 @@ each of its attempts begins, the attempt's hold takes the place of that much of 
 Near a limit, no worst case fits. Then tasks run one at a time, and each starts only if there is
 room for the highest costs seen so far.
 
-A task that waits for a batch keeps its reservation until the round ends. The first task that does
-not fit beside those ends the round's intake, and nothing is refused, since the batch may make room.
+A task that waits for a batch keeps its reservation until the batch round ends. The first task that
+does not fit beside those ends its intake, and nothing is refused, since the batch may make room.
 
 A reservation is only a forecast, and is not journaled. Every attempt must still be admitted.
 """
@@ -72,15 +72,15 @@ class Reservations:
         self._observed = observed
         self._reserved: dict[Role, Amount] = dict.fromkeys(get_args(Role), NOTHING)
         self._running_tasks = 0
-        self._kept_for_round: list[Reservation] = []
-        self._round_is_full = False
+        self._kept_for_batch_round: list[Reservation] = []
+        self._batch_round_is_full = False
 
     async def reserve(
         self, calls: Sequence[Planned], strict: bool, has_begun: bool = False
     ) -> Reservation | None:
         """None if the task may not start. A strict task must fit at its very worst.
 
-        One that `has_begun` was let in by an earlier round, and goes on as far as it can.
+        One that `has_begun` was let in by an earlier batch round, and goes on as far as it can.
         """
         admission = self._admission
         if strict:
@@ -93,7 +93,7 @@ class Reservations:
             # A task with an accepted job started in an earlier run, and collecting the job is free.
             if not calls or has_begun or any(call.accepted for call in calls):
                 return self._reserve(worst_case)
-            if admission.exhausted or self._round_is_full:
+            if admission.exhausted or self._batch_round_is_full:
                 return None
             if self._running_tasks and any(call.awaits_trial(self._trials) for call in calls):
                 # Its worst case means little until a running task has shown what such calls cost.
@@ -111,8 +111,8 @@ class Reservations:
             if self._running_tasks:
                 await admission.next_change()
                 continue
-            if self._kept_for_round:
-                self._round_is_full = True
+            if self._kept_for_batch_round:
+                self._batch_round_is_full = True
                 return None
             # Nothing else is running, so the task may make its calls one at a time.
             needed = worst_case if strict else serial_demand(calls, self._observed)
@@ -136,16 +136,16 @@ class Reservations:
         """The task has ended."""
         self._running_tasks -= 1
         if reservation.waits_for_batch:
-            self._kept_for_round.append(reservation)
+            self._kept_for_batch_round.append(reservation)
         else:
             reservation.clear()
         self._admission.announce_change()
 
-    def end_round(self) -> None:
-        for reservation in self._kept_for_round:
+    def end_batch_round(self) -> None:
+        for reservation in self._kept_for_batch_round:
             reservation.clear()
-        self._kept_for_round = []
-        self._round_is_full = False
+        self._kept_for_batch_round = []
+        self._batch_round_is_full = False
 
     def _fits_beside_running_tasks(self, demand: Demand) -> bool:
         together = dict(self._reserved)

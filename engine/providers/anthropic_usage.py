@@ -1,7 +1,7 @@
 """The `usage` of a reply in Anthropic's format.
 
 Its top-level counts leave out work that the server did on the way: compacting the context, asking
-an advisor, or trying a model that declined. `iterations` lists every such round, and the main one.
+an advisor, or trying a model that declined. `iterations` lists each, and the main one.
 
 A refusal reports its tokens whether or not they are billed. One that comes before any output is
 free in some categories, and no field says so.
@@ -14,7 +14,7 @@ from msgspec.structs import astuple, replace
 from ...journal.usage import Usage
 from ..files.jsontext import as_dict, as_list, as_str, dig
 from .openai_usage import CACHE_READ_KEYS
-from .wire import Parsed, Round, count, first_count
+from .wire import Iteration, Parsed, count, first_count
 
 _FREE_REFUSALS = (None, "cyber", "cryptanalysis", "general_harms")
 """By category. Any other is taken to be billed."""
@@ -25,10 +25,10 @@ _BESIDE_THE_MAIN = ("advisor_message", "compaction")
 def note_usage(parsed: Parsed, body: dict[str, Any]) -> None:
     counts = as_dict(body.get("usage"))
     top_level = _tokens(counts)
-    rounds = _rounds(body, counts, top_level)
-    if not rounds:
+    iterations = _iterations(body, counts, top_level)
+    if not iterations:
         return
-    columns = zip(*(astuple(each.usage) for each in rounds), strict=True)
+    columns = zip(*(astuple(each.usage) for each in iterations), strict=True)
     usage = Usage(*map(sum, columns))
     # Some gateways fill in zeros when they do not know. No real prompt is empty.
     if not usage.total:
@@ -38,47 +38,49 @@ def note_usage(parsed: Parsed, body: dict[str, Any]) -> None:
         reasoning=count(dig(counts, "output_tokens_details", "thinking_tokens")) or 0,
         searches=count(dig(counts, "server_tool_use", "web_search_requests")) or 0,
     )
-    if body.get("stop_reason") == "refusal" and _is_free(rounds[-1], body.get("stop_details")):
-        rounds[-1] = replace(rounds[-1], billed=False)
-    if rounds != [Round(usage)]:
-        parsed.rounds = rounds
+    if body.get("stop_reason") == "refusal" and _is_free(iterations[-1], body.get("stop_details")):
+        iterations[-1] = replace(iterations[-1], billed=False)
+    if iterations != [Iteration(usage)]:
+        parsed.iterations = iterations
 
 
-def _rounds(body: dict[str, Any], counts: dict[str, Any], top_level: Usage | None) -> list[Round]:
+def _iterations(
+    body: dict[str, Any], counts: dict[str, Any], top_level: Usage | None
+) -> list[Iteration]:
     """Empty if any count cannot be read."""
-    iterations = [as_dict(each) for each in as_list(counts.get("iterations"))]
-    types = [each.get("type") for each in iterations]
+    listed = [as_dict(each) for each in as_list(counts.get("iterations"))]
+    types = [each.get("type") for each in listed]
     fell_back = "fallback_message" in types
-    rounds: list[Round] = []
-    for iteration in iterations:
-        tokens = _tokens(iteration)
+    iterations: list[Iteration] = []
+    for entry in listed:
+        tokens = _tokens(entry)
         if tokens is None:
             return []
         model = None
-        if iteration.get("type") in _ON_ANOTHER_MODEL:
-            model = as_str(iteration.get("model")) or "an unnamed model"
+        if entry.get("type") in _ON_ANOTHER_MODEL:
+            model = as_str(entry.get("model")) or "an unnamed model"
         elif fell_back:
-            model = as_str(iteration.get("model"))
-        rounds.append(Round(tokens, model))
+            model = as_str(entry.get("model"))
+        iterations.append(Iteration(tokens, model))
     if fell_back:
-        return _with_free_refusals(rounds, as_list(body.get("content")))
+        return _with_free_refusals(iterations, as_list(body.get("content")))
     if top_level and all(kind in _BESIDE_THE_MAIN for kind in types):
-        rounds.append(Round(top_level))
-    return rounds
+        iterations.append(Iteration(top_level))
+    return iterations
 
 
-def _with_free_refusals(rounds: list[Round], blocks: list[Any]) -> list[Round]:
+def _with_free_refusals(iterations: list[Iteration], blocks: list[Any]) -> list[Iteration]:
     """A `fallback` block says why each model but the last declined."""
     triggers = [dig(block, "trigger") for block in blocks if dig(block, "type") == "fallback"]
-    if len(triggers) != len(rounds) - 1:
-        return rounds  # There are other rounds among them, so they cannot be paired.
+    if len(triggers) != len(iterations) - 1:
+        return iterations  # There are other iterations among them, so they cannot be paired.
     for number, trigger in enumerate(triggers):
-        if _is_free(rounds[number], trigger):
-            rounds[number] = replace(rounds[number], billed=False)
-    return rounds
+        if _is_free(iterations[number], trigger):
+            iterations[number] = replace(iterations[number], billed=False)
+    return iterations
 
 
-def _is_free(refused: Round, details: object) -> bool:
+def _is_free(refused: Iteration, details: object) -> bool:
     fields = as_dict(details)
     if refused.usage.output or "category" not in fields:
         return False

@@ -2,7 +2,7 @@
 
 A reply is charged as the model that served it, which is not always the one that was asked for: an
 Azure deployment can have any name, and providers send retired names on to newer models. A reply
-may also have been made in several rounds, some of them on other models.
+may also have been made in several iterations, some of them on other models.
 """
 
 from collections.abc import Callable
@@ -36,14 +36,14 @@ def charge_for(
     charge = Charge()
     if main_price.fees(usage.searches, usage.file_searches) is None:
         charge.doubts.append("search_fee")
-    if not parsed.rounds:
+    if not parsed.iterations:
         charge.cost = main_price.cost(usage, at, parsed.tier)
         return charge
 
     searches = Usage(searches=usage.searches, file_searches=usage.file_searches)
     charge.cost = main_price.cost(searches, at, parsed.tier)
-    # Each round is a request of its own, so its own size decides whether it is a long one.
-    for each in parsed.rounds:
+    # Each iteration is a request of its own, so its own size decides whether it is a long one.
+    for each in parsed.iterations:
         if not each.billed:
             continue
         price = main_price
@@ -61,8 +61,8 @@ def _price_as_served(
     served = parsed.served_model
     if served is None or served == endpoint.name or not own.goes_by_name:
         return own
-    if any(each.model == served for each in parsed.rounds):
-        return own  # A model that only took over is charged for its own rounds.
+    if any(each.model == served for each in parsed.iterations):
+        return own  # A model that only took over is charged for its own iterations.
     found = find_price(served)
     # Another name for the same entry of the table keeps the rates that were frozen first.
     if found is None or found.matched == own.matched:

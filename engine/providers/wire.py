@@ -49,7 +49,7 @@ class Ask(Struct, frozen=True):
         return [each for each in self.messages if each.role not in INSTRUCTING_ROLES]
 
 
-class Round(Struct, frozen=True):
+class Iteration(Struct, frozen=True):
     """One of several runs of a model that went into a single reply."""
 
     usage: Usage
@@ -65,7 +65,7 @@ class Parsed(Struct):
     ending: Ending | None = None
     is_json: bool = False
     usage: Usage | None = None
-    rounds: list[Round] = []
+    iterations: list[Iteration] = []
     """Where the tokens of `usage` are not all charged as one request."""
     reported_cost: Decimal | None = None
     doubts: list[CostDoubt] = []

@@ -1,4 +1,4 @@
-"""The plan's part on batches: both prices, what cannot be batched, and how many rounds."""
+"""The plan's part on batches: both prices, what cannot be batched, and how many batch rounds."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,11 +16,11 @@ from ..endpoints.endpoint import Endpoint
 from ..paying.planned_call import PlannedCall
 from ..work.batching import Batching
 from ..work.workload import Workload
+from .batch_round_advice import BatchRoundAdvice
+from .batch_rounds import BatchRounds
 from .estimates import Estimate, Tally
-from .round_advice import RoundAdvice
-from .rounds import Rounds
 
-_NOT_FOR_ROUNDS = ("seconds", "unknown")
+_NOT_FOR_BATCH_ROUNDS = ("seconds", "unknown")
 
 
 class NotBatched(Struct, frozen=True):
@@ -60,8 +60,10 @@ class BatchPlanner:
         self._is_of_interest = False
         self._awaited_items = 0
         self._batched_arms: dict[str | None, None] = {}
-        self._has_rounds = batching.is_in_use or bool(state.batches.open)
-        self._rounds = Rounds([each for each in limits if each.measure not in _NOT_FOR_ROUNDS])
+        self._has_batch_rounds = batching.is_in_use or bool(state.batches.open)
+        self._rounds = BatchRounds(
+            [each for each in limits if each.measure not in _NOT_FOR_BATCH_ROUNDS]
+        )
 
     def new_tally(self, endpoint: Endpoint) -> Tally:
         """Calls use the same tokens in a batch as outside one, so either kind measures both."""
@@ -80,18 +82,18 @@ class BatchPlanner:
             if endpoint is not call.endpoint:
                 other = self._estimate(replace(call, endpoint=endpoint))
                 self._more_if[way] += other.likely.usd - estimate.likely.usd
-        if self._has_rounds:
-            self._add_to_rounds(call, estimate)
+        if self._has_batch_rounds:
+            self._add_to_batch_rounds(call, estimate)
 
     def add_open_item(self, call: PlannedCall) -> None:
-        """It is held already, but its batch is a round to wait for."""
+        """It is held already, but its batch is a batch round to wait for."""
         self._awaited_items += 1
         direct = call.endpoint.direct or call.endpoint
         twin = self._with_flag.twin_of(direct)
         if twin is not None:
             self._is_of_interest = True
             call = replace(call, endpoint=twin, accepted=False)
-            self._add_to_rounds(call, self._estimate(call))
+            self._add_to_batch_rounds(call, self._estimate(call))
 
     def add_metered(self, arm: str) -> None:
         self._reasons[NotBatched(arm, "a program makes its calls")] = None
@@ -110,14 +112,14 @@ class BatchPlanner:
             direct_usd=_plus(estimate_usd, self._more_if["direct"]),
             batched_usd=_plus(estimate_usd, self._more_if["batched"]),
             not_batched=list(self._reasons),
-            rounds=RoundAdvice(self._rounds, self._state).rounds() if in_use else None,
+            rounds=BatchRoundAdvice(self._rounds, self._state).rounds() if in_use else None,
             least_rounds=self._rounds.least if in_use else None,
         )
 
-    def about_rounds(self, share_left: float) -> Iterator[Notice]:
+    def about_batch_rounds(self, share_left: float) -> Iterator[Notice]:
         """`share_left` is that of the cases which are still to do."""
         if self._rounds.least:
-            yield from RoundAdvice(self._rounds, self._state).notices(share_left)
+            yield from BatchRoundAdvice(self._rounds, self._state).notices(share_left)
 
     def about_open_batches(self) -> Iterator[Notice]:
         left_behind = len(self._state.batches.waiting) - self._awaited_items
@@ -155,7 +157,7 @@ class BatchPlanner:
             self._tallies[key] = self.new_tally(call.endpoint)
         return self._tallies[key].add(call)
 
-    def _add_to_rounds(self, call: PlannedCall, estimate: Estimate) -> None:
+    def _add_to_batch_rounds(self, call: PlannedCall, estimate: Estimate) -> None:
         self._rounds.add(call, estimate)
         if call.purpose.role == "arm" and call.endpoint.frozen.batched:
             self._batched_arms[call.purpose.arm] = None

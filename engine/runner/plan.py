@@ -115,9 +115,11 @@ class Planner:
         in_doubt = any(endpoint.usd_doubts or endpoint.token_doubts for endpoint in self.endpoints)
         return guessed or in_doubt or self._coverage.some_limit_is_near()
 
-    def about_rounds(self, workload: Workload) -> Iterator[Notice]:
+    def about_batch_rounds(self, workload: Workload) -> Iterator[Notice]:
         """These go before all other warnings."""
-        return self._batches.about_rounds(self._coverage.cases / (len(workload.selected) or 1))
+        return self._batches.about_batch_rounds(
+            self._coverage.cases / (len(workload.selected) or 1)
+        )
 
     def plan(
         self,

@@ -50,7 +50,7 @@ class Scheduler:
         self._task_slots = asyncio.Semaphore(most_tasks)
         self._running: set[asyncio.Task[None]] = set()
         self._work_is_left = False
-        self.is_between_rounds = False
+        self.is_between_batch_rounds = False
         self._error: Exception | None = None
         self._demands_to_stop = 0
         self._loop = asyncio.get_running_loop()
@@ -86,27 +86,27 @@ class Scheduler:
         try:
             await self._get_ready()
             await self._paid_path.batcher.catch_up(self._paid_path.offline)
-            self._admission.begin_round()
-            await self._do_round()
-            while await self._begin_another_round():
-                await self._do_round()
+            self._admission.begin_batch_round()
+            await self._do_batch_round()
+            while await self._begin_another_batch_round():
+                await self._do_batch_round()
         except Exception as error:
             self._fail(error)
         await self._wait_for_running_tasks()
 
-    async def _do_round(self) -> None:
+    async def _do_batch_round(self) -> None:
         while await self._start_next_task():
             pass
         await self._wait_for_running_tasks()
 
-    async def _begin_another_round(self) -> bool:
-        self.is_between_rounds = True
-        batches_are_back = await self._paid_path.finish_round()
-        self.is_between_rounds = False
+    async def _begin_another_batch_round(self) -> bool:
+        self.is_between_batch_rounds = True
+        batches_are_back = await self._paid_path.finish_batch_round()
+        self.is_between_batch_rounds = False
         if self._work_is_left and not batches_are_back:
             return False
         self._work_is_left = False
-        return self._source.next_round()
+        return self._source.next_batch_round()
 
     async def _wait_for_running_tasks(self) -> None:
         while self._running:
@@ -203,5 +203,7 @@ class Scheduler:
         self._demands_to_stop += 1
         if self._demands_to_stop > 1:
             self._paid_path.stop_waiting.set()
-        elif not self.is_between_rounds:  # Batches go on without us, so nothing is waited for.
+        elif (
+            not self.is_between_batch_rounds
+        ):  # Batches go on without us, so nothing is waited for.
             log.warning("finishing open calls; interrupt again to leave at once")

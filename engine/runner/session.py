@@ -206,7 +206,7 @@ class Session:
             concurrency=self._settings.concurrency,
             callable_endpoints=self._catalog.endpoints,
         )
-        self.plan.warnings[:0] = [*self._planner.about_rounds(self._workload), *notices]
+        self.plan.warnings[:0] = [*self._planner.about_batch_rounds(self._workload), *notices]
         self.plan = replace(self.plan, round=self.round)
         if self._stopping:
             self.plan = replace(self.plan, early_stopping=self._stopping.outlook())

@@ -63,7 +63,7 @@ class StoppingSource(TaskSource):
         """The places that go before all others."""
         self._running: dict[Task, int] = {}
         self._left: set[int] = set()
-        """The places to give again in the next round."""
+        """The places to give again in the next batch round."""
         self._a_task_ended = asyncio.Event()
 
     async def next_task(self) -> Task | None:
@@ -89,7 +89,7 @@ class StoppingSource(TaskSource):
             self._unended.discard(place)
         self._a_task_ended.set()
 
-    def next_round(self) -> bool:
+    def next_batch_round(self) -> bool:
         self._first += sorted(self._left)
         self._left.clear()
         return bool(self._first)

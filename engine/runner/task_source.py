@@ -19,18 +19,18 @@ class TaskSource(ABC):
 
     @abstractmethod
     async def next_task(self) -> Task | None:
-        """None ends the round, once the running tasks have ended. This may wait for those."""
+        """None ends the batch round, once the running tasks have ended. This may wait for those."""
 
     def task_ended(self, task: Task) -> None:  # noqa: B027
         """A task that it gave has finished, or has gone as far as it could."""
 
     def task_left(self, task: Task) -> None:  # noqa: B027
-        """Before `task_ended`, if it is unfinished. It is to be given again in the next round."""
+        """Before `task_ended`, if it is unfinished. The next batch round is to give it again."""
 
-    def next_round(self) -> bool:
+    def next_batch_round(self) -> bool:
         """Whether it has tasks to give again, or more that it held back.
 
-        It is asked when batches have come back, and when a round has left no task unfinished.
+        It is asked when batches have come back, and when a batch round has left no task unfinished.
         """
         return False
 
@@ -54,7 +54,7 @@ class TaskQueue(TaskSource):
     def task_left(self, task: Task) -> None:
         self._left.add(task)
 
-    def next_round(self) -> bool:
+    def next_batch_round(self) -> bool:
         self._all = [task for task in self._all if task in self._left]
         self._tasks = deque(self._all)
         self._left = set()

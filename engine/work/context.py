@@ -55,7 +55,7 @@ class Context(ABC):
         self._history = history
 
     def is_to_retry(self, unit: Unit) -> bool:
-        """A task is done again in each round of batches, but a failure waits until they end."""
+        """A task is done again in each batch round, but a failure waits until they end."""
         if not unit.retry:
             return False
         tries = self.state.tries

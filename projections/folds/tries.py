@@ -1,4 +1,4 @@
-"""Which calls have failed, and how often, in work that spans rounds and runs.
+"""Which calls have failed, and how often, in work that spans batch rounds and runs.
 
 A run that leaves its batches running is continued by the next. Together they are one **stretch** of
 work, in which a call gets its model's `attempts` once, however many runs that takes.
@@ -39,7 +39,7 @@ class Tries(Fold):
     def _run_started(self, _event: RunStarted, context: EventContext) -> None:
         if not self.is_waiting:
             self.stretch_began = context.record.position
-            # An item's try took a round, and is not forgotten for a crash or a Ctrl-C.
+            # An item's try took a batch round, and is not forgotten for a crash or a Ctrl-C.
             self.failed = {call: each for call, each in self.failed.items() if each.in_a_batch}
         self.is_waiting = False
 

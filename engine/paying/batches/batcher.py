@@ -1,4 +1,4 @@
-"""Gathers a round's calls, sends them in batches, and waits for those.
+"""Gathers a batch round's calls, sends them in batches, and waits for those.
 
 A call that goes in a batch raises Paused, as one that a limit refuses does, and its task is left.
 When the batches are back the task is done again, and then finds its replies saved. So nothing waits
@@ -49,9 +49,9 @@ class Batcher:
         self._polling = Polling(self._state, admission, self._services, collecting)
         self._queued: dict[ModelEndpoint, dict[str, Call]] = {}
         self._awaited: set[str] = set()
-        """The labels of the batches that this round's tasks wait for."""
+        """The labels of the batches that this batch round's tasks wait for."""
         self.cases_just_back: set[str | None] = set()
-        """Those with an item in a batch that ended just before this round."""
+        """Those with an item in a batch that ended just before this batch round."""
 
     def defer(self, call: Call) -> None:
         if label := self._state.batches.label_awaited_by(call.key, call.twin_keys):
@@ -63,7 +63,7 @@ class Batcher:
             self._services.simulated.calls[call.key] = call
 
     async def catch_up(self, offline: bool) -> None:
-        """Before the first round, collect what has ended since the last run."""
+        """Before the first batch round, collect what has ended since the last run."""
         batches = list(self._open.values())
         # Collecting costs nothing, and results are not kept for ever.
         is_out_of_time = self._admission.stopped is not None
@@ -79,7 +79,7 @@ class Batcher:
         await self._see_cancellations_through()
         self._note_cases_back(batches)
 
-    async def finish_round(self) -> bool:
+    async def finish_batch_round(self) -> bool:
         """Send what is queued, and wait. Returns whether anything came back."""
         from_before = set(self._open)
         self._awaited |= {label for label, batch in self._open.items() if self._is_simulated(batch)}

@@ -62,7 +62,7 @@ class Sending:
         self._setbacks = setbacks
         self._booking = Booking(recorder, secrets)
         self.no_room: dict[Limit, Demand] = {}
-        """For each limit that kept a call out of this round, what the first such call needed."""
+        """For each limit that kept a call out of this batch round, what the first such needed."""
         self.no_allowance: RunPaused | None = None
         """Why the shared budget kept a call out of it."""
 

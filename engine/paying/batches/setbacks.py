@@ -1,4 +1,4 @@
-"""What follows a batch that did not go well: another round, or a pause."""
+"""What follows a batch that did not go well: another batch round, or a pause."""
 
 import structlog
 

@@ -5,10 +5,10 @@ from decimal import Decimal
 
 import pytest
 
+from support.batch_rounds import batch_rounds_taken
 from support.batching import VERDICT, is_judged
 from support.builders import app
 from support.providers import Behaviour
-from support.rounds import rounds_taken
 from support.stopping import rows_with
 
 LONG_CAP = {"max_tokens": 4000}
@@ -70,7 +70,7 @@ def test_a_tight_limit_takes_the_rounds_that_were_forecast(batched, judged, limi
     assert plan["warnings"][0]["code"] == "many_rounds"
     assert project.text("plan", "--batch").splitlines()[1].startswith("warning  limits.usd")
     project.run("--batch")
-    assert rounds_taken(project) == plan["batches"]["rounds"] > 3
+    assert batch_rounds_taken(project) == plan["batches"]["rounds"] > 3
 
 
 @pytest.mark.parametrize("way", ["limit", "max_tokens"])
@@ -116,7 +116,7 @@ def test_each_step_of_a_tool_loop_is_a_round_however_earlier_loops_were_sent(bat
     project.run("--pilot", 1, code=3)
     project.run("--pilot", 2, "--batch", code=3)
     plan = project.json("plan", "--batch")
-    assert (plan["batches"]["rounds"], plan["calls"]["arm"]) == (rounds_taken(project), 4)
+    assert (plan["batches"]["rounds"], plan["calls"]["arm"]) == (batch_rounds_taken(project), 4)
 
 
 def test_an_open_batch_is_a_round_to_come_and_is_not_held_twice(batched):

@@ -35,7 +35,7 @@ def test_each_revision_and_round_has_its_own_rate_and_its_own_part_of_the_bill(p
     assert "g: a 0% (1 of 2 graded)" in project.text("status")
 
     export = project.folder / "export.jsonl"
-    project.text("export", export)
+    project.text("export", "-o", export)
     cli("import", export, project.folder / "copy")
     assert json.loads(cli("status", project.folder / "copy", "--json").stdout)["history"] == rows
 

@@ -1,4 +1,4 @@
-"""The warning that a limit will force many rounds of batches, and the ways to avoid them."""
+"""The warning that a limit will force many batch rounds, and the ways to avoid them."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -11,7 +11,7 @@ from ...projections.folds.budget import Amount, amount_of, describe, wanted
 from ...projections.folds.state import State
 from ...projections.formatting import Notice, counted
 from ..endpoints.endpoint import BYTES_PER_TOKEN, Endpoint
-from .rounds import Forecast, Rounds, Source
+from .batch_rounds import BatchRounds, Forecast, Source
 
 _MANY_MORE = 2
 """Rounds beyond the least. One more is shown in the plan, but is not worth a warning."""
@@ -40,8 +40,8 @@ class _Cap:
         return Amount(usd=(now.usd or 0) - (then.usd or 0), tokens=now.tokens - then.tokens)
 
 
-class RoundAdvice:
-    def __init__(self, rounds: Rounds, state: State) -> None:
+class BatchRoundAdvice:
+    def __init__(self, rounds: BatchRounds, state: State) -> None:
         self._rounds = rounds
         self._state = state
 
@@ -67,8 +67,8 @@ class RoundAdvice:
                 "many_rounds",
                 f"{limit.name} ({describe(limit, limit.value)}) has room for only some of the "
                 "holds at a time. If calls cost what is estimated, this run will take about "
-                f"{forecast.rounds:,} rounds{ending}. A round can take a day. "
-                f"To finish in {counted(least, 'round')}, {ways}.",
+                f"{forecast.rounds:,} batch rounds{ending}. Each can take a day. "
+                f"To finish in {counted(least, 'batch round')}, {ways}.",
             )
 
     def _forecast(self, limit: Limit) -> Forecast:

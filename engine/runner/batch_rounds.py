@@ -1,6 +1,6 @@
-"""How many rounds of batches a run is likely to take.
+"""How many batch rounds a run is likely to take.
 
-A round lets in as many tasks as have worst cases that fit under the limits, and waits for all their
+Each lets in as many tasks as have worst cases that fit under the limits, and waits for all their
 calls. Those cost less than their holds, which frees room for the next. A call that needs another's
 reply, as a judge needs an answer, is at a later *stage*, and goes in a later round whatever the
 limits. A run that may stop early also finishes each *wave* of cases before it starts the next.
@@ -56,7 +56,7 @@ _Stages = list[Load]
 """Those that one task has left."""
 
 
-class Rounds:
+class BatchRounds:
     """Is given the calls of each task in turn."""
 
     def __init__(self, limits: Sequence[Limit]) -> None:
@@ -114,7 +114,7 @@ class _Rehearsal:
             if not going or self._room < 0:
                 return False
             self.rounds += any(stages[0].batched for stages in going)
-            begun = self._after_their_round(going)
+            begun = self._after_their_batch_round(going)
         return True
 
     def _let_in(self, waiting: deque[_Stages], begun: Sequence[_Stages]) -> list[_Stages]:
@@ -132,7 +132,7 @@ class _Rehearsal:
         untried = 0 if self._any_finished else sum(load.untried for load in stages)
         return untried + sum(load.reserved for load in stages)
 
-    def _after_their_round(self, going: Sequence[_Stages]) -> list[_Stages]:
+    def _after_their_batch_round(self, going: Sequence[_Stages]) -> list[_Stages]:
         """Direct calls at the end of a task take no round, and free their room at once."""
         unfinished: list[_Stages] = []
         for _, *later in going:

@@ -1,6 +1,6 @@
 """Holds the plan's forecast of rounds against runs, at a stand-in on loopback.
 
-Usage: uv run tests/benchmarks/rounds.py
+Usage: uv run tests/benchmarks/batch_rounds.py
 
 Each run has 60 cases and a `max_tokens` of 4,096. Replies have the 300 tokens that a plan assumes,
 so this measures the model of rounds, and not that assumption. It exits with 1 if a forecast is out
@@ -15,10 +15,10 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from evalledger.engine.paying.batches import batcher
+from support.batch_rounds import batch_rounds_taken
 from support.batching import VERDICT, is_judged
 from support.project import Project
 from support.providers import Behaviour, Providers
-from support.rounds import rounds_taken
 
 LIMITS = {
     "check": (0.06, 0.1, 0.2, 0.4),
@@ -59,7 +59,7 @@ def main():
                 project = experiment(folder, providers.url, grader, limit)
                 forecast = project.json("plan", "--batch")["batches"]["rounds"]
                 project.run("--batch")
-                taken = rounds_taken(project)
+                taken = batch_rounds_taken(project)
             print(f"{grader:<13}  {limit:>5.2f}  {forecast:>8}  {taken:>5}")
             is_close &= abs(forecast - taken) <= max(1, taken / 10)
     providers.close()

@@ -3,7 +3,7 @@
 from itertools import groupby
 
 
-def rounds_taken(project):
+def batch_rounds_taken(project):
     """A round sends all its batches before any of them ends."""
     kinds = [event["type"] for event in project.events()]
     steps = groupby(kind for kind in kinds if kind in ("batch_sending", "batch_ended"))
