@@ -7,6 +7,7 @@ from ...engine.queries.read import Snapshot
 from ...engine.queries.show import Showing
 from ...projections.views.case_index import CaseIndex
 from ...projections.views.dearest import Dearest
+from ...projections.views.history import history
 from ...projections.views.report import Report
 from ...projections.views.row_costs import RowCosts
 from ...projections.views.show import Details
@@ -41,7 +42,9 @@ def _page(report: Report, snapshot: Snapshot, other: Other | None) -> Iterable[b
 
     index = CaseIndex(snapshot.state, snapshot.journal.record, report)
     dearest = Dearest(snapshot.state, snapshot.journal.record)
-    return page(report, _timeline(snapshot), Sources(Showing(snapshot, other), index, dearest))
+    rows = history(snapshot.state, snapshot.running)
+    sources = Sources(Showing(snapshot, other), index, dearest, rows)
+    return page(report, _timeline(snapshot), sources)
 
 
 def _timeline(snapshot: Snapshot) -> Timeline:

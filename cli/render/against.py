@@ -35,10 +35,6 @@ def against_blocks(report: Report) -> Iterator[Block]:
         yield from changes
 
 
-def against_tables(report: Report) -> list[TextTable]:
-    return [_table(report.against)] if report.against else []
-
-
 def edit_text(edit: Edit) -> str:
     """Empty for one that has a diff."""
     if edit.note:

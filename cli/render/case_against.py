@@ -7,9 +7,7 @@ from ...projections.views.case_against import CaseAgainst
 from ...projections.views.show import AnswerDetail
 from . import values, words
 from .blocks import GAP, Block, Paragraph, SideBySide, TextTable
-from .details import _answer_paragraphs as answer_paragraphs  # pyright: ignore[reportPrivateUsage]
-from .details import _answer_title as answer_title  # pyright: ignore[reportPrivateUsage]
-from .details import field_rows
+from .details import answer_paragraphs, answer_title, field_rows
 
 
 def case_against_blocks(case: TranscribedCase) -> list[Block]:

@@ -42,8 +42,8 @@ def _case_blocks(case: TranscribedCase) -> Iterator[Block]:
     transcripts = {(each.arm, each.repeat): each for each in case.transcripts}
     for answer in case.answers:
         yield GAP
-        yield _answer_title(answer, has_repeats)
-        yield from _answer_paragraphs(answer)
+        yield answer_title(answer, has_repeats)
+        yield from answer_paragraphs(answer)
         if transcript := transcripts.get((answer.arm, answer.repeat)):
             yield from transcript_blocks(transcript, indent=2)
     if case.attempts:
@@ -92,7 +92,7 @@ def _purpose(row: AttemptRow) -> str:
     return words.joined(" ", row.arm, row.grader, row.part)
 
 
-def _answer_title(answer: AnswerDetail, has_repeats: bool) -> Paragraph:
+def answer_title(answer: AnswerDetail, has_repeats: bool) -> Paragraph:
     parts = [answer.arm]
     if has_repeats:
         parts.append(f"repeat {answer.repeat}")
@@ -103,7 +103,7 @@ def _answer_title(answer: AnswerDetail, has_repeats: bool) -> Paragraph:
     return Paragraph(words.joined(", ", *parts), "title")
 
 
-def _answer_paragraphs(answer: AnswerDetail) -> Iterator[Paragraph]:
+def answer_paragraphs(answer: AnswerDetail) -> Iterator[Paragraph]:
     for text in filter(None, (values.answer_text(answer), answer.detail)):
         yield Paragraph(text.strip("\n"), indent=2)
     for note in values.tool_notes(answer):

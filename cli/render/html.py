@@ -12,6 +12,7 @@ from ...projections.formatting import to_json
 from ...projections.stats.intervals import ALPHA
 from ...projections.views.report import Report
 from ...projections.views.timeline import Timeline
+from . import against as against_words
 from . import (
     arm_costs,
     calibration,
@@ -26,13 +27,15 @@ from . import (
     slices,
     words,
 )
+from . import history as history_words
 from . import report as experiment
+from .history_chart import history_chart
 from .page_data import PageData, Sources
 from .page_files import TEMPLATES, joined_files, script_hash
 from .results_spend import results_spend_paragraphs
 
 _PLACE_OF_CASES = "<!--cases-->"
-_STYLES = ("theme.css", "report.css", "tables.css", "charts.css", "cases.css")
+_STYLES = ("theme.css", "report.css", "tables.css", "charts.css", "history.css", "cases.css")
 _SCRIPTS = (
     "elements.js",
     "texts.js",
@@ -84,9 +87,12 @@ def _page_without_cases(
         style=joined_files(*_STYLES),
         script=script,
         script_hash=script_hash(script),
+        history=sources.history,
+        history_chart=history_chart,
         links=page_links,
         page_words=page_words,
         # The wording that the page shares with the terminal.
+        against_words=against_words,
         arm_costs=arm_costs,
         calibration=calibration,
         charts=charts,
@@ -94,6 +100,7 @@ def _page_without_cases(
         decision=decision,
         dollars=dollars,
         experiment=experiment,
+        history_words=history_words,
         measured=measured,
         pass_k=pass_k,
         ranking=ranking,

@@ -14,6 +14,7 @@ from ...engine.queries.transcripts import TranscribedCall, Transcript
 from ...projections.grades.agreement import PANEL
 from ...projections.views.case_index import CaseIndex, Mark
 from ...projections.views.dearest import Dearest
+from ...projections.views.history import HistoryRow
 from ...projections.views.report import Report
 from . import details, page_links, page_words
 from .page_answers import answer_data, earlier_data, transcript_data
@@ -31,6 +32,7 @@ class Sources(Struct, frozen=True):
     showing: Showing
     index: CaseIndex
     dearest: Dearest
+    history: list[HistoryRow] = []
 
 
 class PageData:

@@ -11,7 +11,6 @@ from ...projections.grades.scores import Score
 from ...projections.views.report import Report
 from . import corrected, words
 from .against import against_blocks
-from .against import against_tables as against_tables
 from .arm_costs import cost_and_time_rows
 from .blocks import GAP, Block, Paragraph, TextTable
 from .calibration import calibration_blocks
