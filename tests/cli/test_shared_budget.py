@@ -15,6 +15,7 @@ from evalledger.journal import JournalError
 from evalledger.journal.events import AllowanceGranted, AttemptStarted, MemberJoined, Purpose
 from evalledger.journal.store import Writer
 from support.launches import meter  # noqa: F401
+from support.metered import Metered
 from support.project import cli, money
 from support.server import chat, usual
 
@@ -260,3 +261,11 @@ def test_verify_finds_a_hold_beyond_its_allowance_and_a_grant_beyond_the_budget(
         book.append(AllowanceGranted("m", "2026-01-01", 10**12 + 1))
     [problem] = team.json("verify", code=5)["problems"]
     assert problem.endswith("the allowance did not fit the budget")
+
+
+def test_a_metered_arms_calls_count_and_pause_the_run(team, project, providers, monkeypatch):
+    team.file.write_text("budget: {usd: 0.0002}")
+    Metered(project, providers, monkeypatch).setup(kind="command", cases=20, limits=SHARED)
+    assert project.run(code=3)["state"] == "paused"
+    assert project.json("status")["pause_code"] == "limits.shared"
+    assert 0 < providers.bill() == team.used()["total"] <= Decimal("0.0002")
