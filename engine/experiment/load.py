@@ -1,19 +1,15 @@
 """An experiment file, read and checked."""
 
 import os
-from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from ...journal.limits import Limit, Measure, Scope
-from ...journal.money import to_pico
 from ...projections.formatting import Notice
 from ..errors import InputError, KeyPath, Place
 from ..files.jsontext import as_dict, as_list
-from ..files.numbers import number
 from ..files.text import read_decoded
 from ..files.typed import convert
 from ..files.yaml_file import YamlFile
@@ -23,9 +19,7 @@ from .grids import with_grids_expanded
 from .rules.graders import validate_rubric
 from .settings import (
     ArmSettings,
-    CapsSettings,
     GraderSettings,
-    LimitsSettings,
     PanelSettings,
     RubricSettings,
     Settings,
@@ -35,9 +29,6 @@ from .tools import tools_in_file
 from .validation import validate
 
 Prompted = TypeVar("Prompted", bound=ArmSettings | PanelSettings | RubricSettings)
-
-_MOST_DOLLARS = 10**15
-_MEASURES: tuple[Measure, ...] = ("usd", "calls", "tokens", "seconds", "unknown")
 
 
 class Experiment(Struct, frozen=True):
@@ -224,43 +215,3 @@ def table_beside(file: YamlFile, keys: KeyPath, name: str) -> Path:
     if "*" in name:
         return file.folder / os.path.expanduser(name.replace("\\", "/"))
     return beside(file, keys, name)
-
-
-def dollars_given(flag: str, given: Decimal | float | str | None) -> Decimal | None:
-    if given is None:
-        return None
-    try:
-        value = number(str(given))
-    except ValueError as error:
-        raise InputError(f"{flag}: {error}.") from None
-    if not 0 <= value < _MOST_DOLLARS:
-        raise InputError(f"{flag}: {given} is not an amount that can be spent.")
-    return value
-
-
-def limits_of(limits: LimitsSettings, usd: Decimal | None) -> tuple[Limit, ...]:
-    """Every limit that is set, with `usd` in place of `limits.usd` if it is given."""
-    if usd is not None:
-        limits = replace(limits, usd=usd)
-    caps_by_scope: dict[Scope, CapsSettings] = {
-        "": limits,
-        "per_run": limits.per_run,
-        "panel": limits.panel,
-        "panel.per_run": limits.panel.per_run,
-    }
-    found: list[Limit] = []
-    for scope, caps in caps_by_scope.items():
-        for measure in _MEASURES:
-            value = getattr(caps, measure, None)  # The panel has no limit on seconds.
-            if value is not None:
-                found.append(Limit(scope, measure, _in_journal_units(measure, value)))
-    return tuple(found)
-
-
-def _in_journal_units(measure: Measure, value: Any) -> int:
-    """The journal counts money in picodollars, and time in milliseconds."""
-    if measure == "usd":
-        return to_pico(value)
-    if measure == "seconds":
-        return round(value * 1000)
-    return value

@@ -18,7 +18,8 @@ from ...projections.formatting import counted
 from ..endpoints.network import load_http
 from ..endpoints.secrets import Secrets
 from ..errors import InputError, Place
-from ..experiment.load import dollars_given, limits_of, load
+from ..experiment.limits import dollars_given, limits_of
+from ..experiment.load import load
 from ..experiment.settings import LimitsSettings, Settings
 from ..files import env_file
 from ..paying.appender import Appender

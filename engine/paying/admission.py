@@ -13,7 +13,7 @@ work in hand, so catching it changes nothing.
 """
 
 import asyncio
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar, get_args
 
@@ -21,19 +21,13 @@ import structlog
 from msgspec import Struct
 
 from ...journal.events import LimitPassed, Role, RunPaused
-from ...journal.limits import SHARED, Limit
+from ...journal.limits import Limit
 from ...projections.folds.budget import NOTHING, Amount, Demand, describe, total_usd, wanted
-from ..endpoints.endpoint import Endpoint
 from .recorder import Recorder
 
 log = structlog.get_logger()
 
 T = TypeVar("T")
-
-HOW_TO_PRICE = (
-    " price: {input: ..., output: ...}  in USD per million tokens (0 for a free model), "
-    "or  price: NAME  to look up the rates of the model of that name"
-)
 
 
 class Paused(BaseException):
@@ -53,29 +47,6 @@ def error_to_raise(errors: Sequence[BaseException]) -> BaseException:
         if not isinstance(error, Paused):
             return error
     return errors[0]
-
-
-def require_price(endpoint: Endpoint, role: Role, limits: Iterable[Limit]) -> None:
-    """Raise InputError if a dollar limit governs the endpoint, and its calls have no hold."""
-    if endpoint.priced:
-        return
-    if endpoint.frozen.simulated:
-        limits = [limit for limit in limits if limit != SHARED]
-    if endpoint.self_reporting:
-        cause = "its cost has no bound"
-        cure = "max_usd, the most that one call may cost (0 if it is free)"
-    else:
-        cause = f'no price is known for "{endpoint.frozen.name}"'
-        cure = HOW_TO_PRICE
-    if limit := dollar_limit_on(role, limits):
-        raise endpoint.place.error(f"{cause}, so {limit.name} cannot be kept.\nAdd {cure}.")
-
-
-def dollar_limit_on(role: Role, limits: Iterable[Limit]) -> Limit | None:
-    for limit in limits:
-        if limit.measure == "usd" and (role == "panel" or not limit.panel_only):
-            return limit
-    return None
 
 
 class Admission:

@@ -18,7 +18,7 @@ from ..endpoints.endpoint import Call, Endpoint, Hold
 from ..endpoints.secrets import Secrets
 from ..errors import InputError
 from ..providers.failures import retry_after
-from .admission import Admission, Paused, require_price
+from .admission import Admission, Paused
 from .batches.batcher import Batcher
 from .budget_admission import BudgetAdmission, usd_from_budget
 from .call_result import CallResult, result_of, saved_result
@@ -27,6 +27,7 @@ from .images import store_images
 from .planned_call import hold_for
 from .rate_limit import RateLimit, Slot
 from .recorder import Recorder
+from .required_prices import require_price
 from .reservations import Reservation
 from .retries import Retries
 from .sender import Sender

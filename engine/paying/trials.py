@@ -19,7 +19,7 @@ from ...journal.events import Role
 from ...journal.limits import SHARED
 from ...projections.folds.state import State
 from ..endpoints.endpoint import Endpoint
-from .admission import dollar_limit_on
+from .required_prices import dollar_limit_on
 
 _MOST_UNKNOWN = 4
 """As many as one call has attempts by default."""

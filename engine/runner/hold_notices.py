@@ -6,7 +6,7 @@ from ...journal.money import dollars
 from ...projections.formatting import Notice
 from ...projections.views.price_warnings import about_guessed_price
 from ..endpoints.endpoint import Endpoint
-from ..paying.admission import HOW_TO_PRICE
+from ..paying.required_prices import HOW_TO_PRICE
 
 _MOST_DOUBTS_SHOWN = 4
 _PACE = "Its calls go one at a time until one's cost is known"

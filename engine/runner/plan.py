@@ -15,9 +15,9 @@ from ...projections.folds.budget import describe
 from ...projections.formatting import Notice, counted
 from ...projections.views.shared_budget import BudgetStatus
 from ..endpoints.endpoint import Endpoint
-from ..paying.admission import require_price
 from ..paying.planned_call import PlannedCall
 from ..paying.planned_case import PlannedCase
+from ..paying.required_prices import require_price
 from ..work.context import History, planned_calls
 from ..work.workload import Task, Workload
 from .batch_plan import BatchPlan, BatchPlanner

@@ -19,11 +19,12 @@ from ...projections.views.report import Report, report
 from ...projections.views.unmetered import unmetered_notice
 from ..endpoints.secrets import Secrets
 from ..errors import InputError
-from ..experiment.load import Experiment, dollars_given, limits_of
+from ..experiment.limits import dollars_given, limits_of
+from ..experiment.load import Experiment
 from ..experiment.rehearsal import rehearsal
-from ..paying.admission import require_price
 from ..paying.appender import Appender, now_ms
 from ..paying.paid_path import PaidPath
+from ..paying.required_prices import require_price
 from ..queries.budgets import BudgetPlace, status_for_run
 from ..queries.locations import journal_for
 from ..usercode.executor import Executor, LocalExecutor

@@ -15,7 +15,7 @@ from evalledger.engine.audit.verifying import verify
 from evalledger.engine.endpoints.network import Network
 from evalledger.engine.endpoints.secrets import Secrets
 from evalledger.engine.errors import Place
-from evalledger.engine.experiment.load import limits_of
+from evalledger.engine.experiment.limits import limits_of
 from evalledger.engine.experiment.settings import LimitsSettings, ModelSettings
 from evalledger.engine.meter.booking import Booking, Terms, Wording
 from evalledger.engine.meter.case_limit import CaseLimit

@@ -23,11 +23,12 @@ from ...endpoints.model import ModelEndpoint
 from ...endpoints.secrets import Secrets
 from ...errors import InputError
 from ...providers.batches.format import Item
-from ..admission import Admission, Paused, require_price
+from ..admission import Admission, Paused
 from ..budget_admission import BudgetAdmission, usd_from_budget
 from ..images import store_images, text_with_images
 from ..planned_call import hold_for
 from ..recorder import Recorder
+from ..required_prices import require_price
 from ..retries import LONGEST_WAIT
 from .booking import ITEMS_PER_COMMIT, Booking, item_id
 from .services import Services

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from evalledger import engine
-from evalledger.engine.experiment.load import limits_of
+from evalledger.engine.experiment.limits import limits_of
 from evalledger.engine.experiment.settings import (
     CapsSettings,
     LimitsSettings,

@@ -3,7 +3,8 @@ import asyncio
 import pytest
 
 from evalledger.engine.errors import InputError
-from evalledger.engine.paying.admission import Paused, error_to_raise, require_price
+from evalledger.engine.paying.admission import Paused, error_to_raise
+from evalledger.engine.paying.required_prices import require_price
 from evalledger.journal.events import Exchange
 from evalledger.journal.limits import Limit
 from support.clock import virtually
