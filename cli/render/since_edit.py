@@ -16,7 +16,12 @@ def in_order(since: SinceEdit, main_grader: str | None) -> list[Comparison]:
     """The main grader's, and any other's on which a case changed. Regressions come first."""
     rows = [row for row in since.comparisons if row.pairs or row.ungraded_pairs]
     telling = [row for row in rows if row.grader == main_grader or row.worse or row.better]
-    return sorted(telling or rows, key=lambda row: (not row.worse, row.grader != main_grader))
+
+    def place(row: Comparison) -> tuple[bool, ...]:
+        is_a_new_arm = row.arm != row.baseline
+        return is_a_new_arm, not row.worse, row.grader != main_grader
+
+    return sorted(telling or rows, key=place)
 
 
 def change_lines(since: SinceEdit, rows: list[Comparison]) -> list[str]:

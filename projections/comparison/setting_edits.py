@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ..formatting import counted, to_json
 
+_NAMED_SECTIONS = ("arms", "graders", "models")
 _LONGEST_SHOWN_WHOLE = 60
 _MOST_DIFF_LINES = 12
 _LONGEST_DIFF_LINE = 200
@@ -46,14 +47,14 @@ def _is_a_section(value: object) -> bool:
 def _edits_in_section(
     old: dict[str, Any] | None, new: dict[str, Any] | None, key: str
 ) -> Iterator[Edit]:
-    is_a_member = key.partition(".")[0] in ("arms", "graders", "models") and key.count(".") == 1
-    if is_a_member and (old is None or new is None):
-        yield Edit(key, note="added" if old is None else "removed")
-        return
     old = old or {}
     new = new or {}
     for name in new | old:
-        yield from setting_edits(old.get(name), new.get(name), f"{key}.{name}" if key else name)
+        inner = f"{key}.{name}" if key else name
+        if key in _NAMED_SECTIONS and (name not in old or name not in new):
+            yield Edit(inner, note="added" if name in new else "removed")
+        else:
+            yield from setting_edits(old.get(name), new.get(name), inner)
 
 
 def _are_parallel_lists(old: object, new: object) -> bool:
