@@ -2,14 +2,13 @@
 
 A `spec` is a digest of everything that decides a unit's content. A unit belongs to a revision when
 its spec and its case's content both appear there, so an edit leaves unaffected units in place.
-A round is a revision too. Its arms' specs end in a mark of its name, which makes new answers.
 """
 
-import re
 from typing import Any, Literal
 
 from .prices import Price
-from .value import Value, digest
+from .round_specs import without_round
+from .value import Value
 
 Split = Literal["train", "validation", "test"]
 Measure = Literal["pass_rate", "score"]
@@ -266,18 +265,3 @@ class Selection(Value, frozen=True):
 def joint_spec(*specs: str) -> str:
     """The spec of a unit that rests on several things, such as an arm and a grader."""
     return ".".join(specs)
-
-
-def in_round(spec: str, round_name: str | None) -> str:
-    """An arm's spec for the answers of that round."""
-    return spec if round_name is None else f"{spec}@{digest(round_name, length=12)}"
-
-
-def without_round(spec: str) -> str:
-    """Of an arm, or of a unit that rests on arms."""
-    return re.sub(r"@\w+", "", spec)
-
-
-def round_mark(spec: str) -> str:
-    """Of an arm. It is empty outside a round."""
-    return spec.partition("@")[2]

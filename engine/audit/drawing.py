@@ -11,8 +11,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import Design, FrozenGrader, Split, without_round
+from ...journal.design import Design, FrozenGrader, Split
 from ...journal.events import CasesDrawn, DrawnAnswer
+from ...journal.round_specs import without_round
 from ...journal.units import Answer
 from ...journal.value import digest
 from ...projections.folds.texts import Texts, as_text

@@ -6,8 +6,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import FrozenArm, in_round
+from ...journal.design import FrozenArm
 from ...journal.events import AnswerLapsed, Purpose, UnitWritten
+from ...journal.round_specs import in_round
 from ...journal.units import Answer, digest_of_answer
 from ...journal.value import digest
 from ...projections.folds.state import State

@@ -10,8 +10,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import without_round
 from ...journal.events import Purpose
+from ...journal.round_specs import without_round
 from ...journal.units import Cause
 from ...journal.value import digest
 from ...projections.folds.state import State

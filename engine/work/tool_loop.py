@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ...journal.design import without_round
 from ...journal.events import Purpose
+from ...journal.round_specs import without_round
 from ...projections.folds.state import State
 from ..endpoints.endpoint import Endpoint, Request, Subject
 from ..experiment.cases import Case

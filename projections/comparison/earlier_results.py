@@ -5,6 +5,7 @@ came out. So a round that repeats every word differs, and a retry that fills in 
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import chain, product
 from typing import Any
 
 from msgspec import Struct
@@ -86,7 +87,12 @@ def _has_results_of_its_own(then: GradeTable, now: Design) -> bool:
     arms = [arm for arm in design.arms if answering(arm) not in kept_arms]
     graders = [each for each in design.graders if grading(each) not in kept_graders]
     if arms or not graders:
-        answers = (then.answers(arm) for arm in arms or design.arms)
-        return any(not answer.retry for of_arm in answers for row in of_arm for answer in row)
-    cells = (then.cells(arm, grader) for arm in design.arms for grader in graders)
-    return any(cell.passed is not None for of_arm in cells for cell in of_arm)
+        return any(_has_an_answer(then, arm) for arm in arms or design.arms)
+    for arm, grader in product(design.arms, graders):
+        if any(cell.passed is not None for cell in then.cells(arm, grader)):
+            return True
+    return False
+
+
+def _has_an_answer(table: GradeTable, arm: FrozenArm) -> bool:
+    return any(not answer.retry for answer in chain.from_iterable(table.answers(arm)))

@@ -30,11 +30,10 @@ def case_edits(revisions: Revisions, then: Design, now: Design) -> CaseEdits:
         return CaseEdits([], [], [])
     old = dict(zip(revisions.case_ids(then), then.cases, strict=True))
     new = dict(zip(revisions.case_ids(now), now.cases, strict=True))
-    return CaseEdits(
-        added=[case for case in new if case not in old],
-        removed=[case for case in old if case not in new],
-        edited=[case for case, content in new.items() if old.get(case, content) != content],
-    )
+    added = [case for case in new if case not in old]
+    removed = [case for case in old if case not in new]
+    edited = [case for case, content in new.items() if old.get(case, content) != content]
+    return CaseEdits(added, removed, edited)
 
 
 def edits(revisions: Revisions, then: Stint, now: Stint, hide: HideSecrets = dict) -> list[Edit]:

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from msgspec import Struct
 
-from ...journal.design import without_round
 from ...journal.events import Purpose, UnitWritten
+from ...journal.round_specs import without_round
 from ...journal.units import Answer
 from .budget import NOTHING, Amount
 from .fold import EventContext, Fold, Handlers

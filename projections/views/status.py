@@ -98,7 +98,7 @@ def status(state: State, running: bool = False, latest: int | None = None) -> St
         spend=total(state.ledger, state.ledger.entries.values(), state.own_code.names()),
         early_stopping=stopping,
         batches=open_batches(state),
-        round=design.round if design else None,
+        round=state.ledger.rounds.get(state.revisions.design_revision or 0),
         history=rows,
         history_left_out=len(stints(state)) - len(rows),
     )

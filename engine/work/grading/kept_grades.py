@@ -6,8 +6,9 @@ money unseen or give another result each time, so its grade is looked up.
 
 from msgspec.structs import replace
 
-from ....journal.design import Design, joint_spec, round_mark
+from ....journal.design import Design, joint_spec
 from ....journal.events import UnitWritten
+from ....journal.round_specs import round_mark
 from ....journal.units import Answer, Grade
 from ....projections.folds.revisions import Revisions
 from ..context import Context
