@@ -64,7 +64,7 @@ def ending(
 
 
 def _about_the_edit(report: Report, since: SinceEdit | None, commands: NextCommands) -> list[str]:
-    if since is None or not report.scores:
+    if since is None:
         return []
     rows = in_order(since, report.main_grader)
     lines = change_lines(since, rows)

@@ -95,8 +95,10 @@ def _pending_cases(table: GradeTable) -> int:
 
 
 def since_edit(state: State) -> SinceEdit | None:
-    """None after a first run, and after one that only found everything done."""
+    """None after a first run, after one that found everything done, and with only a panel."""
     history = stints(state)
+    if not history or not history[-1].design.graders:
+        return None
     last_differing = next(differing(state, history), None)
     if last_differing is None or _changed_nothing(state, last_differing.runs[-1].number):
         return None
