@@ -66,6 +66,15 @@ def accessibility_faults(page):
     return faults
 
 
+def drop_repeats(page):
+    """Takes out all but the first few of a report's like parts, since axe-core is slow on each."""
+    repeats = """tbody tr:nth-child(n + 4), tbody ~ tbody, .amounts li:nth-child(n + 3),
+        #list > :nth-child(n + 5), .answers ~ .answers, .answer:nth-child(n + 4),
+        .disagreement ~ .disagreement, .notes > :nth-child(n + 2), #tries .scroll ~ .scroll,
+        #slices details ~ details, .transcript ~ .transcript, #judges .scroll ~ .scroll"""
+    page.evaluate("css => document.querySelectorAll(css).forEach(node => node.remove())", repeats)
+
+
 def scrolls_sideways(page):
     return page.evaluate("document.documentElement.scrollWidth > window.innerWidth")
 

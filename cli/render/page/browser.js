@@ -5,7 +5,7 @@ const LIST_STEPS = new Map([
   ["PageDown", 10], ["PageUp", -10], ["End", Infinity], ["Home", -Infinity],
 ]);
 
-const shown = { view: {}, items: [], place: -1 };
+const shown = { view: {}, items: null, place: -1 };
 
 function show(view, unknown = []) {
   shown.view = view;
@@ -78,7 +78,7 @@ function followAddress() {
   const isNew = history.state === null;
   endStreak();
   restorePlace();
-  if (isSection && shown.items.length) return;
+  if (isSection && shown.items) return;
   const { view, unknown } = viewIn(location.hash);
   show(view, unknown);
   if (isView(location.hash) && isNew) goToCases();

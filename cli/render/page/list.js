@@ -6,7 +6,8 @@ const QUESTION_FIELD = /^(question|input|prompt|instruction|message)$/i;
 function preview(item) {
   if (DATA.setup.lists === "call") {
     const [[, lines]] = callsOf(item);
-    return lines.findLast(([, , style]) => style === "sent")?.[1] ?? "";
+    const sent = lines.findLast(([, , style]) => style === "sent");
+    return sent ? sent[1] : lines[0].slice(0, 2).join(" ");
   }
   const fields = item.fields.filter(([, value]) => value && value !== item.id);
   const question = fields.find(([name]) => QUESTION_FIELD.test(name)) ?? fields[0];

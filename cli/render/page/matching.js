@@ -27,12 +27,12 @@ function passingGroups(items, view, ignored = null) {
   return passing;
 }
 
-// It takes any white space for any other, so that a phrase is found across a line break.
+// A space also finds a line break, and the underscore in a cause such as max_steps.
 function searchPattern(view) {
   const query = (view.q ?? "").trim();
   if (!query) return null;
   const literal = query.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  return new RegExp(literal.replace(/[\s_]+/g, "[\\s_]+"), "iu");
+  return new RegExp(literal.replace(/\s+/g, "[\\s_]+"), "iu");
 }
 
 function resultHas(pattern, [, result, note, votes, checks = []]) {
