@@ -104,7 +104,7 @@ def test_filters_hold_of_the_same_arm_and_grader_and_give_their_counts(page):
 
 
 def test_worse_and_better_are_the_cases_that_the_json_names(page, sample):
-    rows = sample.report["comparisons"][::2]
+    rows = sample.report["comparisons"]
     assert {row["grader"] for row in rows if row["regressed"]} == {"right", "polite", "panel"}
     for row in rows:
         for versus, key in (("worse", "regressed"), ("better", "improved")):

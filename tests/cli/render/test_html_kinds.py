@@ -11,6 +11,7 @@ from support.browser import (
     accessibility_faults,
     chromium,
     cut_off,
+    drop_repeats,
     needs_chromium,
     overprinted,
     scrolls_sideways,
@@ -180,4 +181,11 @@ def test_the_labels_of_arms_on_one_point_do_not_overprint(open_page, kind, label
 def test_each_kind_of_page_fits_a_phone_and_is_accessible(open_page, kind):
     page = open_page(kind, size=PHONE)
     assert overprinted(page) == cut_off(page) == [] and not scrolls_sideways(page)
+    drop_repeats(page)
     assert accessibility_faults(page) == []
+
+
+def test_a_crash_is_listed_with_the_pauses(tmp_path):
+    page = cli("report", released("format-1/journal.jsonl")(tmp_path), "--html", "-").stdout
+    assert 'class="mark crash"' in page and "ended without warning. <small>" in page
+    assert "the pilot covered 1 case <small>" in page
