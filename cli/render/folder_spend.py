@@ -38,6 +38,8 @@ def notes_beside_csv(spend: FolderSpend) -> list[str]:
 
 def _about_copy(copy: Copy) -> str:
     shared = counted(copy.shared_attempts, "shared attempt")
+    if not copy.of_is_original:
+        return f"{copy.of} and {copy.journal} began as one journal: {shared} counted once."
     text = f"{copy.journal} is a copy of {copy.of}: {shared} counted once"
     if copy.own_attempts:
         return f"{text}, and {copy.own_attempts:,} of its own added."

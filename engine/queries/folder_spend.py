@@ -14,7 +14,7 @@ from msgspec.structs import asdict, replace
 from ...journal.errors import JournalError
 from ...journal.events import Record
 from ...journal.store import Journal
-from ...projections.folds.ledger import Ledger
+from ...projections.folds.ledger import Entry, Ledger
 from ...projections.views.joint_spend import Copies, joined, noting_starts, part_by_kind
 from ...projections.views.period import Period, WorkInPeriod
 from ...projections.views.spend import Spend, fold_spending, spend_of
@@ -37,6 +37,8 @@ class Copy(Struct, frozen=True):
     shared_attempts: int
     """Those that a copy before it has too. This and the next are of its whole life."""
     own_attempts: int
+    of_is_original: bool = True
+    """False if nothing says which of the two came first."""
 
 
 class FolderSpend(Spend, frozen=True, kw_only=True):
@@ -57,13 +59,21 @@ def _fold_only_spending(_: Journal, records: Iterable[Record]) -> tuple[Ledger, 
     return fold_spending(records)
 
 
+class _Part(Struct, frozen=True):
+    """What was spent in one journal, or in one of several copies that cannot be told apart."""
+
+    owners: tuple[Path, ...]
+    names: list[str]
+    real: Spend
+    simulated: Spend
+
+
 class _Account(Struct, frozen=True):
     """What one journal and its copies have spent."""
 
     journal: Path
-    names: list[str]
-    real: Spend
-    simulated: Spend
+    parts: list[_Part]
+    unmetered: list[str]
 
 
 def spend_under(
@@ -76,15 +86,19 @@ def spend_under(
         if account := reader.account_of(copies):
             accounts.append(account)
 
-    uses = Counter(_plain_name(each.journal, name) for each in accounts for name in each.names)
+    parts = [part for account in accounts for part in account.parts]
+    uses = Counter(_plain_name(part.owners[0], name) for part in parts for name in part.names)
     real: list[Spend] = []
     simulated: list[Spend] = []
     counted: list[Counted] = []
     for account in accounts:
-        labels = {name: _label(account.journal, name, folder, uses) for name in account.names}
-        real.append(_relabelled(account.real, labels))
-        simulated.append(_relabelled(account.simulated, labels))
-        counted.append(Counted(str(account.journal), [*labels.values()], account.real.unmetered))
+        experiments: list[str] = []
+        for part in account.parts:
+            labels = {name: _label(part.owners, name, folder, uses) for name in part.names}
+            real.append(_relabelled(part.real, labels))
+            simulated.append(_relabelled(part.simulated, labels))
+            experiments += labels.values()
+        counted.append(Counted(str(account.journal), experiments, account.unmetered))
     found = FolderSpend(
         **asdict(joined(real, by)),
         simulated_total=joined(simulated, by),
@@ -121,9 +135,11 @@ class _Reader:
     def account_of(self, paths: Sequence[Path]) -> _Account | None:
         """None if no copy can be read."""
         copies = Copies()
-        ledgers: list[Ledger] = []
+        ledgers: list[tuple[Ledger, dict[int, str]]] = []
+        holders: defaultdict[str, list[Path]] = defaultdict(list)
         unmetered: dict[str, None] = {}
-        original: Path | None = None
+        readable: list[Path] = []
+        counts: list[tuple[int, int]] = []
         for path in paths:
             starts: dict[int, str] = {}
             try:
@@ -133,13 +149,23 @@ class _Reader:
                 continue
             if len(paths) > 1:
                 ledger, shared = copies.add(ledger, starts)
-                if original:
-                    own = len(starts) - shared
-                    self.copies.append(Copy(str(path), str(original), shared, own))
-            original = original or path
-            ledgers.append(ledger)
+                counts.append((shared, len(starts) - shared))
+            for start in starts.values():
+                holders[start].append(path)
+            readable.append(path)
+            ledgers.append((ledger, starts))
             unmetered |= dict.fromkeys(unseen)
-        return self._account(original, ledgers, list(unmetered)) if original else None
+        if not readable:
+            return None
+
+        first = readable[0]
+        is_original = _likeliest_originals(readable) == (first,)
+        for path, (shared, own) in zip(readable[1:], counts[1:], strict=True):
+            self.copies.append(Copy(str(path), str(first), shared, own, is_original))
+        by_owners = _split_by_owners(ledgers, holders) if len(readable) > 1 else {}
+        by_owners = by_owners or {(first,): [ledgers[0][0]]}
+        parts = [self._part(*each, list(unmetered)) for each in by_owners.items()]
+        return _Account(first, parts, list(unmetered))
 
     def _read(self, path: Path, starts: dict[int, str] | None) -> tuple[Ledger, list[str]]:
         work = WorkInPeriod(self._period)
@@ -150,7 +176,9 @@ class _Reader:
             ledger, unmetered = self._fold(journal, records)
         return ledger, unmetered if work.was_seen else []
 
-    def _account(self, journal: Path, ledgers: Sequence[Ledger], unmetered: list[str]) -> _Account:
+    def _part(
+        self, owners: tuple[Path, ...], ledgers: Sequence[Ledger], unmetered: list[str]
+    ) -> _Part:
         names: set[str] = set()
         real: list[Spend] = []
         simulated: list[Spend] = []
@@ -159,7 +187,26 @@ class _Reader:
             ledger = self._period.part_of(whole)
             real.append(spend_of(part_by_kind(ledger, simulated=False), self._by, unmetered))
             simulated.append(spend_of(part_by_kind(ledger, simulated=True), self._by))
-        return _Account(journal, sorted(names), joined(real, self._by), joined(simulated, self._by))
+        return _Part(owners, sorted(names), joined(real, self._by), joined(simulated, self._by))
+
+
+def _split_by_owners(
+    ledgers: Iterable[tuple[Ledger, dict[int, str]]], holders: dict[str, list[Path]]
+) -> dict[tuple[Path, ...], list[Ledger]]:
+    """Each ledger comes with the hashes of its starts, and `holders` is by those."""
+    split: defaultdict[tuple[Path, ...], list[Ledger]] = defaultdict(list)
+    for ledger, starts in ledgers:
+        owned: defaultdict[tuple[Path, ...], dict[int, Entry]] = defaultdict(dict)
+        for attempt, entry in ledger.entries.items():
+            owned[_likeliest_originals(holders[starts[attempt]])][attempt] = entry
+        for owners, entries in owned.items():
+            split[owners].append(replace(ledger, entries=entries))
+    return split
+
+
+def _likeliest_originals(copies: Sequence[Path]) -> tuple[Path, ...]:
+    """A journal does not record where it was written, so its place is all there is to go by."""
+    return tuple([path for path in copies if path.parent.name == JOURNALS_FOLDER] or copies)
 
 
 def _usual_place_first(journal: Path) -> tuple[bool, int]:
@@ -170,15 +217,18 @@ def _plain_name(journal: Path, name: str) -> str:
     return f"{name}.simulated" if is_rehearsal(journal) else name
 
 
-def _label(journal: Path, name: str, top: Path, uses: Counter[str]) -> str:
+def _label(owners: Sequence[Path], name: str, top: Path, uses: Counter[str]) -> str:
     """An experiment goes by its name, unless another journal has that name too."""
-    name = _plain_name(journal, name)
+    name = _plain_name(owners[0], name)
     if uses[name] == 1:
         return name
-    path = journal.relative_to(top)
-    if path.parts[-2:] == (JOURNALS_FOLDER, name):
-        return (path.parent.parent / name).as_posix()
-    return f"{name} ({path.as_posix()})"
+    return " or ".join(_with_folder(name, owner.relative_to(top)) for owner in owners)
+
+
+def _with_folder(name: str, journal: Path) -> str:
+    if journal.parts[-2:] == (JOURNALS_FOLDER, name):
+        return (journal.parent.parent / name).as_posix()
+    return f"{name} ({journal.as_posix()})"
 
 
 def _relabelled(spend: Spend, labels: dict[str, str]) -> Spend:

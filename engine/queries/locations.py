@@ -1,5 +1,6 @@
 """Finding journals."""
 
+import os
 from pathlib import Path
 
 from ...journal import store
@@ -9,6 +10,8 @@ from .folders import StrPath, journal_for
 from .searching import journals_under
 
 __all__ = ["StrPath", "find_any_journal", "find_journal", "journal_for", "journals_under"]
+
+_LONGEST_FIRST_EVENT = 4096
 
 
 def find_journal(target: StrPath, journal: StrPath | None = None) -> Path:
@@ -43,6 +46,11 @@ def _why_no_journal(target: Path, folder: Path) -> str:
         )
     if not target.exists():
         return f"{target}: there is no such file or journal."
+    if _is_export(target):
+        return (
+            f"{target}: this is an export. Make a journal of it with "
+            f"`evalledger import {target} FOLDER`, and give that folder."
+        )
     message = f"{target} has not been run: there is no journal at {folder}."
     if folder == journal_for(target) and (hints := _about_orphans(target)):
         return "\n".join([message, *hints])
@@ -51,6 +59,13 @@ def _why_no_journal(target: Path, folder: Path) -> str:
     if store.exists(rehearsal):
         message += f" Its rehearsal is {rehearsal}."
     return message
+
+
+def _is_export(path: Path) -> bool:
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return b'"journal_created"' in file.readline(_LONGEST_FIRST_EVENT)
 
 
 def _about_orphans(file: Path) -> list[str]:

@@ -8,6 +8,14 @@ from ...journal import store
 from ...journal.blocks import DATA_FILE
 from .folders import JOURNALS_FOLDER
 
+_FOREIGN_FOLDERS = frozenset(
+    {
+        *(".git", ".hg", ".svn", "node_modules", ".venv", "site-packages", ".tox", ".nox"),
+        *("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"),
+    }
+)
+"""They are large, and tools' own. Of a virtual environment, all that is large is site-packages."""
+
 
 def journals_under(folder: Path, unreadable: list[str] | None = None) -> list[Path]:
     """Each once, however many links lead to it. `unreadable` gains what could not be searched."""
@@ -41,9 +49,7 @@ class _Search:
                 self.unreadable.append(f"{link}: this link cannot be followed: {error.strerror}.")
 
     def _visit_unless_foreign(self, folder: Path) -> None:
-        """Folders such as `.git`, `.venv` and `node_modules` are large, and not the user's own."""
-        is_foreign = folder.name.startswith(".") or folder.name == "node_modules"
-        if not is_foreign or folder.name == JOURNALS_FOLDER or os.path.exists(folder / DATA_FILE):
+        if folder.name not in _FOREIGN_FOLDERS or os.path.exists(folder / DATA_FILE):
             self._visit(folder)
 
     def _visit(self, folder: Path) -> None:

@@ -81,7 +81,11 @@ def test_the_folders_ledger_is_the_servers_bill_whatever_was_copied(project, ser
         )
         for copy in spend["copies"]
     ] == [("imported", str(project.journal), 8, 0), ("older", str(project.journal), 6, 4)]
-    assert [group["experiment"] for group in spend["groups"]] == ["exp", "exp (.independent)"]
+    assert [group["experiment"] for group in spend["groups"]] == [
+        "exp",
+        "exp (.independent)",
+        "exp (older)",
+    ]
     assert [each["experiment"] for each in spend["simulated_total"]["groups"]] == ["exp.simulated"]
 
     listing = json.loads(cli("list", project.folder, "--json").stdout)
@@ -101,6 +105,28 @@ def test_an_attempt_counts_as_the_copy_that_knows_most_has_it(tmp_path, write_jo
     append(tmp_path / worse, *abandoned, held(1000))
     assert figures(read_spend(tmp_path)) == (3, 200, 2000)
     assert figures(list_experiments(tmp_path).total) == (3, 200, 2000)
+
+
+def test_copied_projects_keep_their_own_spend_and_neither_is_called_the_original(
+    tmp_path, write_journal
+):
+    support = write_journal("support/.evalledger/qa", *OPENING, held(1))
+    shutil.copytree(tmp_path / "support", tmp_path / "billing")
+    append(support, held(20))
+    append(tmp_path / "billing/.evalledger/qa", held(300))
+    shutil.copytree(support, tmp_path / "backup")
+    assert held_by(read_spend(tmp_path)) == {
+        "billing/qa or support/qa": 1,
+        "support/qa": 20,
+        "billing/qa": 300,
+    }
+    assert "is a copy of" not in " ".join(cli("spend", tmp_path).stdout.split())
+
+
+def test_an_export_is_to_be_imported_and_not_run(tmp_path, write_journal):
+    export = tmp_path / "saved.jsonl"
+    cli("export", write_journal("qa", *OPENING), "--output", export)
+    assert f"evalledger import {export} FOLDER" in cli("spend", export, code=2).stderr
 
 
 def test_links_are_followed_once_and_never_upwards(tmp_path, write_journal):

@@ -44,12 +44,11 @@ def test_a_file_that_has_not_been_run_is_refused_and_its_rehearsal_named(tmp_pat
     assert refusal(file).endswith(f"Its rehearsal is {rehearsal}.")
 
 
-def test_journals_are_found_in_order_but_not_in_hidden_or_installed_folders(
-    tmp_path, write_journal
-):
-    found = [
-        write_journal(path) for path in (".evalledger/z", "a/deep/down", "b/.evalledger/a", "c")
-    ]
+def test_journals_are_found_in_order_but_not_in_tools_own_folders(tmp_path, write_journal):
+    hidden = (".cache/qa", ".evalledger/z", ".github/evals/.evalledger/x")
+    found = [write_journal(path) for path in (*hidden, "a/deep/down", "b/.evalledger/a", "c")]
+    write_journal(".git/exp")
+    write_journal("env/lib/site-packages/exp")
     write_journal(".venv/exp")
     write_journal("a/node_modules/exp")
     assert journals_under(tmp_path) == found
