@@ -133,7 +133,8 @@ def test_the_workflow_buys_a_call_once_on_each_branch_and_shares_mains(project, 
             "repo/evals/support.yaml", json.dumps(settings | changes | {"cases": rows})
         )
         before = len(server.requests)
-        done = Job(ROOT / "docs/examples/workflow.yml", caches, file.parents[1], **event).run()
+        done = Job(ROOT / "docs/examples/workflow.yml", caches, file.parents[1], **event)
+        done.run(reports=expected == "never")
         return len(server.requests) - before, done
 
     assert job("ab", run=1)[0] == 2
@@ -145,11 +146,30 @@ def test_the_workflow_buys_a_call_once_on_each_branch_and_shares_mains(project, 
 
     bought, second = job("abcd", expected="never", run=5, pull_request=2)
     assert (bought, second.failed) == (1, True)
-    second.report()
     assert len(list((second.folder / "out").iterdir())) == 3
     assert job("abcd", run=6, pull_request=2)[0] == 0
 
     assert job("xyz", run=7, pull_request=3, head="fork/app")[0] == 0
+
+
+def test_the_workflow_reports_only_its_own_run_and_compares_like_with_like(project, server):
+    caches = Caches()
+    settings = project.setup(graders={"g": {"regex": "42"}}, limits={"usd": 1}).settings
+    settings["cases"] = [{"id": "a", "question": "a"}]
+
+    def summary(run, reports=True, night=None, **changes):
+        file = project.write("repo/evals/support.yaml", json.dumps(settings | changes))
+        job = Job(ROOT / "docs/examples/workflow.yml", caches, file.parents[1], run, night=night)
+        return job.run(reports).summary
+
+    summary(1, reports=False)
+    summary(2, reports=False, night="first")
+    server.handler = lambda _: chat("drifted")
+    assert "**regressed** 1" in summary(3, night="second")
+    for unchanged in (summary(4), summary(5, night="third")):
+        assert "Against the journal" in unchanged
+        assert "**regressed**" not in unchanged and "**improved**" not in unchanged
+    assert summary(6, armz={}) is None
 
 
 @pytest.mark.parametrize(

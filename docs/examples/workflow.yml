@@ -1,4 +1,4 @@
-name: evals
+# With no name, github.workflow is this file's path, so a copy of it has a journal of its own.
 
 on:
   pull_request:
@@ -10,7 +10,7 @@ permissions:
   contents: read
 
 # One job at a time on each branch's journal.
-concurrency: evals-${{ github.ref }}
+concurrency: ${{ github.workflow }}-${{ github.ref }}
 
 jobs:
   evals:
@@ -40,8 +40,8 @@ jobs:
       - uses: actions/cache/restore@v6
         with:
           path: journal.jsonl
-          key: evals-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: evals-
+          key: ${{ github.workflow }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: ${{ github.workflow }}-
 
       - name: Import
         id: import
@@ -49,6 +49,7 @@ jobs:
           if [ -f journal.jsonl ]; then
             echo "events=$(wc -l < journal.jsonl)" >> "$GITHUB_OUTPUT"
             evalledger import journal.jsonl ledger
+            cp -r ledger ledger-before
           fi
 
       - name: Run
@@ -65,27 +66,38 @@ jobs:
           IMPORTED: ${{ steps.import.outputs.events }}
         run: |
           evalledger export ledger --output journal.jsonl
-          work=$(evalledger log ledger --json --since "$((IMPORTED + 1))" --last 1 \
+          new=(ledger --json --since "$((IMPORTED + 1))" --last 1)
+          run=$(evalledger log "${new[@]}" --type run_started)
+          if [ -n "$run" ]; then echo "began=true" >> "$GITHUB_OUTPUT"; fi
+          work=$(evalledger log "${new[@]}" \
             --type attempt_started --type attempt_completed --type unit_written)
           if [ -n "$work" ]; then echo "worked=true" >> "$GITHUB_OUTPUT"; fi
 
       # A pull request that did no new work saves nothing, and so goes on following main's journal.
       - uses: actions/cache/save@v6
         if: >-
-          always() && steps.export.outcome == 'success' &&
+          always() && steps.export.outputs.began == 'true' &&
           (github.event_name != 'pull_request' || steps.export.outputs.worked == 'true')
         with:
           path: journal.jsonl
-          key: evals-${{ github.run_id }}-${{ github.run_attempt }}
+          key: ${{ github.workflow }}-${{ github.run_id }}-${{ github.run_attempt }}
 
+      # If the run was refused, the journal has only an earlier commit's results.
       - name: Report
-        if: always() && steps.export.outcome == 'success'
+        if: always() && steps.export.outputs.began == 'true'
         run: |
           evalledger report ledger --markdown - >> "$GITHUB_STEP_SUMMARY"
           evalledger report ledger --html out/report.html --junit out/junit.xml --csv out/results.csv
 
+      - name: What changed
+        if: always() && steps.export.outputs.began == 'true' && steps.import.outputs.events != ''
+        continue-on-error: true # The two may have nothing in common to compare.
+        run: |
+          echo "# Against the journal that this job started from" >> "$GITHUB_STEP_SUMMARY"
+          evalledger report ledger --against ledger-before --markdown - >> "$GITHUB_STEP_SUMMARY"
+
       - uses: actions/upload-artifact@v7
-        if: always() && steps.export.outcome == 'success'
+        if: always() && steps.export.outputs.began == 'true'
         with:
           name: evals-${{ github.run_attempt }}
           path: out

@@ -10,7 +10,6 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 from contextlib import chdir
 
 from ruamel.yaml import YAML
@@ -20,6 +19,11 @@ from .project import cli
 MAIN = "refs/heads/main"
 REPOSITORY = "team/app"
 _CONTEXT = re.compile(r"\b(github|steps|secrets|vars)\.[\w.]+")
+# The shell hands each command to this process, which has its imports done.
+_EVALLEDGER = """
+evalledger() { echo "$*" >&$ASK; read -r code; cat printed; return "$code"; }
+exec {ASK}>&1 >/dev/null
+"""
 
 
 class Caches:
@@ -43,8 +47,11 @@ class Caches:
 class Job:
     """One attempt at a run, in a fresh copy of `checkout`."""
 
-    def __init__(self, file, caches, checkout, run, attempt=1, pull_request=None, head=REPOSITORY):
+    def __init__(
+        self, file, caches, checkout, run, attempt=1, pull_request=None, head=REPOSITORY, night=None
+    ):
         self.workflow = YAML(typ="safe").load(file)
+        self.flags = ["--round", night] if night else []
         self.caches = caches
         self.ref = f"refs/pull/{pull_request}/merge" if pull_request else MAIN
         self.folder = shutil.copytree(checkout, checkout.with_name(f"job-{run}-{attempt}"))
@@ -53,19 +60,27 @@ class Job:
             "github.event_name": "pull_request" if pull_request else "push",
             "github.event.pull_request.head.repo.full_name": head if pull_request else "",
             "github.repository": REPOSITORY,
+            "github.workflow": self.workflow.get("name", "nightly.yml" if night else "evals.yml"),
             "github.run_id": run,
             "github.run_attempt": attempt,
         }
 
-    def run(self):
+    def run(self, reports=False):
         job = self.workflow["jobs"]["evals"]
         if self.context["github.event_name"] not in self.workflow["on"]:
             return self
         for step in job["steps"] if self._value(job["if"]) else ():
             condition = step.get("if", "True")
+            if not reports and step.get("name") in ("Report", "What changed"):
+                continue
             if self._value(condition) and ("always()" in condition or not self.failed):
                 self._do(step)
         return self
+
+    @property
+    def summary(self):
+        file = self.folder / "summary"
+        return file.read_text() if file.exists() else None
 
     def _value(self, expression):
         python = _CONTEXT.sub(lambda name: repr(self.context.get(name[0], "")), expression)
@@ -91,11 +106,9 @@ class Job:
         elif action == "actions/cache/save":
             self.caches.save(self.ref, given["key"], (self.folder / given["path"]).read_bytes())
         elif step.get("name") == "Run":
-            # In this process, which has its imports done.
+            arguments = [*shlex.split(step["run"])[2:], *self.flags]
             with chdir(self.folder):
-                self.failed |= cli(*shlex.split(step["run"])[2:], code=None).exit_code != 0
-        elif step.get("name") == "Report":
-            self.report = lambda: self._shell(step)
+                self.failed |= cli(*arguments, code=None).exit_code != 0
         elif "run" in step and step["name"] != "Install":
             self._shell(step)
 
@@ -103,11 +116,18 @@ class Job:
         outputs = self.folder / "outputs"
         outputs.write_text("")
         environment = self._filled(step.get("env", {})) | {
-            "PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}",
+            "PATH": os.environ["PATH"],
             "GITHUB_STEP_SUMMARY": "summary",
             "GITHUB_OUTPUT": str(outputs),
         }
-        subprocess.run(["bash", "-ec", step["run"]], cwd=self.folder, env=environment, check=True)
+        command = ["bash", "-ec", _EVALLEDGER + step["run"]]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with chdir(self.folder), subprocess.Popen(command, env=environment, **pipes) as shell:
+            for line in shell.stdout:
+                result = cli(*line.split(), code=None)
+                (self.folder / "printed").write_text(result.stdout)
+                print(result.exit_code, file=shell.stdin, flush=True)
+        assert shell.returncode == 0, step["name"]
         self.context[f"steps.{step.get('id')}.outcome"] = "success"
         for line in outputs.read_text().splitlines():
             name, _, value = line.partition("=")
