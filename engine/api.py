@@ -37,6 +37,8 @@ def open_session(experiment: Experiment | StrPath, flags: Flags, write: bool) ->
         Session(experiment, flags, write) as session,
     ):
         session.plan.warnings.extend(applied.notices)
+        if any(arm.given("python", "command") for arm in experiment.settings.arms.values()):
+            session.plan.warnings.extend(applied.notices_for_own_code())
         session.plan.warnings.extend(_about_gateways(experiment, session.plan))
         yield session
 

@@ -5,14 +5,13 @@ model under `models` does not: its address is in the key of every saved call, so
 it. A key that is set beside such a variable is likely to be the gateway's.
 """
 
-import os
 from urllib.parse import urlsplit
 
 from ...projections.formatting import Notice
 from ..errors import InputError, Place
 from ..experiment.settings import ModelSettings
 from ..providers.presets import PRESETS, URL_VARIABLES
-from .variables import current_file
+from .variables import current_file, for_models
 
 
 def _url_variables(model: ModelSettings) -> list[str]:
@@ -31,7 +30,7 @@ def _ignored_gateway(model: ModelSettings) -> str | None:
     own_address = PRESETS[model.provider].base_url or ""
     own_host = urlsplit(own_address).hostname
     for variable in _url_variables(model):
-        address = os.environ.get(variable, "").strip()
+        address = for_models().get(variable, "").strip()
         if address and not f"{address}/".startswith(f"https://{own_host}/"):
             return (
                 f"{variable} is set, but a model with no base_url is called at {own_host}. Add  "
@@ -53,6 +52,6 @@ def require_no_gateways_key(place: Place, model: ModelSettings, key_variable: st
         return
     if problem := _ignored_gateway(model):
         raise place.error(f"the {key_variable} in .env may be a gateway's. {problem}")
-    unset = [name for name in _url_variables(model) if name not in os.environ]
+    unset = [name for name in _url_variables(model) if name not in for_models()]
     if unread := applied.file.unread_setting(unset):
         raise InputError(applied.file.cannot_read(*unread))

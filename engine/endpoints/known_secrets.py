@@ -14,13 +14,23 @@ from ..files.jsontext import as_dict, as_str
 from ..providers.presets import PRESETS, Provider
 from . import credentials
 from .redaction import Secret
-from .variables import overridden_values
+from .variables import for_models, overridden_values
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 _WORDS = r"(key|token|secret|passw|auth|credential|cookie|signature)"
 # In a name's last word, or at the start of another. That leaves out x-portkey-provider.
 SENSITIVE = re.compile(rf"{_WORDS}[^-_]*$|(^|[-_]|api){_WORDS}", re.IGNORECASE)
 _USUAL_SECRET = re.compile(r"(_KEY|_TOKEN|_SECRET|PASSWORD)$")
+_KEY_OF_DATA = re.compile(
+    r"""
+    (^|_)
+    (PARTITION|SORT|RANGE|PRIMARY|FOREIGN|SHARD|INDEX|ROW|COLUMN|FIELD|GROUP|JOIN|LOOKUP|ID
+      |CACHE|IDEMPOTENCY|OBJECT|PROJECT|INPUT|OUTPUT|TEXT|CONTENT|METADATA)
+    _KEY$
+    """,
+    re.VERBOSE,
+)
+"""The list is closed, since the words in an `ENCRYPTION_KEY` are a passphrase."""
 
 _SHORTEST = 8
 """Placeholders such as "none" are no secret, and removing them would damage answers."""
@@ -96,7 +106,8 @@ class KnownSecrets:
             self.add(value, name)
         for credential in credentials.in_value(value):
             self.add(credential, name)
-        if _USUAL_SECRET.search(name) and len(value) >= _SHORTEST_UNUSED:
+        is_a_fields_name = _KEY_OF_DATA.search(name) and credentials.is_wordlike(value)
+        if _USUAL_SECRET.search(name) and len(value) >= _SHORTEST_UNUSED and not is_a_fields_name:
             self.add(value, name, is_doubtful=True)
 
     def add(self, value: str, variable: str | None = None, is_doubtful: bool = False) -> None:
@@ -120,4 +131,4 @@ def _key_variable_of(section: Mapping[str, Any]) -> str | None:
 
 
 def value_of(variable: str) -> str:
-    return os.environ.get(variable, "").strip()
+    return for_models().get(variable, "").strip()

@@ -1,7 +1,6 @@
 """A provider's model, over HTTP."""
 
 import copy
-import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -30,7 +29,7 @@ from .network import load_http, require_usable_route
 from .own_params import NO_PARAMS, OwnParams
 from .secrets import Secrets, expand, expand_headers, public_headers, public_url
 from .spellings import Params, Spelling, Spellings, spellings_of
-from .variables import first_set
+from .variables import first_set, for_models
 
 _LEAST_RESPONSES_CAP = 16
 
@@ -248,7 +247,7 @@ class ModelEndpoint(Endpoint):
         model = self._model
         base = model.base_url or self._preset.base_url
         if not base and model.provider == "azure":
-            base = os.environ.get("AZURE_OPENAI_ENDPOINT")
+            base = for_models().get("AZURE_OPENAI_ENDPOINT")
         if not base:
             raise place.error("add base_url, such as http://127.0.0.1:8080/v1.")
         parts = urlsplit(public_url(place.at("base_url"), base))

@@ -14,7 +14,7 @@ from ...journal.events import Exchange
 from ..errors import InputError
 from ..providers.completion import KEPT_HEADERS
 from .deadline import Deadline, running_clock
-from .proxies import needs_certificates, own_certificates, proxy_for
+from .proxies import needs_certificates, own_certificates, proxy_for, source_of_proxy
 
 if TYPE_CHECKING:
     import httpx
@@ -122,6 +122,7 @@ class _Server:
 
         proxy_url = proxy_for(scheme, host)
         proxy = httpx.Proxy(proxy_url) if proxy_url else None
+        self._by_way_of = f" (the proxy is from {source_of_proxy(scheme)})" if proxy_url else ""
         tls = _tls_context(scheme, proxy_url)
         self._connections = Connections(tls)
         # httpx's own pool takes time quadratic in the number of open connections.
@@ -140,7 +141,7 @@ class _Server:
         except Exception as error:  # aiohttp raises some errors of its own past the transport.
             if not delivery.connected:
                 cause = str(error) or type(error).__name__
-                return Exchange(error=f"cannot connect: {cause}", unsent=True)
+                return Exchange(error=f"cannot connect: {cause}{self._by_way_of}", unsent=True)
             if isinstance(error, TimeoutError):
                 return Exchange(error=f"no reply within {timeout:g} s")
             if delivery.reused:

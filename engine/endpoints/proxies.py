@@ -12,7 +12,7 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from ..errors import InputError
-from .variables import from_files
+from .variables import from_files, with_source
 
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR")
 """The first that is set is used, and those of `.env` come last."""
@@ -29,7 +29,7 @@ def proxy_for(scheme: str, host: str) -> str | None:
     from urllib.request import getproxies, proxy_bypass
 
     proxies = getproxies()
-    kind = scheme if proxies.get(scheme) else "all"
+    kind = _kind_for(scheme, proxies)
     given = proxies.get(kind, "").strip()
     if not given or proxy_bypass(host) or _is_in_listed_network(host, proxies.get("no", "")):
         return None
@@ -41,6 +41,16 @@ def proxy_for(scheme: str, host: str) -> str | None:
         f"{_source_of(kind)} {problem}. Set {scheme.upper()}_PROXY to an HTTP proxy, such as "
         "http://proxy.example:3128, or list the server in NO_PROXY."
     )
+
+
+def source_of_proxy(scheme: str) -> str:
+    from urllib.request import getproxies
+
+    return _source_of(_kind_for(scheme, getproxies()))
+
+
+def _kind_for(scheme: str, proxies: dict[str, str]) -> str:
+    return scheme if proxies.get(scheme) else "all"
 
 
 def _is_in_listed_network(host: str, no_proxy: str) -> bool:
@@ -73,10 +83,10 @@ def _problem_with(proxy: str) -> str | None:
 def _source_of(kind: str) -> str:
     lower_case = f"{kind}_proxy"
     if lower_case in list(os.environ):  # It is the one that counts, if there are two.
-        return lower_case
+        return with_source(lower_case)
     for name in os.environ:
         if name.lower() == lower_case:
-            return name
+            return with_source(name)
     return "The system's proxy setting"
 
 
@@ -97,7 +107,10 @@ def own_certificates() -> ssl.SSLContext | None:
             problem = "holds no certificate in PEM form"
         except OSError as error:
             problem = f"cannot be read: {error.strerror}"
-        raise InputError(f'{variable} names "{path}", which {problem}. Correct it, or unset it.')
+        way_out = "take it out" if variable in only_in_env_file else "unset it"
+        raise InputError(
+            f'{with_source(variable)} names "{path}", which {problem}. Correct it, or {way_out}.'
+        )
     return None
 
 

@@ -13,6 +13,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+import structlog
 from msgspec.structs import replace
 
 from ...journal.events import AttemptCompleted, CheckText, Exchange, UnitWritten
@@ -23,7 +24,9 @@ from . import credentials, redaction
 from .known_secrets import SENSITIVE, VARIABLE, Found, KnownSecrets, value_of
 from .redaction import REDACTED, Secret
 from .typed_secrets import typed_in
-from .variables import how_to_set, is_another_experiments
+from .variables import how_to_set, is_another_experiments, with_source
+
+log = structlog.get_logger()
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[ -~]*")
@@ -35,6 +38,7 @@ class Secrets:
         self._known = KnownSecrets(settings)
         self._masks: dict[str, str] = {}
         """For each member of a request that gives a credential, however short, its replacement."""
+        self._reported: set[str] = set()
         self.protect_named_in(settings)
 
     def key(self, place: Place, variable: str) -> str:
@@ -64,7 +68,21 @@ class Secrets:
     def scrub_value(self, value: Any) -> Any:
         """For what users' code returns, so it first looks for keys that the code has set."""
         self._known.add_environment()
-        return redaction.from_data(map_text(value, storable_text), self._known.all)
+        value = map_text(value, storable_text)
+        scrubbed = redaction.from_data(value, self._known.all)
+        if scrubbed != value:
+            self._name_env_files_secrets_in(repr(value))
+        return scrubbed
+
+    def _name_env_files_secrets_in(self, text: str) -> None:
+        """A line that is meant for another program can change an answer, and is hard to suspect."""
+        for name in {found.variable or "" for found in self.found_in(text)} - self._reported:
+            self._reported.add(name)
+            if (source := with_source(name)) != name:
+                log.warning(
+                    f"the value of {source} was removed from a result as a secret; "
+                    "if it is none, rename the variable or take it out of that file"
+                )
 
     def scrub_unit(self, written: UnitWritten) -> UnitWritten:
         """A column's answer and a check's reason are made of a case, which may hold a secret."""
@@ -96,6 +114,8 @@ class Secrets:
             return _cost_and_ending(read(replace(scrubbed, body=body))) if read else None
 
         body = storable_text(redaction.from_body(scrubbed.body, suspects, meaning))
+        if body != scrubbed.body:
+            self._name_env_files_secrets_in(scrubbed.body)
         return replace(scrubbed, body=body, redacted=body != scrubbed.body)
 
     def conceal(self, job_id: str) -> str:
@@ -223,5 +243,6 @@ def _required(place: Place, variable: str) -> str:
     if not value or is_another_experiments(variable):
         raise place.error(f"the environment variable {variable} is not set. {how_to_set(variable)}")
     if not (value.isascii() and value.isprintable()):
-        raise place.error(f"{variable} holds a line break or a non-ASCII character. Set it again.")
+        source = with_source(variable)
+        raise place.error(f"{source} holds a line break or a non-ASCII character. Set it again.")
     return value

@@ -1,15 +1,23 @@
 """A `.env` file, as python-dotenv reads it. A variable that the environment has wins over it."""
 
 import re
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from io import StringIO
 from pathlib import Path
 
+import structlog
 from msgspec import Struct
 
+from ..errors import InputError
 from .text import read_text
 
+log = structlog.get_logger()
+
 NAME = ".env"
+_NEVER_LOADED = re.compile(r"example|sample|template|dist|bak|backup|old|orig|swp")
+_SECONDS_BEFORE_SAYING_SO = 2.0
 _VARIABLES_NAME = re.compile(r"[\w.-]+", re.ASCII)
 _LIKE_A_SETTING = re.compile(r"\s*(export\s+)?[A-Z][A-Z0-9_]*\s*=\s*[^=\s]")
 
@@ -36,10 +44,15 @@ class EnvFile(Struct, frozen=True):
         )
 
 
-def read_env_file(folder: Path) -> EnvFile:
-    """Empty if there is none, or if `.env` is a virtual environment. Raises InputError."""
-    path = folder / NAME
-    if not path.is_file():
+def is_env_file(path: Path) -> bool:
+    """A password manager may serve it through a named pipe. A folder is a virtual environment."""
+    return path.is_file() or path.is_fifo()
+
+
+def read_env_file(folder: Path, name: str = NAME) -> EnvFile:
+    """Empty if there is none. Raises InputError."""
+    path = folder / name
+    if not is_env_file(path):
         return EnvFile(path)
     # These are the two steps of `load_dotenv`, which does not say which lines it passed over.
     from dotenv.main import resolve_variables
@@ -47,7 +60,7 @@ def read_env_file(folder: Path) -> EnvFile:
 
     settings: list[tuple[str, str]] = []
     unread_lines: dict[int, str] = {}
-    for binding in parse_stream(StringIO(read_text(path))):
+    for binding in parse_stream(StringIO(_text_of(path))):
         lines = enumerate(binding.original.string.split("\n"), binding.original.line)
         written = [(number, line) for number, line in lines if line.strip()]
         if binding.key and binding.value is not None and _can_be_set(binding.key, binding.value):
@@ -58,6 +71,30 @@ def read_env_file(folder: Path) -> EnvFile:
             unread_lines.update(written)
     resolved = resolve_variables(settings, override=False)
     return EnvFile(path, {name: value or "" for name, value in resolved.items()}, unread_lines)
+
+
+def rivals_of(file: EnvFile) -> Iterator[Path]:
+    """The files beside it, such as `.env.local`, that give one of its variables another value."""
+    folder = file.path.parent
+    for path in sorted([*folder.glob(f"{NAME}[._-]*"), *folder.glob(f"?*{NAME}")]):
+        if not path.is_file() or any(map(_NEVER_LOADED.fullmatch, re.split(r"[._-]", path.name))):
+            continue
+        with suppress(InputError):
+            values = read_env_file(folder, path.name).values
+            if any(values.get(name, value) != value for name, value in file.values.items()):
+                yield path
+
+
+def _text_of(path: Path) -> str:
+    if not path.is_fifo():
+        return read_text(path)
+    message = f"waiting for {path}, a named pipe; start or unlock the program that writes it"
+    reminder = threading.Timer(_SECONDS_BEFORE_SAYING_SO, log.warning, [message])
+    reminder.start()
+    try:
+        return read_text(path)
+    finally:
+        reminder.cancel()
 
 
 def _can_be_set(name: str, value: str) -> bool:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from ..endpoints.variables import current_file, overridden_values
 from ..errors import InputError
 from ..files.env_file import read_env_file
 from .services import SERVICES
@@ -18,7 +19,10 @@ _KEY_VARIABLES = [name for service in SERVICES.values() for name in service.key_
 
 def read_variables(folder: Path) -> dict[str, str]:
     """The environment's, over those of the folder's `.env` file."""
-    file = read_env_file(folder)
+    applied = current_file()
+    # A named pipe may give its text only once.
+    is_read = applied and applied.file.values and applied.file.path.parent == folder
+    file = applied.file if applied and is_read else read_env_file(folder)
     variables = file.values | os.environ
     # To pass over an address that cannot be read would send a gateway's key to the provider.
     unset = [name for name in _URL_VARIABLES + _KEY_VARIABLES if name not in variables]
@@ -51,6 +55,7 @@ def meter_variables(
         given[service.key_variables[0]] = stand_in_key
 
     real_keys = {variables.get(variable, "").strip() for variable in key_variables}
+    real_keys |= {value.strip() for name, value in overridden_values() if name in key_variables}
     for variable, value in variables.items():
         if variable in key_variables:
             given[variable] = stand_in_key

@@ -17,6 +17,7 @@ from ...journal.events import AttemptCompleted, Purpose
 from ...projections.formatting import counted
 from ..endpoints.network import load_http
 from ..endpoints.secrets import Secrets
+from ..endpoints.variables import CERTIFICATES_MISSING, AppliedFile, applying
 from ..errors import InputError, Place
 from ..experiment.limits import dollars_given, limits_of
 from ..experiment.load import load
@@ -71,7 +72,7 @@ class Launch:
         if flags.file:
             experiment = load(flags.file)
             # Never both files, or one's key could go to the other's address.
-            if not (env_folder / env_file.NAME).is_file():
+            if not env_file.is_env_file(env_folder / env_file.NAME):
                 env_folder = experiment.folder
             settings = experiment.settings
             place = experiment.place
@@ -79,12 +80,17 @@ class Launch:
                 self._budget = BudgetPlace.of(budget_file)
         self._descriptors = given_descriptors()
         self._limits = _with_flags(settings.limits, flags)
-        self._variables = read_variables(env_folder)
-        require_other_upstreams(self._variables, flags.port)
-        self._secrets = Secrets(msgspec.to_builtins(settings))
-        self._secrets.protect_variables(self._variables)
-        models = settings.models
-        self._upstreams = Upstreams(place.at("models"), models, self._variables, self._secrets)
+        self._env_file = AppliedFile(env_folder)
+        with applying(self._env_file, only_for_network=True):
+            self._variables = read_variables(env_folder)
+            require_other_upstreams(self._variables, flags.port)
+            self._secrets = Secrets(msgspec.to_builtins(settings))
+            self._secrets.protect_variables(self._variables)
+            models = settings.models
+            self._upstreams = Upstreams(place.at("models"), models, self._variables, self._secrets)
+        for notice in self._env_file.notices:
+            if notice.code == CERTIFICATES_MISSING:
+                log.warning(notice.message)
         self._program: Program | None = None
         self._early_signals: list[int] = []
         """Those that came before there was a program to pass them to."""
@@ -94,7 +100,7 @@ class Launch:
 
     def run(self, on_ready: Callable[[Mapping[str, str]], object]) -> Summary:
         """With no command, `on_ready` is given the variables that a program must have."""
-        with ExitStack() as stack:
+        with applying(self._env_file, only_for_network=True), ExitStack() as stack:
             try:
                 journal = stack.enter_context(Appender(self._flags.journal))
                 listener = stack.enter_context(listening_socket(self._flags.port))

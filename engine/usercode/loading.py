@@ -13,7 +13,7 @@ import inspect
 import sys
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -21,7 +21,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..endpoints.secrets import Secrets
-from ..endpoints.variables import current_file
+from ..endpoints.variables import current_file, giving_way
 from ..errors import suggest
 from .sources import SourceFile, source_files
 
@@ -52,10 +52,13 @@ def load_function(folder: Path, reference: str) -> UserFunction:
     """Raises ValueError, with a message for the user."""
     module_name, attribute = parts_of_reference(reference)
     folder = folder.resolve()
-    if _imports_are_stale(folder, source_files(folder, module_name)):
+    files = source_files(folder, module_name)
+    if _imports_are_stale(folder, files):
         _forget_imports()
     _put_on_path(folder)
-    module = _import(module_name, folder)
+    loads_variables = any(b"dotenv" in file.content for file in files.values())
+    with giving_way() if loads_variables else nullcontext():
+        module = _import(module_name, folder)
 
     files = source_files(folder, module_name)  # Importing it may have added to the path.
     in_use = {name: file for name, file in files.items() if _was_imported_from(name, file.path)}
