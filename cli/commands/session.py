@@ -21,8 +21,8 @@ from ...engine.queries.shell import command_line
 from ...engine.runner.flags import Flags
 from ...engine.runner.plan import Plan
 from ...engine.runner.session import Session
-from ...projections.views.against_earlier import SinceEdit, since_edit
 from ...projections.views.report import Report
+from ...projections.views.since_edit import SinceEdit, since_edit
 from .. import output
 from ..exits import Exit, exit_of
 from ..render.ending import NextCommands, ending

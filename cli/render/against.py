@@ -29,7 +29,7 @@ def against_blocks(report: Report) -> Iterator[Block]:
             more = len(against.edits) - _EDITS_SHOWN
             yield Paragraph(f"and {more:,} more, which --json and --html list", "quiet", indent=2)
     yield GAP
-    yield _table(against)
+    yield _table(against, len(report.arms))
     if changes := list(_changed_cases(against)):
         yield GAP
         yield from changes
@@ -59,14 +59,14 @@ def _edit_paragraphs(edit: Edit) -> Iterator[Paragraph]:
         yield Paragraph(text, tone, lead=sign, indent=4)
 
 
-def _table(against: Against) -> TextTable:
+def _table(against: Against, arms_compared: int) -> TextTable:
     header = [f"against {against.other}", "grader", "cases", "difference", "interval"]
     rows = [
         [
             _arms(row, against),
             row.grader,
             _pairs(row, against),
-            difference(row),
+            difference(row, arms_compared),
             difference_range(row),
         ]
         for row in against.comparisons
@@ -101,6 +101,15 @@ def _changed_cases(against: Against) -> Iterator[Paragraph]:
 
 
 def _named(row: Comparison, cases: Sequence[str], edited: Collection[str]) -> str:
-    names = [f"{case} (case edited)" if case in edited else case for case in cases[:_CASES_NAMED]]
+    names = [_marked(case, row, edited) for case in cases[:_CASES_NAMED]]
     more = f" and {len(cases) - _CASES_NAMED:,} more" if len(cases) > _CASES_NAMED else ""
     return f"{len(cases):,} for {row.arm} on {row.grader}: {', '.join(names)}{more}"
+
+
+def _marked(case: str, row: Comparison, edited: Collection[str]) -> str:
+    marks: list[str] = []
+    if case in edited:
+        marks.append("case edited")
+    if case in row.uneven:
+        marks.append("uneven repeats")
+    return f"{case} ({', '.join(marks)})" if marks else case

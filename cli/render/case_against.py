@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...engine.queries.show import TranscribedCase
-from ...projections.views.case_against import CaseAgainst
+from ...projections.views.case_against import CaseAgainst, CaseChange
 from ...projections.views.show import AnswerDetail
 from . import values, words
 from .blocks import GAP, Block, Paragraph, SideBySide, TextTable
@@ -34,12 +34,21 @@ def _blocks(case: TranscribedCase, against: CaseAgainst) -> Iterator[Block]:
             continue
         for change in against.changes:
             if change.arm == arm:
-                tone = "bad" if change.change == "regressed" else "good"
-                yield Paragraph(f"{arm} on {change.grader}", tone, lead=change.change)
+                yield from _about_a_change(change, against.other)
         for repeat in range(max(len(ours), len(theirs))):
             left = _side(against.other, theirs[repeat : repeat + 1], has_repeats)
             right = _side("now", ours[repeat : repeat + 1], has_repeats)
             yield SideBySide(left, right)
+
+
+def _about_a_change(change: CaseChange, other: str) -> Iterator[Paragraph]:
+    tone = "bad" if change.change == "regressed" else "good"
+    yield Paragraph(f"{change.arm} on {change.grader}", tone, lead=change.change)
+    if change.grader_changed:
+        text = f"{change.grader} is not as it was in {other}, so this may not be the arm's doing"
+        yield Paragraph(text, "warn", indent=2)
+    if change.uneven:
+        yield Paragraph("only through repeats that one side has no grade for", "warn", indent=2)
 
 
 def _about_the_edit(case: TranscribedCase, against: CaseAgainst) -> Iterator[Block]:

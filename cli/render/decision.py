@@ -86,7 +86,7 @@ def comparison_sentence(row: Comparison) -> str:
     return f"{subject}: {row.reason}."
 
 
-def difference(row: Comparison) -> str:
+def difference(row: Comparison, arms_compared: int) -> str:
     """In points, unless it says that it is in the score."""
     if row.difference is None:
         return words.NONE
@@ -94,7 +94,10 @@ def difference(row: Comparison) -> str:
         text = gap_text(row.difference, row.measure)
     else:
         text = words.points(row.difference)
-    return text if row.p_value is None else f"{text}, {words.p_value(row.p_value)}"
+    if row.p_value is None:
+        return text
+    text += f", {words.p_value(row.p_value)}"
+    return f"{text} unadjusted" if arms_compared > 1 else text
 
 
 def difference_range(row: Comparison) -> str:

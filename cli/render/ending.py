@@ -8,8 +8,9 @@ from ...journal.limits import SHARED
 from ...journal.money import Usd, dollars
 from ...projections.folds.batches import CANCELLED
 from ...projections.folds.tries import WAITING
-from ...projections.views.against_earlier import SinceEdit
+from ...projections.views.against_earlier import about_missing_grades
 from ...projections.views.report import Report
+from ...projections.views.since_edit import SinceEdit
 from . import words
 from .since_edit import case_to_read, change_lines, in_order
 
@@ -68,6 +69,11 @@ def _about_the_edit(report: Report, since: SinceEdit | None, commands: NextComma
         return []
     rows = in_order(since, report.main_grader)
     lines = change_lines(since, rows)
+    if missing := since.missing:
+        lines.append(about_missing_grades(missing, since.other))
+        if missing.usable_revision:
+            command = f"{commands.report} --against revision:{missing.usable_revision}"
+            lines += ["To compare with the last results that have them:", f"  {command}"]
     case = case_to_read(since, rows)
     if case is None:
         return lines

@@ -97,7 +97,8 @@ def _grader_rows(report: Report, grader: str, arms: Sequence[str]) -> Iterator[l
         yield ["", "mean score", *map(mean_score, scores)]
     if any(score.outcomes for score in scores):
         yield ["", "outcomes", *map(outcomes, scores)]
-    differences = {row.arm: difference(row) for row in report.comparisons if row.grader == grader}
+    compared = [row for row in report.comparisons if row.grader == grader]
+    differences = {row.arm: difference(row, len(arms) - 1) for row in compared}
     if any(arm in differences for arm in arms):
         yield ["", "difference", *(differences.get(arm, "") for arm in arms)]
     yield from corrected.difference_rows(report.comparisons, grader, arms)

@@ -1,11 +1,12 @@
 """What the end of a run says of the edit, or the round, that came before it."""
 
-from collections.abc import Collection
-
 from ...projections.comparison.comparison_row import Comparison
+from ...projections.comparison.edits import some_of
 from ...projections.comparison.figures import signed_score
 from ...projections.formatting import counted
-from ...projections.views.against_earlier import SinceEdit
+from ...projections.grades.panel import PanelResult
+from ...projections.views.against_earlier import about_a_changed_grader
+from ...projections.views.since_edit import PanelChange, SinceEdit
 from . import words
 from .decision import difference_range
 
@@ -18,34 +19,70 @@ def in_order(since: SinceEdit, main_grader: str | None) -> list[Comparison]:
     telling = [row for row in rows if row.grader == main_grader or row.worse or row.better]
 
     def place(row: Comparison) -> tuple[bool, ...]:
-        is_a_new_arm = row.arm != row.baseline
-        return is_a_new_arm, not row.worse, row.grader != main_grader
+        return row.arm in since.new_arms, not row.worse, row.grader != main_grader
 
     return sorted(telling or rows, key=place)
 
 
 def change_lines(since: SinceEdit, rows: list[Comparison]) -> list[str]:
     other = f"{since.other}, which was unfinished" if since.was_unfinished else since.other
+    if since.panel:
+        return _panel_lines(since)
     if not rows:
         return [f"Against {other}: no case has a grade in both."]
-    edited = set(since.edited_cases)
-    lines = [f"Against {other}, {_change(row, edited)}." for row in rows[:_MOST_LINES]]
+    shown = rows[:_MOST_LINES]
+    lines = [f"Against {other}, {_change(row, since)}." for row in shown]
     if len(rows) > _MOST_LINES:
         lines.append(f"The report has {counted(len(rows) - _MOST_LINES, 'more comparison')}.")
+    for grader in since.changed_graders:
+        if any(row.grader == grader for row in shown):
+            lines.append(about_a_changed_grader(grader, since.other))
     return lines
 
 
-def _change(row: Comparison, edited: Collection[str]) -> str:
-    subject = f'"{row.arm}"' if row.arm == row.baseline else f'"{row.arm}" v "{row.baseline}"'
-    parts = [f"{subject} on {row.grader}: {_difference(row)}"]
-    if row.pairs:
+def _panel_lines(since: SinceEdit) -> list[str]:
+    lines = [f"Edited since {since.other}: {some_of(since.edited)}."] if since.edited else []
+    lines += [_panel_change(change, since.other) for change in since.panel]
+    return [*lines, "These counts are not paired, so they do not say which cases got worse."]
+
+
+def _panel_change(change: PanelChange, other: str) -> str:
+    now = change.now
+    then = _tally(change.then) if change.then else "they did not meet"
+    return f'Before the panel, "{now.arm}" v "{now.baseline}": {_tally(now)}. In {other}: {then}.'
+
+
+def _tally(result: PanelResult) -> str:
+    text = f"{result.wins:,} won, {result.losses:,} lost, {result.ties:,} tied"
+    if result.both_bad:
+        text += f", {result.both_bad:,} both bad"
+    if result.ungraded:
+        text += f", {result.ungraded:,} ungraded"
+    return text
+
+
+def _change(row: Comparison, since: SinceEdit) -> str:
+    parts = [f"{_subject(row, since)} on {row.grader}: {_difference(row)}"]
+    if row.pairs and row.arm in since.new_arms:
+        parts.append(f"worse on {row.worse:,}, better on {row.better:,}")
+    elif row.pairs:
         regressed = f"{row.worse:,} regressed"
-        if flagged := sum(case in edited for case in row.regressed):
+        if flagged := len(set(since.edited_cases).intersection(row.regressed)):
             regressed += f" ({counted(flagged, 'edited case')})"
         parts.append(f"{regressed}, {row.better:,} improved")
+    if row.uneven:
+        parts.append(f"{len(row.uneven):,} of them only by repeats that one side has no grade for")
     if row.ungraded_pairs:
         parts.append(f"{counted(row.ungraded_pairs, 'answer')} ungraded then or now")
     return "; ".join(parts)
+
+
+def _subject(row: Comparison, since: SinceEdit) -> str:
+    if row.arm in since.new_arms:
+        return f'the new arm "{row.arm}" v "{row.baseline}"'
+    if row.arm != row.baseline:
+        return f'"{row.arm}" (then "{row.baseline}")'
+    return f'"{row.arm}"'
 
 
 def _difference(row: Comparison) -> str:
@@ -60,7 +97,8 @@ def _difference(row: Comparison) -> str:
 
 
 def case_to_read(since: SinceEdit, rows: list[Comparison]) -> str | None:
-    """One that regressed, and if possible not for having been edited."""
-    edited = set(since.edited_cases)
+    """One that regressed, and if possible not for having been edited or for uneven repeats."""
+    rows = [row for row in rows if row.arm not in since.new_arms]
+    in_doubt = set(since.edited_cases).union(*(row.uneven for row in rows))
     regressed = [case for row in rows for case in row.regressed]
-    return min(regressed, key=edited.__contains__, default=None)
+    return min(regressed, key=in_doubt.__contains__, default=None)

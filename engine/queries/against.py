@@ -1,5 +1,6 @@
 """Finds what `--against` names: another experiment, or earlier results of the same journal."""
 
+import os
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from ...projections.formatting import counted
 from ..errors import InputError, suggest
 from .locations import StrPath, journal_for
 from .round_names import tidy
+from .shell import command_line
 from .snapshots import Snapshot, snapshot
 
 if TYPE_CHECKING:
@@ -32,6 +34,8 @@ class Other(Struct, frozen=True):
     name: str
     earlier: "EarlierResults | None" = None
     """None for another experiment."""
+    renamed: dict[str, str] = {}
+    """The names that arms had in earlier results, if they have others now."""
 
 
 def names_earlier_results(against: str) -> bool:
@@ -47,9 +51,14 @@ def compared_with(seen: Snapshot, against: StrPath | None) -> Generator[Other | 
     if against is None:
         yield None
     elif isinstance(against, str) and names_earlier_results(against):
+        from ...projections.comparison.edits import renamed_arms
+
         earlier = replace(_earlier(seen.state, against), hide_secrets=_without_secrets)
-        yield Other(replace(seen, state=earlier.state), earlier.name, earlier)
+        now = stints(seen.state)[-1].revision
+        renamed = renamed_arms(seen.state.revisions, earlier.stint.revision, now)
+        yield Other(replace(seen, state=earlier.state), earlier.name, earlier, renamed)
     else:
+        _refuse_a_bare_name(seen.state, str(against))
         with snapshot(against) as other:
             if seen.state.revisions.design is None or other.state.revisions.design is None:
                 raise InputError(
@@ -57,6 +66,20 @@ def compared_with(seen: Snapshot, against: StrPath | None) -> Generator[Other | 
                     "or a metered program's calls."
                 )
             yield Other(other, other.state.revisions.name)
+
+
+def _refuse_a_bare_name(state: State, name: str) -> None:
+    """A round's name or a revision's number, where there is no such path."""
+    if os.path.exists(name):
+        return
+    meant: list[str] = []
+    if name.isdecimal():
+        meant.append(f"revision:{name}")
+    if any(stint.design.round == tidy(name) for stint in stints(state)):
+        meant.append(f"round:{name}")
+    if meant:
+        flags = " or ".join(command_line(["--against", each]) for each in meant)
+        raise InputError(f'--against: there is no file or journal "{name}". Did you mean {flags}?')
 
 
 def _earlier(state: State, against: str) -> "EarlierResults":

@@ -51,7 +51,9 @@ class Showing:
         self._against: CasesAgainst | None = None
         if other:
             read_other = other.seen.journal.record
-            self._against = CasesAgainst(seen.state, other.seen.state, read_other, other.name)
+            self._against = CasesAgainst(
+                seen.state, other.seen.state, read_other, other.name, other.renamed
+            )
 
     def named(self, name: str) -> TranscribedCase | AttemptDetail:
         """A case, a label or an attempt. Raises InputError if there is none."""

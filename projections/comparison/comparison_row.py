@@ -1,10 +1,11 @@
 """One arm against another under one grader, as the report gives it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
 from ...journal.design import Measure
+from ..formatting import Notice, counted
 from ..grades.corrected import CorrectedDifference
 from ..grades.table import Cut
 from ..stats.intervals import Interval
@@ -46,6 +47,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
     regressed: list[str] = []
     """Ids of the cases whose mean over repeats fell, in the file's order."""
     improved: list[str] = []
+    uneven: list[str] = []
+    """Those of both lists that moved only through repeats that one side has no result for."""
     stopped_at: int | None = None
     """The cases used, if it stopped early. Its interval allows for that, and it has no test."""
     corrected: CorrectedDifference | None = None
@@ -90,5 +93,15 @@ def compare(
         measure=pairing.measure,
         regressed=[ids[case] for case in pairing.regressed],
         improved=[ids[case] for case in pairing.improved],
+        uneven=[ids[case] for case in pairing.uneven],
         stopped_at=stopped_at,
     )
+
+
+def about_uneven_repeats(rows: Sequence[Comparison], other: str) -> Iterator[Notice]:
+    if cases := list(dict.fromkeys(case for row in rows for case in row.uneven)):
+        yield Notice(
+            "uneven_repeats",
+            f'Against {other}, {counted(len(cases), "case")} (first: "{cases[0]}") rose or fell '
+            "only through repeats that one side has no grade for. The difference counts them.",
+        )

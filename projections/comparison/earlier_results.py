@@ -13,6 +13,7 @@ from msgspec import Struct
 from ...journal.design import Design, FrozenArm, FrozenGrader
 from ..folds.state import State
 from ..folds.stints import Stint, states_after
+from ..grades.panel import panel_comparisons
 from ..grades.table import GradeTable
 
 HideSecrets = Callable[[dict[str, Any]], dict[str, Any]]
@@ -36,10 +37,15 @@ def results_of(state: State, stint: Stint) -> EarlierResults:
 
 
 def previous(state: State, history: Sequence[Stint]) -> EarlierResults | None:
-    """The last whose answers or grades differ. An edit that never got any is passed over."""
+    """The last whose answers or grades differ. One with no grades of its own is passed over.
+
+    Its own are those that it neither took over from the one before it, nor shares with today's.
+    """
     for stint in differing(state, history):
         earlier = results_of(state, stint)
-        if _has_results_of_its_own(GradeTable(earlier.state, stint.design), history[-1].design):
+        table = GradeTable(earlier.state, stint.design)
+        before = next(differing(state, history[: history.index(stint) + 1]), stint)
+        if all(_has_grades_apart_from(table, each.design) for each in (before, history[-1])):
             return earlier
     return None
 
@@ -48,16 +54,17 @@ def differing(state: State, history: Sequence[Stint]) -> Iterator[Stint]:
     """Those whose answers or grades differ from the last one's, newest first."""
     if len(history) < 2:
         return
-    now = _what_decides(history[-1].design)
+    last = history[-1]
+    now = _what_decides(last.design)
     for stint in reversed(history[:-1]):
-        if _has_lapsed_since(state, stint) or _what_decides(stint.design) != now:
+        if _has_lapsed_between(state, stint, last) or _what_decides(stint.design) != now:
             yield stint
 
 
-def _has_lapsed_since(state: State, stint: Stint) -> bool:
+def _has_lapsed_between(state: State, stint: Stint, later: Stint) -> bool:
     specs = {arm.spec for arm in stint.design.arms}
-    lapses = state.units.all_lapses
-    return any(each.position > stint.until and each.lapse.spec in specs for each in lapses)
+    lapses = [each for each in state.units.all_lapses if each.lapse.spec in specs]
+    return any(stint.until < each.position <= later.until for each in lapses)
 
 
 def _what_decides(design: Design) -> Hashable:
@@ -79,19 +86,41 @@ def grading(grader: FrozenGrader) -> Hashable:
     return grader.name, grader.spec, assertions, grader.threshold, grader.negated
 
 
-def _has_results_of_its_own(then: GradeTable, now: Design) -> bool:
-    """Under the arms and graders that have changed since, or under any if none has."""
-    design = then.design
-    kept_arms = set(map(answering, now.arms))
-    kept_graders = set(map(grading, now.graders))
-    arms = [arm for arm in design.arms if answering(arm) not in kept_arms]
-    graders = [each for each in design.graders if grading(each) not in kept_graders]
-    if arms or not graders:
-        return any(_has_an_answer(then, arm) for arm in arms or design.arms)
-    for arm, grader in product(design.arms, graders):
-        if any(cell.passed is not None for cell in then.cells(arm, grader)):
-            return True
-    return False
+def changed_graders(now: Design, then: Design) -> list[FrozenGrader]:
+    """Those that both have by name, but that do not grade alike."""
+    old = {grader.name: grading(grader) for grader in then.graders}
+    return [each for each in now.graders if old.get(each.name) not in (None, grading(each))]
+
+
+def _has_grades_apart_from(table: GradeTable, other: Design) -> bool:
+    """Under the arms and graders that the other lacks, or under any if it has them all."""
+    is_graded = dict(_gradings(table))
+    shared = set(_grading_keys(other))
+    own = [key for key in is_graded if key not in shared]
+    if not is_graded:
+        return any(_has_an_answer(table, arm) for arm in table.design.arms)
+    return any(is_graded[key] for key in own or is_graded)
+
+
+def _grading_keys(design: Design) -> Iterator[Hashable]:
+    """One for each arm under each grader, and then for each arm before the panel."""
+    for arm, grader in product(design.arms, design.graders):
+        yield answering(arm), grading(grader)
+    if design.panel:
+        baseline = design.arm(design.baseline)
+        for arm in design.arms:
+            if arm is not baseline:
+                yield answering(arm), answering(baseline), design.panel.spec
+
+
+def _gradings(table: GradeTable) -> Iterator[tuple[Hashable, bool]]:
+    """Each of those keys, and whether anything has a grade under it."""
+    found: list[bool] = []
+    for arm, grader in product(table.design.arms, table.design.graders):
+        found.append(any(cell.passed is not None for cell in table.cells(arm, grader)))
+    for panel in panel_comparisons(table):
+        found.append(any(pair.side for pair in panel.pairs))
+    return zip(_grading_keys(table.design), found, strict=True)
 
 
 def _has_an_answer(table: GradeTable, arm: FrozenArm) -> bool:

@@ -41,6 +41,8 @@ def edits(revisions: Revisions, then: Stint, now: Stint, hide: HideSecrets = dic
     old = _settings(hide(revisions.numbered(then.revision).settings))
     new = _settings(hide(revisions.numbered(now.revision).settings))
     in_settings = list(setting_edits(old, new))
+    renamed = renamed_arms(revisions, then.revision, now.revision)
+    in_settings = list(_with_renames(in_settings, renamed))
     found = [*in_settings, *_behind_the_settings(then.design, now.design, new, in_settings)]
     found += _prices(revisions, then.revision, now.revision, in_settings)
     if note := _about_cases(case_edits(revisions, then.design, now.design)):
@@ -50,6 +52,30 @@ def edits(revisions: Revisions, then: Stint, now: Stint, hide: HideSecrets = dic
     if then.runs[-1].edition != now.runs[-1].edition:
         found.append(Edit("edition", note="this release reads some replies differently"))
     return found
+
+
+def renamed_arms(revisions: Revisions, then: int, now: int) -> dict[str, str]:
+    """For each added arm that has a removed arm's settings, the removed arm's name."""
+    old = _settings(revisions.numbered(then).settings).get("arms", {})
+    new = _settings(revisions.numbered(now).settings).get("arms", {})
+    removed = [name for name in old if name not in new]
+    renamed: dict[str, str] = {}
+    for name, settings in new.items():
+        alike = [each for each in removed if not any(setting_edits(old[each], settings))]
+        if alike and name not in old:
+            renamed[name] = alike[0]
+            removed.remove(alike[0])
+    return renamed
+
+
+def _with_renames(found: Sequence[Edit], renamed: dict[str, str]) -> Iterator[Edit]:
+    old_names = {f"arms.{new}": old for new, old in renamed.items()}
+    gone = {f"arms.{old}" for old in renamed.values()}
+    for edit in found:
+        if edit.key in old_names:
+            yield Edit(edit.key, note=f"renamed from {old_names[edit.key]}")
+        elif edit.key not in gone:
+            yield edit
 
 
 def _settings(frozen: dict[str, Any]) -> dict[str, Any]:

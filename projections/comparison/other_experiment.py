@@ -1,6 +1,6 @@
 """One experiment against another, on the cases that they share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -8,11 +8,14 @@ from ...journal.design import FrozenArm
 from ..calibration.judge_history import JudgeHistory, judge_histories
 from ..formatting import Notice
 from ..grades.table import Cut, GradeTable
-from .comparison_row import Comparison, compare
+from .comparison_row import Comparison, about_uneven_repeats, compare
 from .corrected_against import corrected_against, why_not_corrected
 from .measures import has_bounded_scores, measure_of
 from .pairing import Pairing
 from .setting_edits import Edit
+
+Counterparts = dict[str, FrozenArm]
+"""By an arm's name, the other's arm that it is compared with."""
 
 
 class Against(Struct, frozen=True):
@@ -30,7 +33,10 @@ class Against(Struct, frozen=True):
     removed_cases: list[str] = []
 
 
-def against(table: GradeTable, other: GradeTable) -> Against:
+def against(
+    table: GradeTable, other: GradeTable, renamed: Mapping[str, str] | None = None
+) -> Against:
+    other_arms = counterparts(table, other, renamed or {})
     shared = shared_cases(table, other)
     other_graders = {grader.name: grader for grader in other.design.graders}
     comparisons: list[Comparison] = []
@@ -43,7 +49,7 @@ def against(table: GradeTable, other: GradeTable) -> Against:
             and has_bounded_scores(other, other_graders[grader.name])
         )
         for arm in table.design.arms:
-            other_arm = counterpart(arm, other)
+            other_arm = other_arms[arm.name]
             ours = table.rows(arm, grader)
             theirs = other.rows(other_arm, other_graders[grader.name])
             rows = ((case, ours[case], theirs[other_case]) for case, other_case in shared.items())
@@ -58,14 +64,17 @@ def against(table: GradeTable, other: GradeTable) -> Against:
             )
             comparisons.append(comparison)
     comparisons = corrected_against(comparisons, table, other, shared)
-    return Against(
-        other.state.revisions.name, len(shared), comparisons, _edited_cases(table, other)
-    )
+    edited = _edited_cases(table, other, other_arms)
+    return Against(other.state.revisions.name, len(shared), comparisons, edited)
 
 
-def counterpart(arm: FrozenArm, other: GradeTable) -> FrozenArm:
-    """The other's arm of the same name, or else its baseline."""
-    return next((each for each in other.design.arms if each.name == arm.name), other.baseline)
+def counterparts(table: GradeTable, other: GradeTable, renamed: Mapping[str, str]) -> Counterparts:
+    """The other's arm of the same name, or of the name that it had then, or else its baseline."""
+    theirs = {arm.name: arm for arm in other.design.arms}
+    return {
+        arm.name: theirs.get(renamed.get(arm.name, arm.name), other.baseline)
+        for arm in table.design.arms
+    }
 
 
 def _earlier(*cuts: Cut | None) -> Cut | None:
@@ -101,6 +110,7 @@ def against_notices(
         yield Notice(
             "cases_differ", f'{edited:,} of the shared cases have other {what} in "{found.other}".'
         )
+    yield from about_uneven_repeats(found.comparisons, f'"{found.other}"')
     yield from why_not_corrected(found.comparisons, table, found.other)
     other_judges = {judge.grader: judge for judge in judge_histories(other.state, other.design)}
     for judge in our_judges:
@@ -108,22 +118,24 @@ def against_notices(
             yield from _judge_notices(judge, other_judges[judge.grader], found.other)
 
 
-def _edited_cases(table: GradeTable, other: GradeTable) -> list[str]:
+def _edited_cases(table: GradeTable, other: GradeTable, arms: Counterparts) -> list[str]:
     edited: list[str] = []
     for case, other_case in shared_cases(table, other).items():
         has_other_fields = table.design.cases[case] != other.design.cases[other_case]
-        if has_other_fields or has_other_images(table, other, case, other_case):
+        if has_other_fields or has_other_images(table, other, arms, case, other_case):
             edited.append(table.ids[case])
     return edited
 
 
-def has_other_images(table: GradeTable, other: GradeTable, case: int, other_case: int) -> bool:
+def has_other_images(
+    table: GradeTable, other: GradeTable, arms: Counterparts, case: int, other_case: int
+) -> bool:
     """Whether a file that both sent for this case had changed in between."""
     if not table.state.images.positions:
         return False
     for arm in table.design.arms:
         ours = table.answer(arm, case, 0)
-        theirs = other.answer(counterpart(arm, other), other_case, 0)
+        theirs = other.answer(arms[arm.name], other_case, 0)
         if ours is None or theirs is None:
             continue
         if any(theirs.images.get(path, image) != image for path, image in ours.images.items()):

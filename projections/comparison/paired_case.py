@@ -79,6 +79,8 @@ class PairedCase(Struct, frozen=True, kw_only=True, gc=False):
     """It is not partly a pass on either side."""
     bounded: bool = True
     """Every score, on either side, lies between 0 and 1."""
+    uneven: bool = False
+    """It rose or fell, but not over the repeats that have a result on both sides."""
 
 
 def pair_cells(
@@ -94,6 +96,9 @@ def pair_cells(
     arm = case_results(ours, measure)
     baseline = case_results(theirs, measure)
     difference = _minus(arm.rate, baseline.rate)
+    uneven = False
+    if difference and (ungraded or len(ours) != len(theirs)):
+        uneven = difference * _difference_in_shared_repeats(ours, theirs, measure) <= 0
     return PairedCase(
         difference=difference,
         strict_difference=_minus(arm.strict_rate, baseline.strict_rate),
@@ -104,7 +109,21 @@ def pair_cells(
         failed=failed,
         pass_fail=difference is None or (arm.rate in (0, 1) and baseline.rate in (0, 1)),
         bounded=are_bounded(ours) and are_bounded(theirs),
+        uneven=uneven,
     )
+
+
+def _difference_in_shared_repeats(
+    ours: Sequence[Cell], theirs: Sequence[Cell], measure: Measure
+) -> float:
+    our_shared: list[Cell] = []
+    their_shared: list[Cell] = []
+    for one, other in zip(ours, theirs, strict=False):
+        if value_of(one, measure) is not None and value_of(other, measure) is not None:
+            our_shared.append(one)
+            their_shared.append(other)
+    our_rate = case_results(our_shared, measure).rate
+    return _minus(our_rate, case_results(their_shared, measure).rate) or 0.0
 
 
 def _minus(ours: float | None, theirs: float | None) -> float | None:

@@ -159,6 +159,10 @@ class Pairing:
         return [case for case, difference in self.differences.items() if difference < 0]
 
     @property
+    def uneven(self) -> list[int]:
+        return [case for case, paired in self.cases.items() if paired.uneven]
+
+    @property
     def better(self) -> int:
         return len(self.improved)
 

@@ -3,6 +3,7 @@
 from ...journal.design import ReportRule
 from ..calibration.judge_history import judge_histories
 from ..comparison.arm_ranking import arm_ranking
+from ..comparison.comparison_row import about_uneven_repeats
 from ..comparison.comparisons import Comparisons
 from ..comparison.corrected_comparisons import CorrectedComparisons
 from ..comparison.earlier_results import EarlierResults
@@ -67,6 +68,7 @@ def add_experiment(result: Report, stopped: StoppedTable, texts: Texts) -> None:
     result.early_stopping = early_stopping(stopped)
 
     result.warnings += warnings.about_coverage(result.scores, result.panel)
+    result.warnings += about_uneven_repeats(result.comparisons, "the baseline")
     result.warnings += answer_warnings.about_answers(table)
     result.warnings += about_tools(table)
     result.warnings += about_metered_arms(table, texts)
@@ -108,5 +110,7 @@ def add_against(result: Report, table: GradeTable, other: State | EarlierResults
         result.against = against(table, other_table)
     else:
         result.against = against_earlier(table, other_table, other)
+        # Of the journal's changes of judge, only one between these two sides bears on them.
+        result.warnings = [each for each in result.warnings if each.code != "judge_changed"]
         result.warnings += about_earlier(table, other_table, other)
     result.warnings += against_notices(result.against, result.judges, table, other_table)

@@ -8,7 +8,7 @@ import pytest
 
 from evalledger.engine.providers.vectors import vector_in, with_vectors_counted
 from support.project import cli
-from support.server import DROP, Response, error, usual
+from support.server import DROP, Response, chat, error, usual
 
 VECTORS = {"north": [2, 0], "near": [4, 3], "east": [0, 5], "zero": [0, 0], "longer": [1, 2, 3]}
 PADDING = [0] * 254
@@ -205,3 +205,20 @@ def test_only_a_vector_of_the_reply_itself_is_shortened():
 
 def test_a_rehearsal_takes_any_name_at_an_address_of_the_users_own(project):
     similar(project, ["north"], {"provider": "openai", "name": "my-vectors"}).run("--simulate")
+
+
+def test_a_round_buys_embeddings_only_for_the_answers_that_changed(project, server):
+    similar(project, ["north", "near"]).edit(arms={"a": {"model": "m", "prompt": "{{ out }}"}})
+
+    def scores_in(round_name, answers):
+        def reply(request):
+            is_chat = "messages" in request.body
+            return chat(answers[request.prompt]) if is_chat else embedding(request)
+
+        server.handler = reply
+        return project.run("--round", round_name)["scores"][0]["mean_score"]
+
+    assert scores_in("1", {"north": "north", "near": "near"}) == 0.9
+    before = len(server.to("vectors"))
+    assert scores_in("2", {"north": "north", "near": "east"}) == 0.5
+    assert [request.body["input"] for request in server.to("vectors")[before:]] == [["east"]]
