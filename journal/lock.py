@@ -6,6 +6,7 @@ The lock is the operating system's, so it dies with its process, and is never le
 import os
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 from weakref import WeakSet
@@ -39,6 +40,8 @@ def acquire(folder: Path, name: str = LOCK_FILE) -> IO[bytes]:
     for _ in range(_TRIES):
         if _try_lock(file, LockFlags.EXCLUSIVE):
             _held.add(file)
+            if name == LOCK_FILE:
+                _sign(file)
             return file
         time.sleep(_SECONDS_BETWEEN_TRIES)
     file.close()
@@ -54,6 +57,20 @@ def is_held(folder: Path, name: str = LOCK_FILE) -> bool:
             return not _try_lock(file, LockFlags.SHARED)
     except OSError:
         return False
+
+
+def last_holder(folder: Path) -> int | None:
+    """The id of the last process to lock the journal, if that can be read."""
+    try:
+        return int((folder / LOCK_FILE).read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def _sign(file: IO[bytes]) -> None:
+    # It is padded to cover the last. Only a message depends on it, so a failure is no error.
+    with suppress(OSError):
+        os.write(file.fileno(), f"{os.getpid():<10}".encode())
 
 
 def _try_lock(file: IO[bytes], mode: LockFlags) -> bool:

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 _AMOUNTS = ("settled", "unknown", "running", "crashed", "awaited", "total")
 _ALWAYS_SHOWN = ("settled", "total")
 _CENT = Decimal("0.01")
+_NO_JOURNAL = (
+    "No journal was found for this budget, in .evalledger beside its file. If any run has used "
+    "it, restore that journal: what was spent is not counted here."
+)
 
 
 def room_left(status: BudgetStatus) -> str:
@@ -33,12 +37,21 @@ def budget_status_blocks(status: BudgetStatus) -> list[Block]:
     if status.experiments:
         blocks += [GAP, _table(["experiment"], status.experiments, status.used)]
     blocks += [GAP, Paragraph(room_left(status), "title", lead="left")]
-    return [*blocks, *_holders(status)]
+    if not status.has_journal:
+        blocks.append(Paragraph(_NO_JOURNAL, "warn", lead="warning"))
+    return [*blocks, *_excess(status), *_holders(status)]
 
 
 def budget_in_status(status: BudgetStatus) -> list[Block]:
     """As part of an experiment's status."""
-    return [Paragraph(room_left(status), "title", lead="shared"), *_holders(status)]
+    left = Paragraph(room_left(status), "title", lead="shared")
+    return [left, *_excess(status), *_holders(status)]
+
+
+def _excess(status: BudgetStatus) -> Iterator[Paragraph]:
+    if status.over_usd:
+        text = f"{dollars(status.over_usd)} more than the budget is used or held"
+        yield Paragraph(text, "bad", lead="passed")
 
 
 def _holders(status: BudgetStatus) -> Iterator[Paragraph]:

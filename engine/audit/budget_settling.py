@@ -31,6 +31,12 @@ class Settlement(Struct, frozen=True):
         return not any(run.outcome == "unsettled" for run in self.runs)
 
 
+class _SettledFolder(Struct, frozen=True):
+    results: list[Settled]
+    known: set[str]
+    """The members that the journal there has."""
+
+
 def settle_budget(file: Path, target: Path | None, write_off: bool) -> Settlement:
     """With no `target`, every run that holds something is looked for where it was."""
     place = budget_named(file) or BudgetPlace.of(file)
@@ -64,12 +70,12 @@ def _settle_where_they_were(book: BudgetJournal, budget: SharedBudget) -> list[S
             by_folder.setdefault(book.place.journal_of(member.joined), []).append(name)
     results: list[Settled] = []
     for folder, names in by_folder.items():
-        results += _settle_folder(book, folder, names)
+        results += _settle_folder(book, folder, names).results
     return results
 
 
-def _settle_folder(book: BudgetJournal, folder: Path, names: list[str]) -> list[Settled]:
-    """`names` are the members that ran there. Each that has crashed gets a result."""
+def _settle_folder(book: BudgetJournal, folder: Path, names: list[str]) -> _SettledFolder:
+    """`names` are the members that ran there. Each that is lost with a hold gets a result."""
     results: list[Settled] = []
     problem = f"there is no journal at {shown(folder)}."
     known: set[str] = set()
@@ -85,14 +91,14 @@ def _settle_folder(book: BudgetJournal, folder: Path, names: list[str]) -> list[
     with book.patient_turn() as budget:
         for name in names:
             member = budget.members[name]
-            if name in known or not _has_crashed(book.place, member):
+            if name in known or not (_has_crashed(book.place, member) or _awaits(member)):
                 continue
             if counted(member):
                 reason = f"{problem} {_IF_IT_IS_GONE}"
                 results.append(result_for(book.place, member, "unsettled", counted(member), reason))
             else:
                 book.append(MemberLeft(name, "written_off"))  # It never had an allowance.
-    return results
+    return _SettledFolder(results, known)
 
 
 def _write_off(book: BudgetJournal, budget: SharedBudget, target: Path) -> list[Settled]:
@@ -108,12 +114,13 @@ def _write_off(book: BudgetJournal, budget: SharedBudget, target: Path) -> list[
             "`evalledger status` gives the journals of crashed runs."
         )
     folder = book.place.journal_of(budget.members[names[0]].joined)
-    results = _settle_folder(book, folder, names)
-    results = [each for each in results if each.outcome != "unsettled"]
+    settled = _settle_folder(book, folder, names)
+    results = [each for each in settled.results if each.outcome != "unsettled"]
     with book.patient_turn() as latest:
         for name in names:
             member = latest.members[name]
-            if _has_crashed(book.place, member):
+            is_awaited_in_vain = _awaits(member) and name not in settled.known
+            if _has_crashed(book.place, member) or is_awaited_in_vain:
                 book.append(MemberLeft(name, "written_off"))
                 results.append(result_for(book.place, member, "written_off", counted(member)))
     return results
@@ -121,3 +128,8 @@ def _write_off(book: BudgetJournal, budget: SharedBudget, target: Path) -> list[
 
 def _has_crashed(place: BudgetPlace, member: Member) -> bool:
     return member.left is None and not leases.is_alive(place.folder, member.joined.member)
+
+
+def _awaits(member: Member) -> bool:
+    """Whether a batch or a job has outlasted it."""
+    return member.left is not None and any(use.held for use in member.days.values())

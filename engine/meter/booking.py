@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from ...journal.events import AttemptCompleted, Purpose
+from ...journal.events import AttemptCompleted, Purpose, RunPaused
 from ..endpoints.endpoint import Subject
 from ..paying.reservations import Reservation
 from .case_limit import CaseLimit
@@ -32,6 +32,8 @@ class Terms(Struct, frozen=True, kw_only=True):
     case_limit: CaseLimit | None = None
     reservation: Reservation | None = None
     subject: Subject = Subject()
+    outlasts_budget: bool = False
+    """Whether calls are bought again once a shared budget that refused one has room."""
 
 
 class Tally(Struct):
@@ -75,6 +77,8 @@ class Booking:
         """The first for money. From then on nothing is bought, or the program might fall back on a
         cheaper model and so become another program."""
         self.refused = asyncio.Event()
+        self.budget_pause: RunPaused | None = None
+        """The last refusal by a shared budget that did not end the buying."""
         self.fault: Refusal | None = None
         """The first refusal of a call for anything but money."""
         self.open = OpenCalls()
@@ -85,9 +89,9 @@ class Booking:
 
     def note_refusal(self, refusal: Refusal, is_call: bool) -> None:
         """Programs also probe for routes that they can do without, which is no call."""
-        if refusal.is_for_money:
+        if refusal.ends_buying:
             self.stop(refusal)
-        elif is_call:
+        elif is_call and not refusal.is_for_money:
             self.fault = self.fault or refusal
         tally = self.tally
         tally.refused += 1

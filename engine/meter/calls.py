@@ -196,6 +196,8 @@ class MeteredCalls:
         except Paused:
             raise self._stop(booking, self._refusal_after_pause(call, booking)) from None
         except Refusal as refusal:
+            if not refusal.ends_buying:
+                raise
             raise self._stop(booking, refusal) from None
         except Exception as error:
             self.error = self.error or error

@@ -4,7 +4,7 @@ import asyncio
 
 from msgspec.structs import replace
 
-from ...journal.events import AttemptStarted, Relayed
+from ...journal.events import AttemptStarted, Relayed, RunPaused
 from ..endpoints.deadline import running_clock
 from ..endpoints.endpoint import Call, Hold
 from ..paying.paid_path import PaidPath
@@ -55,6 +55,11 @@ class CallGate:
             message = about_case_limit(case_limit, used, needed, self._call, booking.terms.wording)
             raise Refusal("case_limit", message)
         return used.ended + used.open + needed <= case_limit.usd
+
+    def refused_by_budget(self, refusal: RunPaused) -> None:
+        if self._booking.terms.outlasts_budget:
+            self._booking.budget_pause = refusal
+            raise Refusal("budget", f"the call is not sent: {refusal.reason}")
 
     def starting(self, started: AttemptStarted) -> AttemptStarted:
         booking = self._booking

@@ -5,6 +5,7 @@ import socket
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -141,12 +142,13 @@ class Launch:
         meter = Meter(paid_path, self._upstreams, self._variables, listener)
         client = meter.new_client()
         client.booking = booking
-        with handling_signals(self._signalled):
+        with handling_signals(partial(self._signalled, paid_path)):
             async with paid_path, meter:
                 exit_code = await self._until_the_end(meter.variables_for(client), on_ready)
                 client.booking = None
                 await self._let_open_calls_settle(booking)
-                await paid_path.end(paid_path.reason_for_pause() if booking.refusal else None)
+                pause = paid_path.reason_for_pause() if booking.refusal else booking.budget_pause
+                await paid_path.end(pause)
         summary = summary_of(state, booking, meter.wrong_keys, exit_code)
         if self._budget:
             # The run has said so already if the budget cannot be read.
@@ -167,6 +169,7 @@ class Launch:
             wording=Wording("--max-tokens", limits, how_to_go_on),
             replays=flags.replay or flags.offline,
             max_tokens=flags.max_tokens,
+            outlasts_budget=True,
         )
 
     async def _until_the_end(
@@ -187,12 +190,14 @@ class Launch:
         self._program = None
         return exit_code
 
-    def _signalled(self, number: int) -> None:
+    def _signalled(self, paid_path: PaidPath, number: int) -> None:
         if self._program:
             self._program.pass_on(number)
         elif is_demand(number) or (is_hang_up(number) and not self._is_settling):
             self._early_signals.append(number)
             self._told_to_stop.set()
+        if is_demand(number) or is_hang_up(number):
+            paid_path.hurry.set()
 
     async def _let_open_calls_settle(self, booking: Booking) -> None:
         """They are paid for whether or not anyone is left to read them."""

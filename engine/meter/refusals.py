@@ -10,6 +10,7 @@ from .services import ServiceName
 Reason = Literal[
     "limit",
     "case_limit",
+    "budget",
     "offline",
     "key",
     "request",
@@ -19,7 +20,8 @@ Reason = Literal[
     "socket",
     "upstream",
 ]
-"""`setup` is a missing price or key, or the like, which every call to that model would meet."""
+"""`setup` is a missing price or key, or the like, which every call to that model would meet.
+`budget` is the one refusal for money after which later calls may be bought."""
 
 _STATUSES: dict[Reason, int] = {
     "key": 401,
@@ -60,6 +62,10 @@ class Refusal(Exception):
     def is_for_money(self) -> bool:
         """Whether the call was sound, but may not be bought."""
         return self.reason not in _STATUSES
+
+    @property
+    def ends_buying(self) -> bool:
+        return self.is_for_money and self.reason != "budget"
 
     def response(self, service: ServiceName) -> web.Response:
         status = _NO_CREDIT[service] if self.is_for_money else _STATUSES[self.reason]

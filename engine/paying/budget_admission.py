@@ -71,9 +71,9 @@ class BudgetAdmission:
         except Paused:
             return True
 
-    async def wait_or_refuse(self, usd: int, what: str, is_patient: bool = True) -> None:
+    async def wait_or_refuse(self, usd: int, what: str) -> None:
         """As `wait_for`, but a refusal is noted, and raises Paused."""
-        if refusal := await self.wait_for(usd, what, is_patient):
+        if refusal := await self.wait_for(usd, what):
             self._admission.refuse_for(refusal)
             raise Paused
 
@@ -96,6 +96,8 @@ class BudgetAdmission:
             is_stuck = now() - moved_at > _LONGEST_STANDSTILL and not has_open_attempts
             is_hopeless = usd > denial.most_to_be_had or is_stuck
             if is_hopeless and not (is_patient and has_open_attempts):
+                if not is_patient:  # A meter lives on, and its last refusal may be days old.
+                    self._refusals.pop(what, None)
                 return await self._refusal(share, what, usd)
             if not has_open_attempts:
                 self._say_that_it_waits(share, now() - began)

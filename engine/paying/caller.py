@@ -10,7 +10,6 @@ that goes in a batch is handed to the `Batcher`.
 """
 
 import asyncio
-from typing import Protocol
 
 from ...journal.events import AttemptCompleted, AttemptStarted, Role
 from ...projections.folds.budget import NOTHING, open_attempt
@@ -20,11 +19,10 @@ from ..errors import InputError
 from ..providers.failures import retry_after
 from .admission import Admission, Paused
 from .batches.batcher import Batcher
-from .budget_admission import BudgetAdmission, usd_from_budget
+from .budget_admission import BudgetAdmission
 from .call_result import CallResult, result_of, saved_result
 from .expiring_keys import ExpiringKeys, was_refused
 from .images import store_images
-from .planned_call import hold_for
 from .rate_limit import RateLimit, Slot
 from .recorder import Recorder
 from .required_prices import require_price
@@ -32,20 +30,7 @@ from .reservations import Reservation
 from .retries import Retries
 from .sender import Sender
 from .trials import Trials
-
-
-class Gate(Protocol):
-    """The meter's own say in an attempt."""
-
-    is_streamed: bool
-
-    def has_room(self, hold: Hold) -> bool:
-        """False if it may have once an open attempt has ended. It raises if it never will."""
-        ...
-
-    def starting(self, started: AttemptStarted) -> AttemptStarted:
-        """The event as it is to be appended, which is done at once."""
-        ...
+from .turns import Gate, Turns
 
 
 class Caller:
@@ -76,6 +61,7 @@ class Caller:
         self._retries: dict[Endpoint, Retries] = {}
         self._being_bought: dict[str, asyncio.Event] = {}
         self.keys = ExpiringKeys(admission, secrets)
+        self._turns = Turns(self._state, admission, shared, trials, self.keys)
         self.sender = Sender(recorder, admission, secrets)
 
     async def call(self, call: Call, reservation: Reservation | None) -> CallResult:
@@ -177,7 +163,7 @@ class Caller:
     ) -> AttemptCompleted:
         role = call.purpose.role
         with Slot(rate_limit, self._slots, is_retry) as slot:
-            hold = await self._wait_for_turn(call, rate_limit, slot, gate)
+            hold = await self._turns.wait(call, rate_limit, slot, gate)
 
             # Nothing is awaited between finding room and taking it.
             job = self._state.saved_calls.jobs.get(call.key)
@@ -203,48 +189,6 @@ class Caller:
             if failure and reservation and reserved.calls:
                 reservation.add(role, reserved)  # The task still has this call to make.
             return completion
-
-    async def _wait_for_turn(
-        self, call: Call, rate_limit: RateLimit, slot: Slot, gate: Gate | None
-    ) -> Hold:
-        """Returns when the attempt has a slot, its hold fits, and its endpoint's pace allows it."""
-        while True:
-            await slot.acquire()
-            hold = await self._wait_for_room(call, gate)
-            if supply := self.keys.lacking_for(call.endpoint):
-                slot.release_run_slot()
-                await supply.wait_for_key(call.endpoint.timeout)
-                continue  # Its room may have gone meanwhile.
-            delay = rate_limit.delay(hold.tokens)
-            if delay <= 0:
-                return hold
-            slot.release_run_slot()
-            await self._admission.sleep(delay)
-
-    async def _wait_for_room(self, call: Call, gate: Gate | None) -> Hold:
-        is_held_already = call.key in self._state.saved_calls.jobs
-        while True:
-            if self._trials.must_wait(call.endpoint):
-                self._admission.raise_if_stopped()
-                await self._admission.next_change()
-                continue
-            if reason := self._trials.reason_to_pause(call.endpoint, call.purpose.role):
-                self._admission.stop("config", reason)
-            # Worked out afresh each time, since an overcharge meanwhile raises later holds.
-            hold = hold_for(call.endpoint, call.request, self._state.observed_costs)
-            needed = NOTHING if is_held_already else open_attempt(hold.usd, hold.tokens)
-            if gate:
-                self._admission.raise_if_stopped()
-                if not gate.has_room(hold):
-                    await self._admission.next_change()
-                    continue
-                self._admission.require_hope(call.purpose.role, needed)
-            if not await self._admission.fits_now(call.purpose.role, needed):
-                continue
-            usd = 0 if is_held_already else usd_from_budget(call.endpoint, hold)
-            if self._shared.covers(usd):
-                return hold
-            await self._shared.wait_or_refuse(usd, "the next call", is_patient=gate is None)
 
     def _store_images(self, call: Call) -> None:
         try:

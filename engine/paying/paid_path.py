@@ -13,6 +13,7 @@ starting each, so that a pause leaves none half done.
 """
 
 import asyncio
+import threading
 from collections.abc import Iterable, Sequence
 from typing import Self
 
@@ -24,7 +25,6 @@ from ...journal.events import (
     RunPaused,
 )
 from ...journal.limits import Limit
-from ...projections.folds.budget import describe
 from ...projections.formatting import counted
 from ..endpoints.endpoint import Call, Endpoint
 from ..endpoints.secrets import Secrets
@@ -35,17 +35,17 @@ from .appender import Appender
 from .batches.batcher import Batcher
 from .budget_admission import BudgetAdmission
 from .call_result import CallResult
-from .caller import Caller, Gate
+from .caller import Caller
 from .opening import FrozenExperiment, opening_events
 from .recorder import Recorder
 from .reservations import Reservation, Reservations
 from .sharing.settling import settle_all
 from .sharing.share import Share
+from .time_limits import TimeLimits
 from .trials import Trials
+from .turns import Gate
 
 _OPENING_EVENTS_PER_COMMIT = 50
-_SHORTEST_GRACE = 1.0
-_LONGEST_GRACE = 30.0
 
 
 class PaidPath:
@@ -71,7 +71,11 @@ class PaidPath:
         self.admission = Admission(self.recorder)
         trials = Trials(self.state)
         self._journal = journal
-        self._share = Share(budget, journal, self.recorder) if budget and not offline else None
+        self.hurry = threading.Event()
+        """Set when a person says stop, after which a budget's lock is hardly waited for."""
+        self._share = None
+        if budget and not offline:
+            self._share = Share(budget, journal, self.recorder, self.hurry)
         self._shared = shared = BudgetAdmission(self.admission, self._share)
         self.reservations = Reservations(self.admission, trials, self.state.observed_costs, shared)
         if self._share:
@@ -96,7 +100,7 @@ class PaidPath:
         self.keys = self._caller.keys
         self._limits = LimitsChanged(tuple(limits), warn_only)
         self._endpoints = {endpoint.digest: endpoint.frozen for endpoint in endpoints}
-        self._timers: list[asyncio.TimerHandle] = []
+        self._time_limits = TimeLimits(self.state, self.admission, self.stop_waiting)
         self._experiment = experiment
         self._earlier_runs_hold_money = False
         self._is_open = False
@@ -109,9 +113,7 @@ class PaidPath:
             self._close()
             raise
         self._shared.start_reporting()
-        for limit in self._limits.limits:
-            if limit.measure == "seconds":
-                self._set_timer(limit)
+        self._time_limits.start(self._limits.limits)
         self._is_open = True
         return self
 
@@ -151,8 +153,7 @@ class PaidPath:
         return True
 
     async def cancel_open_calls(self) -> None:
-        for timer in self._timers:
-            timer.cancel()
+        self._time_limits.cancel()
         await self._caller.close()
         await self.batcher.close()
 
@@ -230,29 +231,12 @@ class PaidPath:
         """Nothing else may be going on, since another thread reads the state."""
         if self.state.allowances.by_run:
             named = self._share.place if self._share else None
-            await asyncio.to_thread(settle_all, self.state, self._journal.written, named)
+            written = self._journal.written
+            await asyncio.to_thread(settle_all, self.state, written, named, self.hurry)
 
     def _close(self) -> None:
+        self.hurry.set()
         # This waits for a commit that is under way, so that the journal is not closed on it.
         self.recorder.close()
         if self._share:
             self._share.close()
-
-    def _set_timer(self, limit: Limit) -> None:
-        seconds_left = self.state.runs.time_left(limit) / 1000
-        if seconds_left <= 0:
-            self._time_is_up(limit)
-            return
-        loop = asyncio.get_running_loop()
-        self._timers.append(loop.call_later(seconds_left, self._time_is_up, limit))
-
-    def _time_is_up(self, limit: Limit) -> None:
-        if self._limits.warn_only:
-            self.admission.warn_once(limit)
-            return
-        reason = f"{limit.name} is {describe(limit, limit.value)}, and that time is used"
-        self.admission.stop(limit.name, reason)
-        # Open calls get a tenth as long again, since abandoning one wastes what it costs.
-        seconds = limit.value / 1000
-        grace = min(max(seconds / 10, _SHORTEST_GRACE), _LONGEST_GRACE)
-        self._timers.append(asyncio.get_running_loop().call_later(grace, self.stop_waiting.set))

@@ -50,6 +50,13 @@ class BudgetPlace(Struct, frozen=True):
         """Where the member's journal was when it ran."""
         return Path(os.path.normpath(self.folder / joined.journal))
 
+    def content(self) -> bytes:
+        """Empty if it cannot be read. Reading its terms will say why."""
+        try:
+            return self.file.read_bytes()
+        except OSError:
+            return b""
+
     def terms(self) -> BudgetSet:
         from ..experiment.budget_file import read_terms
 
@@ -111,7 +118,8 @@ def read_budget(place: BudgetPlace) -> tuple[SharedBudget, Circumstances]:
                 budget.apply(record)
             alive |= living(place, budget)
     terms = budget.terms if budget.terms and not place.file.exists() else place.terms()
-    return budget, circumstances(place, terms, utc_day(int(time.time() * 1000)), alive)
+    today = utc_day(budget.time_at(int(time.time() * 1000)))
+    return budget, circumstances(place, terms, today, alive)
 
 
 def living(place: BudgetPlace, budget: SharedBudget) -> set[str]:
@@ -154,6 +162,7 @@ def require_intact(place: BudgetPlace, budget: SharedBudget, state: State, journ
         raise InputError(
             f"{place.name}: its journal is that of the budget {shown(namesake)}. Rename one file."
         )
+    _require_journal_moved_too(place, budget, state, journal)
     for run, membership in state.allowances.by_run.items():
         grant = membership.granted_at
         if grant is None:
@@ -173,3 +182,23 @@ def require_intact(place: BudgetPlace, budget: SharedBudget, state: State, journ
             "Restore that folder. Or start a new budget, in a file of another name, with the "
             "amount that is left."
         )
+
+
+def _require_journal_moved_too(
+    place: BudgetPlace, budget: SharedBudget, state: State, journal: Path
+) -> None:
+    """A budget's file that was moved or renamed without its journal would start from nothing."""
+    granted = [each for each in state.allowances.by_run.values() if each.granted_at]
+    if budget.latest_day or not granted:
+        return
+    earlier = BudgetPlace.joined_by(granted[-1], journal)
+    if earlier.folder == place.folder or earlier.file.exists():
+        return
+    raise InputError(
+        f"{place.name}: nothing has been spent under this budget, and {earlier.name}, which "
+        f"{shown(journal)} last spent under, is gone.\n"
+        f"If that file was moved here, move its journal too, from {shown(earlier.folder)} to "
+        f"{shown(place.folder)}.\n"
+        f"To start afresh on purpose, keep a file at {earlier.name} until a run has spent "
+        f"under {place.name}."
+    )

@@ -34,6 +34,15 @@ def find_any_journal(target: Path, journal: Path | None = None) -> Path:
     return place.folder
 
 
+def _is_blank(file: Path) -> bool:
+    """Apart from comments."""
+    try:
+        with file.open(encoding="utf-8-sig", errors="replace") as lines:
+            return all(line.isspace() or line.lstrip().startswith("#") for line in lines)
+    except OSError:
+        return False
+
+
 def _why_no_journal(target: Path, folder: Path) -> str:
     if budget_named(target):
         return (
@@ -50,6 +59,11 @@ def _why_no_journal(target: Path, folder: Path) -> str:
         return (
             f"{target}: this is an export. Make a journal of it with "
             f"`evalledger import {target} FOLDER`, and give that folder."
+        )
+    if target.is_file() and _is_blank(target):
+        return (
+            f"{target}: this file is empty. A shared budget's must read like  "
+            "budget: {usd: 500, per: month}  and `evalledger init` writes an experiment."
         )
     message = f"{target} has not been run: there is no journal at {folder}."
     if folder == journal_for(target) and (hints := _about_orphans(target)):

@@ -80,6 +80,7 @@ class Scheduler:
 
     def interrupt(self, is_demand: bool = True) -> None:
         """Open calls may finish, unless this is the second demand. Safe in any thread."""
+        self._paid_path.hurry.set()
         self._loop.call_soon_threadsafe(self._interrupted, is_demand)
 
     async def _work_through_source(self) -> None:

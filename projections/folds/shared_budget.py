@@ -25,7 +25,8 @@ from ...journal.events import (
     Record,
     UseReported,
 )
-from .allowances import UNUSED
+from ...journal.prices import DAY_MS
+from .allowances import UNUSED, utc_day
 
 
 def period_of(day: str, per: Per | None) -> str:
@@ -45,6 +46,8 @@ class Member(Struct):
     as_of: Mark | None = None
     """Of its last report."""
     left: Leaving | None = None
+    has_told_all: bool = False
+    """Its reports cover every attempt that it sent, since it ended or was settled."""
 
     @property
     def spare(self) -> int:
@@ -100,6 +103,11 @@ class SharedBudget(Struct):
             case _:
                 pass
 
+    def time_at(self, wall_clock: int) -> int:
+        """A clock that was set back over midnight must not bring the day before back."""
+        midnight = wall_clock - wall_clock % DAY_MS + DAY_MS
+        return midnight if self.latest_day == utc_day(midnight) else wall_clock
+
     def counted(self, period: str) -> int:
         return sum(usd for day, usd in self.by_day.items() if day.startswith(period))
 
@@ -123,6 +131,7 @@ class SharedBudget(Struct):
             member.allowance = 0
             member.in_flight = 0
             member.left = event.how
+            member.has_told_all |= event.how != "written_off"
         self.unended.pop(event.member, None)
 
     @contextmanager

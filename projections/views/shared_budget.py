@@ -64,6 +64,10 @@ class BudgetStatus(Struct, frozen=True, kw_only=True):
     per: Per | None
     period: str | None
     remaining_usd: Usd
+    over_usd: Usd
+    """What is used or held beyond the limit, after it was lowered or a cost passed its hold."""
+    has_journal: bool
+    """If not, no run has used the budget, or else what they used has been lost."""
     used: BudgetUse
     """In this period, as `experiments` are."""
     experiments: list[BudgetGroup]
@@ -97,12 +101,15 @@ def budget_status(budget: SharedBudget, seen: Circumstances) -> BudgetStatus:
     all_rows = list(_rows(budget, seen))
     rows = [row for row in all_rows if row.day.startswith(period)]
     holding = [row for row in all_rows if row.held and not row.member.left]
+    room = budget.room(seen.terms, seen.today)
     return BudgetStatus(
         budget=seen.name,
         limit_usd=to_usd(seen.terms.usd),
         per=seen.terms.per,
         period=period or None,
-        remaining_usd=to_usd(max(budget.room(seen.terms, seen.today), 0)),
+        remaining_usd=to_usd(max(room, 0)),
+        over_usd=to_usd(max(-room, 0)),
+        has_journal=budget.head is not None,
         used=_use(rows),
         experiments=_groups(rows, ["experiment"], seen),
         running=[_holder(row, seen) for row in holding if row.is_alive],

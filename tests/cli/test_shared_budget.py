@@ -1,5 +1,7 @@
 """A shared budget from the command line. A call costs $0.0002, and a case has two."""
 
+# ruff: noqa: F811
+
 import json
 import shutil
 import subprocess
@@ -11,65 +13,12 @@ import pytest
 from evalledger.engine.paying.appender import Appender
 from evalledger.engine.paying.sharing.budget_journal import BudgetJournal
 from evalledger.engine.queries.budgets import BudgetPlace
-from evalledger.journal import JournalError
 from evalledger.journal.events import AllowanceGranted, AttemptStarted, MemberJoined, Purpose
-from evalledger.journal.store import Writer
 from support.launches import meter  # noqa: F401
 from support.metered import Metered
 from support.project import cli, money
 from support.server import chat, usual
-
-SHARED = {"shared": "team.yaml"}
-
-
-class Team:
-    def __init__(self, project):
-        self.project = project
-        self.file = project.write("team.yaml", "budget: {usd: 1, per: month}")
-        self.journal = project.folder / ".evalledger" / "team.budget"
-
-    def json(self, command, *flags, code=0):
-        return json.loads(cli(command, self.file, *flags, "--json", code=code).stdout)
-
-    def used(self):
-        used = self.json("status")["used"]
-        return {key[:-4]: Decimal(usd) for key, usd in used.items() if Decimal(usd)}
-
-    def settle(self, *arguments, code=0):
-        return [run["outcome"] for run in self.json("settle", *arguments, code=code)["runs"]]
-
-    def crash(self, copy_to=None):
-        """Nothing is written after the fourth request. The copy is made at the second."""
-        server = self.project.server
-        append = Writer.append
-
-        def answer(request):
-            if request.number == 2 and copy_to:
-                shutil.copytree(self.project.journal, copy_to)
-            return usual(request)
-
-        def append_until_crash(writer, lines):
-            if len(server.requests) >= 4:
-                raise JournalError("crashed")
-            append(writer, lines)
-
-        server.handler = answer
-        with pytest.MonkeyPatch.context() as patches:
-            patches.setattr(Writer, "append", append_until_crash)
-            cli("run", self.project.file, code=5)
-        assert self.used()["crashed"] >= Decimal("0.01")
-
-
-@pytest.fixture
-def team(project, monkeypatch):
-    monkeypatch.chdir(project.folder)
-    monkeypatch.setenv("COLUMNS", "500")
-    project.setup(limits=SHARED, concurrency=1)
-    return Team(project)
-
-
-def only_settled(usd):
-    return {"settled": Decimal(usd), "total": Decimal(usd)}
+from support.teams import SHARED, only_settled, team  # noqa: F401
 
 
 def test_every_spelling_of_its_path_is_one_budget_and_needs_no_yes(team, project, server):
@@ -238,7 +187,7 @@ def test_a_batch_stays_held_until_a_run_under_another_budget_collects_it(team, b
     assert team.used() == only_settled(batched.providers.bill())
 
 
-def test_a_meter_refuses_at_the_budget_and_says_what_is_left(meter, providers):  # noqa: F811
+def test_a_meter_refuses_at_the_budget_and_says_what_is_left(meter, providers):
     (meter.folder / "team.yaml").write_text("budget: {usd: 0.001}")
     with meter.launch(meter.file(limits=SHARED), "--limit-usd=9", code=3) as launch:
         assert launch.ask("chat", max_tokens=20).status == 200

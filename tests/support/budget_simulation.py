@@ -17,11 +17,12 @@ from evalledger.engine.api import open_session
 from evalledger.engine.audit.budget_settling import settle_budget
 from evalledger.engine.audit.verifying import verify
 from evalledger.engine.endpoints.network import Network
-from evalledger.engine.paying import recorder
+from evalledger.engine.paying import budget_admission, recorder
 from evalledger.engine.paying.sharing import share
 from evalledger.engine.queries.budgets import BudgetPlace, status_of_budget
 from evalledger.engine.runner import scheduler
 from evalledger.journal import Journal, JournalError, store
+from evalledger.journal.money import to_usd
 from evalledger.journal.store import Writer
 from support.batch_simulation import EPOCH, KEYS, BatchWorld
 from support.clock import run_virtually
@@ -51,6 +52,7 @@ class BudgetWorld:
             self.worlds.append(kind(folder / name))
         self.began = EPOCH
         self.most_allowed = Decimal(0)
+        self.false_pauses = []
 
     def run(self, step):
         limit = Decimal(step.microdollars) / 10**6
@@ -87,7 +89,16 @@ class BudgetWorld:
                 world.disk.crashed = True
                 raise JournalError("crashed")
 
+        no_room = budget_admission.no_room
+
+        def no_room_if_true(status, what, usd):
+            reason = no_room(status, what, usd)
+            if not _counts_only_what_is_awaited(status, _running.get()):
+                self.false_pauses.append(reason)
+            return reason
+
         return [
+            patch.object(budget_admission, "no_room", no_room_if_true),
             patch.object(Writer, "append", append_until_crash),
             patch.object(Network, "request", lambda _, *parts: _running.get()._request(*parts)),
             patch.object(recorder, "time", SimpleNamespace(time=lambda: self.began)),
@@ -117,6 +128,7 @@ class BudgetWorld:
         experiment = msgspec.structs.replace(world.experiment, settings=settings)
         flags = {"journal": world.journal, "no_wait": step.no_wait}
         with open_session(experiment, flags, write=True) as session, suppress(JournalError):
+            world.live_state = session.state
 
             def schedule_interrupts():
                 for delay in step.interrupts:
@@ -128,6 +140,7 @@ class BudgetWorld:
     def _check_budget(self, is_settled):
         bill = sum(world.bill for world in self.worlds)
         assert bill <= self.most_allowed, "promise 2: a shared budget"
+        assert not self.false_pauses, "promise 1: a pause at a budget is true"
         used = status_of_budget(self.place).used
         assert used.settled_usd <= bill <= used.total_usd, "promise 1: a budget brackets the bill"
         assert not used.running_usd
@@ -137,3 +150,12 @@ class BudgetWorld:
         if store.exists(self.place.folder):
             with Journal(self.place.folder) as journal:
                 assert verify(journal).problems == []
+
+
+def _counts_only_what_is_awaited(status, world):
+    """Of the refused run's own journal, which may have collected batches since it began."""
+    allowances = world.live_state.allowances
+    earlier = [each for each in allowances.by_run.values() if each is not allowances.current]
+    held = sum(use.held for each in earlier for use in each.days.values())
+    own = [group for group in status.experiments if os.path.samefile(group.journal, world.journal)]
+    return sum(group.awaited_usd for group in own) == to_usd(held)

@@ -1,11 +1,12 @@
 """A budget's journal, which many processes write in turns."""
 
 import os
+import threading
 import time
 from collections.abc import Generator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
-from ....journal import chain, store
+from ....journal import chain, lock, store
 from ....journal.errors import JournalError, LockedError, damaged
 from ....journal.events import FORMAT, BudgetEvent, Event, JournalCreated, Mark, Record
 from ....journal.store import Writer
@@ -13,6 +14,7 @@ from ....projections.folds.shared_budget import SharedBudget
 from ...queries.budgets import BudgetPlace
 
 _PATIENT_TRIES = 20
+_HURRIED_TRIES = 2
 
 
 def mark_of(record: Record | None) -> Mark:
@@ -23,14 +25,16 @@ def mark_of(record: Record | None) -> Mark:
 class BudgetJournal:
     """It blocks, so a run uses it on a thread of its own."""
 
-    def __init__(self, place: BudgetPlace) -> None:
+    def __init__(self, place: BudgetPlace, hurry: threading.Event | None = None) -> None:
+        """`hurry` is set when the process has been told to stop."""
         self.place = place
+        self._hurry = hurry or threading.Event()
         self.budget = SharedBudget()
         """As of the last turn."""
         self._lines: list[bytes] = []
 
     def patient_turn(self) -> AbstractContextManager[SharedBudget]:
-        """It waits ten seconds for the lock."""
+        """It waits ten seconds for the lock, or one in a hurry."""
         return self.turn(tries=_PATIENT_TRIES)
 
     @contextmanager
@@ -64,17 +68,27 @@ class BudgetJournal:
             created = JournalCreated(FORMAT, os.urandom(4).hex(), self.place.file.name, "budget")
             Writer(self.place.folder, [self._seal(created)[1]]).close()
 
-    def _open(self, tries: int) -> Writer:
+    def is_too_long_in_a_hurry(self, tries: int) -> bool:
+        return self._hurry.is_set() and tries >= _HURRIED_TRIES
+
+    def lock_holder(self) -> str:
+        process = lock.last_holder(self.place.folder)
+        return f"process {process}" if process else "another process"
+
+    def _open(self, most_tries: int) -> Writer:
         if not store.exists(self.place.folder):
             raise JournalError(
                 f"{self.place.folder}: the journal of the budget {self.place.name} is missing. "
                 "Restore that folder."
             )
-        for _ in range(tries):
+        for tries in range(most_tries):
+            if self.is_too_long_in_a_hurry(tries):
+                break
             with suppress(LockedError):
                 return Writer(self.place.folder, is_checked=self.budget.head is not None)
         raise LockedError(
-            f"{self.place.name}: another process keeps the budget locked. It may be suspended."
+            f"{self.place.name}: {self.lock_holder()} keeps the budget locked. "
+            "If it is suspended, resume it or end it."
         )
 
     def _catch_up(self, writer: Writer) -> None:

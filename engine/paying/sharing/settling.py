@@ -5,6 +5,7 @@ attempts. A journal is believed only if it has every attempt that the run can ha
 that the budget was last told. So a stale copy frees nothing, and settling twice changes nothing.
 """
 
+import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -41,7 +42,12 @@ class Settled(Struct, frozen=True, kw_only=True):
     problem: str | None = None
 
 
-def settle_all(state: State, journal: Journal, named: BudgetPlace | None = None) -> None:
+def settle_all(
+    state: State,
+    journal: Journal,
+    named: BudgetPlace | None = None,
+    hurry: threading.Event | None = None,
+) -> None:
     """With each budget that the journal was ever under. One that fails goes on counting holds."""
     places: defaultdict[str, list[BudgetPlace]] = defaultdict(list)
     for membership in state.allowances.by_run.values():
@@ -50,7 +56,7 @@ def settle_all(state: State, journal: Journal, named: BudgetPlace | None = None)
         if named:
             candidates.append(named)
         try:
-            results = _settle_where_found(budget_id, candidates, state, journal)
+            results = _settle_where_found(budget_id, candidates, state, journal, hurry)
         except JournalError as error:
             log.warning(f"a shared budget was not told what earlier runs used: {error}")
             continue
@@ -60,12 +66,16 @@ def settle_all(state: State, journal: Journal, named: BudgetPlace | None = None)
 
 
 def _settle_where_found(
-    budget_id: str, candidates: Sequence[BudgetPlace], state: State, journal: Journal
+    budget_id: str,
+    candidates: Sequence[BudgetPlace],
+    state: State,
+    journal: Journal,
+    hurry: threading.Event | None,
 ) -> list[Settled]:
     """The budget or the journal may have been moved."""
     for place in dict.fromkeys(reversed(candidates)):
         if store.exists(place.folder):
-            book = BudgetJournal(place)
+            book = BudgetJournal(place, hurry)
             results = settle(book, state, journal)
             if book.budget.id == budget_id:
                 return results
@@ -127,7 +137,7 @@ def _why_not_believed(
 ) -> str | None:
     marks = [member.as_of]
     has_ended = state.runs.all[member.joined.run - 1].end is not None
-    if not has_ended and member.left not in ("ended", "settled"):
+    if not has_ended and not member.has_told_all:
         reached = leases.reached_by(place.folder, member.joined.member)
         if reached is None:
             return "its lease is lost, so nothing shows that its journal is whole."

@@ -38,7 +38,7 @@ def test_a_file_that_does_not_exist_is_refused(tmp_path):
 
 def test_a_file_that_has_not_been_run_is_refused_and_its_rehearsal_named(tmp_path, write_journal):
     file = tmp_path / "exp.yaml"
-    file.touch()
+    file.write_text("cases: cases.csv")
     assert refusal(file).endswith(f"Use `evalledger run {file}`.")
     rehearsal = write_journal(".evalledger/exp.simulated")
     assert refusal(file).endswith(f"Its rehearsal is {rehearsal}.")

@@ -1,6 +1,7 @@
 """Paid paths side by side, on a virtual clock. A call holds 100, costs 10 and takes a second."""
 
 import asyncio
+import os
 import time
 from contextlib import AsyncExitStack, suppress
 
@@ -9,9 +10,11 @@ from structlog.testing import capture_logs
 
 from evalledger.engine.audit.verifying import verify
 from evalledger.engine.paying.admission import Paused
+from evalledger.engine.paying.sharing import budget_journal, share
 from evalledger.engine.paying.sharing.budget_journal import BudgetJournal
-from evalledger.engine.queries.budgets import BudgetPlace, fold_budget
+from evalledger.engine.queries.budgets import BudgetPlace, fold_budget, status_of_budget
 from evalledger.journal import Journal, lock
+from evalledger.journal.errors import LockedError
 from evalledger.journal.events import AllowanceGranted, MemberJoined
 from evalledger.journal.money import to_usd
 from evalledger.projections import replay
@@ -100,6 +103,7 @@ async def test_a_clock_that_is_set_back_does_not_bring_last_months_room_back(tea
     for team.clock, calls in ((APRIL + 60, 3), (APRIL - 3600, 0)):
         async with team.run("a", endpoint) as path:
             assert await call_until_refused(path, endpoint) == calls
+        assert status_of_budget(team.place).period == "2026-04"
 
 
 @virtually
@@ -218,3 +222,41 @@ def test_the_event_loop_goes_on_while_the_budget_is_locked(team):
 
     asyncio.run(run())
     assert team.budget().counted("") == 10
+
+
+@virtually
+async def test_a_busy_run_hands_back_its_allowance_when_the_budget_is_lowered(team):
+    team.set(1_000_000)
+    endpoint = Scripted()
+    async with team.run("a", endpoint) as path:
+        await call_until_refused(path, endpoint, 3)
+        team.set(20)
+        assert await call_until_refused(path, endpoint) == 1
+        assert path.reason_for_pause().code == "limits.shared"
+
+
+@virtually
+async def test_a_run_gives_up_on_a_lock_that_is_kept_and_names_its_holder(team, monkeypatch):
+    monkeypatch.setattr(lock, "_TRIES", 1)
+    monkeypatch.setattr(share, "_MOST_LOCKED_TRIES", 3)
+    team.set(1000)
+    endpoint = Scripted()
+    async with team.run("a", endpoint) as path:
+        with lock.acquire(team.place.folder):
+            assert await call_until_refused(path, endpoint) == 0
+        assert f"process {os.getpid()} keeps the budget locked" in path.reason_for_pause().reason
+
+
+@virtually
+async def test_one_that_is_told_to_stop_hardly_waits_for_the_lock(team, monkeypatch):
+    team.set(1000)
+    tries = []
+
+    def locked(*_, **__):
+        tries.append(1)
+        raise LockedError("locked")
+
+    async with team.run("a", Scripted()) as path:
+        monkeypatch.setattr(budget_journal, "Writer", locked)
+        path.hurry.set()
+    assert len(tries) == 2

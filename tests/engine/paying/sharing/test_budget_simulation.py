@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalledger.engine.paying.sharing import settling
+from evalledger.engine.paying.sharing.reports import Reports
 from evalledger.projections.folds.shared_budget import Member
 from support.budget_simulation import BudgetStep, BudgetWorld
 from support.simulation import Step
@@ -70,3 +71,13 @@ def test_a_bug_planted_in_the_budget_is_caught(monkeypatch, plant, crash, promis
     plant(monkeypatch)
     with pytest.raises(AssertionError, match=f"promise {promise}: a .*budget"):
         play([BudgetStep(runs, microdollars=12_000, settles=True, seconds_to_midnight=5000)])
+
+
+def test_a_pause_that_counts_a_collected_batch_as_held_is_caught(monkeypatch):
+    idle = Step(cases=1, microdollars=1, fault_rate=0.0)
+    batches = Step(seed=1, cases=12, no_wait=True, fault_rate=0.0)
+    schedule = [BudgetStep((idle, idle, batches), 10_000, seconds_to_midnight=5000)] * 3
+    play(schedule)
+    monkeypatch.setattr(Reports, "collected", lambda _: {})
+    with pytest.raises(AssertionError, match="a pause at a budget is true"):
+        play(schedule)
