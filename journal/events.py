@@ -116,6 +116,8 @@ class RunStarted(EventBase, frozen=True):
     """The name of the file that it ran, without its extension."""
     file: str | None = None
     """That file's path from the journal's folder, since files in two folders can share a name."""
+    in_full: bool = False
+    """It had `--in-full`, so its revision has no `decide.stop_early`, whatever the file says."""
 
 
 class Purpose(Value, frozen=True):

@@ -38,6 +38,7 @@ class FrozenExperiment(Struct, frozen=True):
     file: str | None = None
     """Its path from the journal's folder."""
     lapsed: Sequence[AnswerLapsed] = ()
+    in_full: bool = False
 
 
 def opening_events(
@@ -68,7 +69,15 @@ def opening_events(
     if limits != LimitsChanged(state.budget.limits, state.budget.warn_only):
         yield limits
     run = len(state.runs.all) + 1
-    yield RunStarted(run, revision, experiment.selection, EDITION, experiment.name, experiment.file)
+    yield RunStarted(
+        run,
+        revision,
+        experiment.selection,
+        EDITION,
+        experiment.name,
+        experiment.file,
+        experiment.in_full,
+    )
     yield from experiment.lapsed
 
 

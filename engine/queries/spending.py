@@ -9,7 +9,8 @@ from ...journal import store
 from ...journal.store import Journal
 from ...projections.views import shared_budget
 from ...projections.views.period import Period, WorkInPeriod
-from ...projections.views.spend import DEFAULT_GROUPING, DIMENSIONS, Spend, fold_spending, spend_of
+from ...projections.views.spend import DEFAULT_GROUPING, Spend, fold_spending, spend_of
+from ...projections.views.spend_dimensions import DIMENSIONS
 from ..errors import InputError, suggest
 from .budgets import BudgetPlace, read_budget
 from .folder_spend import FolderSpend, spend_under

@@ -14,7 +14,7 @@ from ..work.workload import Workload
 
 
 def freeze(
-    experiment: Experiment, journal: Path, workload: Workload, state: State
+    experiment: Experiment, journal: Path, workload: Workload, state: State, in_full: bool
 ) -> FrozenExperiment:
     settings = msgspec.to_builtins(experiment.settings)
     frozen_settings = without_secrets(settings) | dict(workload.included)
@@ -33,4 +33,5 @@ def freeze(
         name=experiment.path.stem,
         file=path_from(journal, experiment.path),
         lapsed=workload.lapsed,
+        in_full=in_full,
     )

@@ -75,6 +75,7 @@ def compare(
     if p_value is not None:
         p_adjusted = min(p_value * arms_compared, 1.0)
     stopped_at = cut.cases if cut else None
+    uneven = [ids[case] for case in pairing.uneven]
     return Comparison(
         arm=arm,
         baseline=baseline,
@@ -93,13 +94,14 @@ def compare(
         measure=pairing.measure,
         regressed=[ids[case] for case in pairing.regressed],
         improved=[ids[case] for case in pairing.improved],
-        uneven=[ids[case] for case in pairing.uneven],
+        uneven=uneven,
         stopped_at=stopped_at,
     )
 
 
 def about_uneven_repeats(rows: Sequence[Comparison], other: str) -> Iterator[Notice]:
-    if cases := list(dict.fromkeys(case for row in rows for case in row.uneven)):
+    cases = list(dict.fromkeys(case for row in rows for case in row.uneven))
+    if cases:
         yield Notice(
             "uneven_repeats",
             f'Against {other}, {counted(len(cases), "case")} (first: "{cases[0]}") rose or fell '

@@ -41,6 +41,9 @@ def edits(revisions: Revisions, then: Stint, now: Stint, hide: HideSecrets = dic
     old = _settings(hide(revisions.numbered(then.revision).settings))
     new = _settings(hide(revisions.numbered(now.revision).settings))
     in_settings = list(setting_edits(old, new))
+    if any(run.in_full for run in (*then.runs, *now.runs)):
+        # The flag turns it off for a run, which is no edit.
+        in_settings = [edit for edit in in_settings if edit.key != "decide.stop_early"]
     renamed = renamed_arms(revisions, then.revision, now.revision)
     in_settings = list(_with_renames(in_settings, renamed))
     found = [*in_settings, *_behind_the_settings(then.design, now.design, new, in_settings)]

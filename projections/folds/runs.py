@@ -56,6 +56,7 @@ class Run(Struct):
     """That file's path from the journal's folder."""
     end_position: int | None = None
     start_position: int = 0
+    in_full: bool = False
 
     @property
     def ms(self) -> int:
@@ -147,6 +148,7 @@ class Runs(Fold):
             edition=event.edition,
             experiment=event.experiment,
             file=event.file,
+            in_full=event.in_full,
             start_position=context.record.position,
         )
         self.all.append(run)

@@ -72,9 +72,8 @@ def about_missing_grades(missing: MissingGrades, other: str) -> str:
 
 
 def about_a_changed_grader(grader: str, other: str) -> str:
-    return (
-        f"\"{grader}\" has changed since {other}. A difference may be the grader's, not the arm's."
-    )
+    doubt = "A difference may be the grader's, not the arm's."
+    return f'"{grader}" has changed since {other}. {doubt}'
 
 
 def pending_cases(table: GradeTable) -> int:

@@ -63,7 +63,8 @@ def since_edit(state: State) -> SinceEdit | None:
         row for row in found.comparisons if row.grader in graders or _was_reached(row, table, then)
     ]
     known = {arm.name for arm in then.design.arms} | renamed.keys()
-    made = edits(state.revisions, earlier.stint, now)
+    edited = [edit.key for edit in edits(state.revisions, earlier.stint, now)]
+    panel = [] if now.design.graders else list(_panel_changes(table, then, renamed))
     return SinceEdit(
         other=earlier.name,
         revision=earlier.stint.revision,
@@ -73,8 +74,8 @@ def since_edit(state: State) -> SinceEdit | None:
         new_arms=[arm.name for arm in now.design.arms if arm.name not in known],
         changed_graders=graders,
         missing=missing_grades(table, earlier),
-        edited=[edit.key for edit in made if edit.key != "round"],
-        panel=[] if now.design.graders else list(_panel_changes(table, then, renamed)),
+        edited=[key for key in edited if key != "round"],
+        panel=panel,
     )
 
 

@@ -5,11 +5,9 @@ statistics.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
-from functools import cache
 from itertools import chain
-from operator import attrgetter
 from typing import Any, TypeVar
 
 from msgspec import UNSET, Struct, UnsetType
@@ -17,76 +15,12 @@ from msgspec.structs import asdict, astuple, replace
 
 from ...journal.events import Record
 from ...journal.money import Usd, to_pico, to_usd
-from ...journal.prices import DAY_MS
 from ..folds.fold import EventContext
 from ..folds.ledger import Entry, Ledger
 from ..folds.unmetered import OwnCode
-from ..formatting import timestamp
+from .spend_dimensions import DIMENSIONS
 
 DEFAULT_GROUPING = ("role", "model")
-
-
-@cache
-def _date(days_since_1970: int) -> str:
-    """In UTC."""
-    date, _, _ = timestamp(days_since_1970 * DAY_MS).partition("T")
-    return date
-
-
-def _days(ledger: Ledger) -> Iterable[str]:
-    return [_date(entry.at // DAY_MS) for entry in ledger.entries.values()]
-
-
-def _months(ledger: Ledger) -> Iterable[str]:
-    return [day.rpartition("-")[0] for day in _days(ledger)]
-
-
-def _experiments(ledger: Ledger) -> Iterable[str]:
-    names = ledger.experiments
-    return [names.get(entry.run, ledger.journal_name) for entry in ledger.entries.values()]
-
-
-def _rounds(ledger: Ledger) -> Iterable[str | None]:
-    return [ledger.rounds.get(entry.revision) for entry in ledger.entries.values()]
-
-
-def _models(ledger: Ledger) -> Iterable[str]:
-    return [ledger.endpoints[entry.endpoint].model for entry in ledger.entries.values()]
-
-
-def _batched(ledger: Ledger) -> Iterable[bool]:
-    return [entry.batch is not None for entry in ledger.entries.values()]
-
-
-def _attempt_ids(ledger: Ledger) -> Iterable[str]:
-    return map(ledger.attempt_id, ledger.entries)
-
-
-Dimension = Callable[[Ledger], Iterable[Any]]
-"""Gives, for each entry in order, the value that it is grouped under."""
-
-
-def _field(path: str) -> Dimension:
-    return lambda ledger: map(attrgetter(path), ledger.entries.values())
-
-
-DIMENSIONS: dict[str, Dimension] = {
-    "role": _field("purpose.role"),
-    "model": _models,
-    "arm": _field("purpose.arm"),
-    "grader": _field("purpose.grader"),
-    "case": _field("purpose.case"),
-    "run": _field("run"),
-    "revision": _field("revision"),
-    "outcome": _field("outcome"),
-    "day": _days,
-    "retry": _field("retry"),
-    "attempt": _attempt_ids,
-    "batched": _batched,
-    "experiment": _experiments,
-    "month": _months,
-    "round": _rounds,
-}
 
 
 class Attempts(Struct):

@@ -86,6 +86,7 @@ def test_a_round_takes_its_own_looks_and_an_early_stop_is_compared_on_its_own_ca
     found = project.json("report", "--against", "round:1")
     assert {row["pairs"] for row in found["against"]["comparisons"]} == {stop["cases"]}
     assert "earlier_stopped" in codes(found) and "earlier_unfinished" not in codes(found)
+    assert "decide.stop_early" not in project.json("status")["history"][-1]["edited"]
 
 
 def test_labels_hold_in_a_later_round_for_as_long_as_the_answers_do(project):

@@ -7,7 +7,8 @@ import pytest
 
 from evalledger.journal.usage import Usage
 from evalledger.projections.formatting import to_json
-from evalledger.projections.views.spend import DIMENSIONS, Attempts, Tokens, combine, spend, total
+from evalledger.projections.views.spend import Attempts, Tokens, combine, spend, total
+from evalledger.projections.views.spend_dimensions import DIMENSIONS
 from support.records import ENDPOINTS, Records, cents, endpoint, endpoints, program_journal
 
 DAY = 86_400_000
