@@ -63,3 +63,12 @@ def counted(number: int, noun: str) -> str:
 def counts(by_name: Mapping[str, int]) -> str:
     """Such as "3 refused, 1 error". Counts of zero are left out."""
     return ", ".join(f"{number:,} {name}" for name, number in by_name.items() if number)
+
+
+def points_text(difference: float) -> str:
+    return f"{without_noise(difference) * 100:+.1f}"
+
+
+def without_noise(difference: float) -> float:
+    """Thirds that cancel leave a speck, whose sign would read as a fall."""
+    return 0.0 if abs(difference) < 1e-14 else difference

@@ -52,7 +52,7 @@ def label(
 ) -> None:
     """Draw a blind sample of answers, as a CSV or a page to label."""
     from ...engine.audit.drawing import draw_cases
-    from ...engine.queries.label_sample import draw, sheet_of
+    from ...engine.queries.label_sample import Sheet, draw, sheet_of
     from ...engine.queries.read import snapshot
     from ..render.drawn import answers_note, drawn_note
     from ..render.label_page import label_page
@@ -67,26 +67,30 @@ def label(
         raise _may_hold_labels(path)
     earlier_sample = _sample_to_replace(page) if page else None
 
+    def check_the_page(sheet: Sheet) -> None:
+        # Labels that are only in a browser can be reached through no other page.
+        if earlier_sample not in (None, sheet.sample):
+            raise InputError(
+                f"{page}: this is the page of another sample, whose labels may not be saved yet. "
+                "Choose another name, or save them and delete it."
+            )
+
     if by_case:
-        sample = draw_cases(find_journal(target, journal), size, seed, split, grader, hide)
+        folder = find_journal(target, journal)
+        sample = draw_cases(folder, size, seed, split, grader, hide, check_the_page)
         sheet = sample.sheet
         note = drawn_note(sample, page)
     else:
         with snapshot(target, journal) as seen:
             sheet = sheet_of(seen.state, draw(seen, size, seed, split, grader), grader)
+        check_the_page(sheet)
         note = answers_note(len(sheet.rows), page)
 
     if page is None:
         _save_rows(sheet.rows, path, as_json)
-    elif earlier_sample in (None, sheet.sample):
+    else:
         stem = "labels" if page == output.STDOUT else page.stem
         output.save(page, [label_page(sheet, f"{stem}.csv", by_case)])
-    else:
-        # Labels that are only in a browser can be reached through no other page.
-        raise InputError(
-            f"{page}: this is the page of another sample, whose labels may not be saved yet. "
-            "Choose another name, or save them and delete it."
-        )
     output.note(note)
 
 

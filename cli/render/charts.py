@@ -15,7 +15,8 @@ from .axes import Axis, LogAxis
 from .chart_text import Tick, numbered, ranges, spaced, text_width
 from .dot_labels import Box, Label, placed
 
-WIDTH = 520
+WIDTH = 400
+"""Near a phone's, so that the text is hardly shrunk there."""
 HEIGHT = 250
 # The edges of the plot, which leave room around it for the ticks' labels.
 LEFT = 62

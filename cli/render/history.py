@@ -28,6 +28,14 @@ def history_blocks(rows: Sequence[HistoryRow], left_out: int) -> Iterator[Block]
         results = words.joined("; ", _figures(row), words.spent(row.spend))
         lines = words.joined("\n", facts, edits, results)
         yield Paragraph(lines, "title", lead=f"revision {row.revision:<{width}}")
+    if note := uncorrected_note(rows):
+        yield Paragraph(note, "quiet")
+
+
+def uncorrected_note(rows: Sequence[HistoryRow]) -> str:
+    if not any(row.has_labels for row in rows):
+        return ""
+    return "These rates are the grader's own, not corrected by decide.labels."
 
 
 def _figures(row: HistoryRow) -> str:
@@ -62,7 +70,7 @@ def state(row: HistoryRow) -> str:
 
 def cost_per_case(arm: ArmInHistory) -> str:
     if not arm.unmetered:
-        return words.cost(arm.cost_per_case_usd)
+        return words.UNKNOWN if arm.cost_per_case_usd is None else dollars(arm.cost_per_case_usd)
     if arm.cost_per_case_usd:
         return f"at least {dollars(arm.cost_per_case_usd)}"
     return words.NOT_MEASURED

@@ -134,11 +134,13 @@ class PageData:
     def _setup(self, filters: Iterable[Line]) -> Line:
         report = self._report
         usable = [each for each in filters if each["values"]]
+        scored = report.main_grader if report.measure == "score" else None
         setup = {
             "lists": self.lists,
             "arms": [arm.arm for arm in report.arms],
             "baseline": self._index.baseline,
             "repeats": report.repeats,
+            "comparedByPasses": [name for name in self._index.graders if name != scored],
             "against": report.against.other if report.against else None,
             "filters": usable,
         }

@@ -1,6 +1,7 @@
 """Wording that only the page has room for."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -8,14 +9,34 @@ from msgspec.structs import replace
 from ...journal.money import dollars
 from ...projections.comparison.comparison_row import Comparison
 from ...projections.comparison.figures import gap_text
+from ...projections.grades.arm_costs import ArmSummary
+from ...projections.stats.intervals import ALPHA
 from ...projections.views.dearest import by_role
+from ...projections.views.report import Report
 from ...projections.views.show import AttemptDetail
 from ...projections.views.spend import Group, Spend, Totals
 from . import details, values, words
+from .blocks import Paragraph, Tone
+from .decision import decision_paragraphs
 from .spend import spend_table
 from .transcripts import charge
 
 _LONGEST_TEXT_OF_AN_ATTEMPT = 20_000
+_OVERALL: dict[str, tuple[Tone, str]] = {
+    "pass": ("good", "every decision below is a pass"),
+    "fail": ("bad", "at least one decision below is a fail"),
+    "inconclusive": ("warn", "no decision below is a fail, but not all are passes"),
+}
+
+
+def verdicts(report: Report) -> list[Paragraph]:
+    """With several decisions, the one that they add up to comes first."""
+    paragraphs = decision_paragraphs(report)
+    decided = [row for row in (*report.gates, *report.comparisons) if row.decision]
+    if report.decision is None or len(decided) < 2:
+        return paragraphs
+    tone, why = _OVERALL[report.decision]
+    return [Paragraph(f"Overall: {why}.", tone, lead=report.decision.upper()), *paragraphs]
 
 
 def gap(row: Comparison) -> str:
@@ -29,6 +50,30 @@ def p_values(row: Comparison, arms_compared: int) -> list[str]:
     if arms_compared == 1:
         return [unadjusted]
     return [f"{words.p_value(row.p_adjusted)} adjusted for {arms_compared} arms", unadjusted]
+
+
+def disagreement(row: Comparison) -> str:
+    """Empty unless only one of the interval and the p value shows a difference."""
+    if row.interval is None or row.p_adjusted is None:
+        return ""
+    low, high = row.interval
+    if (low > 0 or high < 0) == (row.p_adjusted < ALPHA):
+        return ""
+    return "The interval and the p value disagree. Go by the interval, as a decision does."
+
+
+def arm_cost(arm: ArmSummary, amount: Decimal | None) -> str:
+    """With a known cost per case and no passes, the cost per pass is undefined, not unknown."""
+    if arm.compared_per_case is None and not arm.unmetered:
+        return words.UNKNOWN
+    return words.arm_cost(arm, amount)
+
+
+def why_not_drawn(arm: ArmSummary) -> str:
+    """Of an arm that the chart of cost against quality leaves out."""
+    if arm.unmetered:
+        return f"its cost was {words.NOT_MEASURED}"
+    return f"its cost is {words.UNKNOWN}" if arm.compared_per_case is None else "it has no result"
 
 
 def short_cost(totals: Totals) -> str:

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from ...journal.money import dollars
-from ...projections.formatting import Notice, score_text
+from ...projections.formatting import Notice, points_text, score_text
 from ...projections.grades.causes import cause_counts
 from ...projections.views.spend import Totals
 from .blocks import Paragraph
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 NONE = "-"
 """Stands for a figure that is undefined."""
 NOT_MEASURED = "not measured"
+UNKNOWN = "unknown"
 _MOST_DIGITS = 4
 _ALL_DIGITS = 12
 _SMALLEST_P = 0.001
@@ -52,7 +53,7 @@ def points(difference: float | None) -> str:
     """A difference between two shares, in percentage points."""
     if difference is None:
         return NONE
-    return f"{difference * 100:+.1f}"
+    return points_text(difference)
 
 
 def points_range(ends: tuple[float, float] | None) -> str:

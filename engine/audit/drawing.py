@@ -4,7 +4,7 @@ The cases are taken in an order that rests on the seed and their ids alone. So t
 and a larger one with the same seed starts with the smaller one.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,9 +51,18 @@ class CaseSample(Struct, frozen=True):
 
 
 def draw_cases(
-    folder: Path, size: int, seed: int, split: Split, named: str | None, hidden: Sequence[str] = ()
+    folder: Path,
+    size: int,
+    seed: int,
+    split: Split,
+    named: str | None,
+    hidden: Sequence[str] = (),
+    check: Callable[[Sheet], None] = lambda _: None,
 ) -> CaseSample:
-    """`named` is the grader that the labels are to correct. `hidden` are fields to leave out."""
+    """`named` is the grader that the labels are to correct. `hidden` are fields to leave out.
+
+    If `check` raises, the draw is not journaled.
+    """
     with Appender(folder) as appender:
         state = appender.state
         design = state.revisions.design
@@ -88,11 +97,13 @@ def draw_cases(
         carried = carried_labels(state, appender.texts, draw)
         _fill_in(rows, carried)
         edited = edited_since_seen(draw, state.draws.by_position.values(), draw.grading)
+        sheet = _with_own_checks(sheet_of(state, rows, grader.name), answers, appender.texts)
+        check(sheet)
         if draw not in state.draws.by_position.values():
             appender.commit(draw)
         blank_arms = {each.arm_spec for each in draw.answers if each.id not in carried}
         return CaseSample(
-            sheet=_with_own_checks(sheet_of(state, rows, grader.name), answers, appender.texts),
+            sheet=sheet,
             cases=len(cases),
             grader=grader.name,
             filled=len(carried),

@@ -1,7 +1,7 @@
 """How a decision's figures are worded: a rate in percent or points, a score in its own units."""
 
 from ...journal.design import Measure
-from ..formatting import score_text
+from ..formatting import points_text, score_text, without_noise
 from ..stats.distributions import steady
 
 _SCORE_DIGITS = 4
@@ -9,6 +9,7 @@ _MOST_EXTRA_DIGITS = 8
 
 
 def signed_score(difference: float) -> str:
+    difference = without_noise(difference)
     sign = "-" if difference < 0 else "+"
     return sign + score_text(abs(difference))
 
@@ -17,7 +18,7 @@ def gap_text(difference: float, measure: Measure) -> str:
     """Such as "+3.5 points" or "+0.035 in score"."""
     if measure == "score":
         return f"{signed_score(difference)} in score"
-    return f"{difference * 100:+.1f} points"
+    return f"{points_text(difference)} points"
 
 
 def margin_text(margin: float, measure: Measure) -> str:

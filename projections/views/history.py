@@ -44,6 +44,8 @@ class HistoryRow(Struct, frozen=True, kw_only=True):
     grader: str | None
     """Today's main grader, or else its own."""
     measure: Measure
+    has_labels: bool
+    """It had `decide.labels`, by which the results here are not corrected."""
     arms: list[ArmInHistory]
     spend: Totals
     """Of its own runs. What they reused from earlier ones is in those rows."""
@@ -72,6 +74,7 @@ def history(state: State, running: bool = False, latest: int | None = None) -> l
             edited=_edited(state, every[number - 1], stint) if number else [],
             grader=grader,
             measure=measure_of(table.design, grader or ""),
+            has_labels=bool(stint.design.decide and stint.design.decide.labels),
             arms=list(_arms(table, grader)),
             spend=total(state.ledger, entries, then.own_code.names()),
         )

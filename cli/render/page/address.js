@@ -10,24 +10,30 @@ function viewIn(fragment) {
   const unknown = [];
   if (!isView(fragment)) return { view, unknown };
   for (const [key, value] of new URLSearchParams(fragment.slice(1))) {
+    if (key === "section") continue;
     if (OTHER_KEYS.includes(key) || filterNamed(key)?.values.includes(value)) view[key] = value;
     else unknown.push(`${key} "${value}"`);
   }
   return { view, unknown };
 }
 
-function fragmentOf(view) {
+// The part of the page that an address points to, if it names one beside its view.
+const sectionIn = (fragment) => byId(new URLSearchParams(fragment.slice(1)).get("section"));
+
+function fragmentOf(view, section = "cases") {
   const keys = [...DATA.setup.filters.map((filter) => filter.name), ...OTHER_KEYS];
   const given = keys.filter((key) => view[key]);
   const pairs = given.map((key) => `${encodeURIComponent(key)}=${encodeURIComponent(view[key])}`);
-  return `#${pairs.join("&") || "cases"}`;
+  if (!pairs.length) return `#${section}`;
+  if (section !== "cases") pairs.push(`section=${section}`);
+  return `#${pairs.join("&")}`;
 }
 
 // A streak, such as typing or holding an arrow key, is one step for Back.
 let lastStreak = null;
 
-function remember(view, streak = null) {
-  const fragment = fragmentOf(view);
+function remember(view, streak = null, section = "cases") {
+  const fragment = fragmentOf(view, section);
   if (fragment === location.hash) return;
   if (streak && streak === lastStreak) {
     history.replaceState({}, "", fragment);

@@ -20,7 +20,7 @@ function resultNode([grader, result, note, votes, checks]) {
 }
 
 // Its three parts line up with those of the answers beside it.
-function answerNode(answer, { arm, caption = "", flags = [] }) {
+function answerNode(answer, { arm, caption }) {
   const series = DATA.setup.arms.indexOf(arm) % 6;
   if (!answer) {
     const heading = make("header", "", make("h4", "", isolated(arm)), make("small", "", caption));
@@ -32,7 +32,7 @@ function answerNode(answer, { arm, caption = "", flags = [] }) {
   return make("div", `answer s${series}`,
     make("header", "",
       make("h4", "", isolated(answer.arm)),
-      make("p", "facts", caption && make("span", "tag", caption), flags, make("small", "", facts))),
+      make("p", "facts", caption && make("span", "tag", caption), make("small", "", facts))),
     make("div", "said",
       answer.text && textNode(answer.text, "text"),
       isEmpty && make("small", "", "The answer is empty."),
@@ -42,23 +42,41 @@ function answerNode(answer, { arm, caption = "", flags = [] }) {
     make("div", "results", !answer.state && answer.results.map(resultNode)));
 }
 
-// `change` is "versus" or "since". These are of the mean over repeats, so only the first has them.
-function changeTags(item, arm, change) {
-  const marks = item.marks.map((number) => DATA.marks[number]).filter((mark) => mark.arm === arm);
-  return marks.flatMap(({ grader, [change]: [word] }) => {
-    if (!word || word === "different") return [];
-    return make("span", `tag ${toneOf(word)}`, `${word} on `, isolated(grader));
+// `change` is "versus" or "since".
+function changedMarks(item, arm, change) {
+  const marks = item.marks.map((number) => DATA.marks[number]);
+  return marks.filter((mark) => mark.arm === arm && changeWords(mark, change).length);
+}
+
+const changeWords = (mark, change) => mark[change].filter((word) => word !== "different");
+
+// Such as "1 of 3". Like a pass rate, it leaves out the repeats that have no grade.
+function passes(answers, grader) {
+  const results = answers.map((answer) => answer.results.find(([name]) => name === grader)?.[1]);
+  const count = (word) => results.filter((result) => result === word).length;
+  return `${count("pass")} of ${count("pass") + count("fail")}`;
+}
+
+// A change is in the mean over repeats, so it stands above them all, and not on any one.
+function changeLines(item, arm, change, others) {
+  const now = answersOf(item, arm);
+  return changedMarks(item, arm, change).map((mark) => {
+    const { grader } = mark;
+    const hasRepeats = now.length > 1 || others.length > 1;
+    const showsCounts = hasRepeats && DATA.setup.comparedByPasses.includes(grader);
+    const counts = `: ${passes(others, grader)} → ${passes(now, grader)} graded repeats pass`;
+    const text = make("span", "", isolated(arm), " on ", isolated(grader), showsCounts && counts);
+    return make("p", "facts change", changeWords(mark, change).map(tag), text);
   });
 }
 
 function rowsOfArms(item, arms) {
-  const rows = [];
-  for (let repeat = 0; repeat < DATA.setup.repeats; repeat += 1) {
+  const { baseline, repeats } = DATA.setup;
+  const rows = arms.map((arm) => changeLines(item, arm, "versus", answersOf(item, baseline)));
+  for (let repeat = 0; repeat < repeats; repeat += 1) {
     const answers = arms.map((arm) => {
-      const isBaseline = arm === DATA.setup.baseline && DATA.setup.arms.length > 1;
-      const flags = repeat ? [] : changeTags(item, arm, "versus");
-      const caption = isBaseline ? "baseline" : "";
-      return answerNode(answersOf(item, arm)[repeat], { arm, caption, flags });
+      const caption = arm === baseline && DATA.setup.arms.length > 1 ? "baseline" : "";
+      return answerNode(answersOf(item, arm)[repeat], { arm, caption });
     });
     rows.push(make("div", "answers", answers));
   }
@@ -70,11 +88,11 @@ function rowsOfEarlierAndNow(item, arms) {
   for (const arm of arms) {
     const earlier = earlierAnswersOf(item, arm);
     const now = answersOf(item, arm);
+    rows.push(changeLines(item, arm, "since", earlier));
     for (let repeat = 0; repeat < Math.max(earlier.length, now.length); repeat += 1) {
-      const flags = repeat ? [] : changeTags(item, arm, "since");
       rows.push(make("div", "answers",
         answerNode(earlier[repeat], { arm, caption: DATA.setup.against }),
-        answerNode(now[repeat], { arm, caption: "now", flags })));
+        answerNode(now[repeat], { arm, caption: "now" })));
     }
   }
   return rows;
@@ -86,7 +104,7 @@ function armsAskedFor(item, view, showsEarlier) {
     return arms.filter((arm) => arm === view.arm || (arm === baseline && !showsEarlier));
   }
   if (!showsEarlier) return arms;
-  const changed = arms.filter((arm) => changeTags(item, arm, "since").length);
+  const changed = arms.filter((arm) => changedMarks(item, arm, "since").length);
   const answeredAgain = item.earlier.answers.map(([arm]) => arm);
   return [changed, answeredAgain, arms].find((some) => some.length);
 }

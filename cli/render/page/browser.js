@@ -5,6 +5,9 @@ const LIST_STEPS = new Map([
   ["PageDown", 10], ["PageUp", -10], ["End", Infinity], ["Home", -Infinity],
 ]);
 
+// Each carries the view with it, so that a jump, a reload and Back all keep the filters.
+const SECTION_LINKS = [...document.querySelectorAll("nav a")].map((link) => [link, link.hash.slice(1)]);
+
 const shown = { view: {}, items: null, place: -1 };
 
 function show(view, unknown = []) {
@@ -26,7 +29,7 @@ function showOpenItem(unknown = []) {
   drawCase(item, view);
   setUsable(byId("before"), shown.place > 0);
   setUsable(byId("after"), shown.place < items.length - 1);
-  document.querySelector("nav .to-cases").href = fragmentOf(view);
+  for (const [link, section] of SECTION_LINKS) link.href = fragmentOf(view, section);
 
   const lacking = view.case && !asked ? [...unknown, `${lists} "${view.case}"`] : unknown;
   const notes = lacking.map((what) => `This report has no ${what}.`);
@@ -63,25 +66,36 @@ function clearFilters() {
   remember({});
 }
 
+function goTo(element, block = "start") {
+  element.scrollIntoView({ block });
+  element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+}
+
 // On a narrow screen the filters and the list would fill it, and hide the case that was asked for.
 function goToCases() {
-  const isStacked = byId("case").offsetTop > byId("listing").offsetTop;
   const attempt = document.querySelector("#case [aria-current]");
+  if (attempt) {
+    // Their buttons would otherwise come after the scroll, and push the attempt down.
+    document.querySelectorAll("#case .fold > .prose").forEach(markIfLong);
+    return goTo(attempt, "center");
+  }
+  const isStacked = byId("case").offsetTop > byId("listing").offsetTop;
   byId(shown.view.case && isStacked ? "case" : "cases").scrollIntoView();
-  attempt?.scrollIntoView({ block: "nearest" });
   byId(shown.view.case ? "case-name" : "list").focus({ preventScroll: true });
 }
 
 // An address has a state once it has been visited, and then keeps its own place on the page.
 function followAddress() {
-  const isSection = !isView(location.hash) && !["", "#cases"].includes(location.hash);
   const isNew = history.state === null;
   endStreak();
   restorePlace();
-  if (isSection && shown.items) return;
   const { view, unknown } = viewIn(location.hash);
   show(view, unknown);
-  if (isView(location.hash) && isNew) goToCases();
+  if (!isView(location.hash) || !isNew) return;
+  const section = sectionIn(location.hash);
+  if (section) goTo(section);
+  else goToCases();
 }
 
 function followLink(event) {
@@ -89,6 +103,11 @@ function followLink(event) {
   const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
   if (!isView(fragment) || opensElsewhere) return;
   event.preventDefault();
+  const section = sectionIn(fragment);
+  if (section) {
+    remember(withOpenItem(), null, section.id);
+    return goTo(section);
+  }
   const { view, unknown } = viewIn(fragment);
   show(view, unknown);
   remember(withOpenItem());

@@ -82,6 +82,11 @@ function overrulesCarried(row) {
   return PASSED in row.carried && verdict(row) !== row.carried[PASSED];
 }
 
+function failsThoughAllHold(row) {
+  const parts = sheet.assertionColumns.map(column => cell(row, column));
+  return cell(row, PASSED) === "no" && parts.length > 0 && parts.every(part => part === "yes");
+}
+
 function markSaved(row) {
   setCell(row, LAST_SAVED, JSON.stringify(labelCells(row)));
 }

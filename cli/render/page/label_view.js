@@ -90,11 +90,18 @@ function drawProgress() {
   byId("unsaved").textContent = unsaved ? waiting : "No unsaved labels";
   byId("not-kept").hidden = notKept.size === 0;
 
-  const overruled = rows.flatMap((row, index) => (overrulesCarried(row) ? [index + 1] : []));
-  byId("overruled").hidden = overruled.length === 0;
-  byId("overruled").textContent =
+  listAnswers("overruled", overrulesCarried,
     "This browser's label is not the one carried over from the last run, and is the one that " +
-    `will be saved, for ${counted(overruled.length, "answer")}: ${overruled.join(", ")}.`;
+    "will be saved,");
+  listAnswers("at-odds", failsThoughAllHold,
+    "The label is a fail, though every assertion is marked yes,");
+}
+
+// A notice that names the answers that it is true of, and is hidden if there are none.
+function listAnswers(id, isTrueOf, words) {
+  const places = rows.flatMap((row, index) => (isTrueOf(row) ? [index + 1] : []));
+  byId(id).hidden = places.length === 0;
+  byId(id).textContent = `${words} for ${counted(places.length, "answer")}: ${places.join(", ")}.`;
 }
 
 function redraw() {

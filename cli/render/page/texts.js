@@ -26,11 +26,14 @@ function textNode(text, className = "") {
 // A fold has a button only while its text is too long for it, which depends on its width.
 const FOLDS = new ResizeObserver((entries) => {
   for (const { target: body } of entries) {
-    const fold = body.parentElement;
     if (!body.isConnected) FOLDS.unobserve(body);
-    fold.classList.toggle("long", body.scrollHeight > foldedHeight(body) + 1);
+    markIfLong(body);
   }
 });
+
+function markIfLong(body) {
+  body.parentElement.classList.toggle("long", body.scrollHeight > foldedHeight(body) + 1);
+}
 
 function foldedHeight(body) {
   return parseFloat(getComputedStyle(body).getPropertyValue("--folded"));

@@ -5,14 +5,6 @@ from msgspec.structs import replace
 from evalledger.cli.render.history_chart import history_chart
 from evalledger.engine.queries.read import snapshot
 from evalledger.projections.views.history import history
-from support.browser import (
-    PHONE,
-    chromium,
-    cut_off,
-    needs_chromium,
-    scrolls_sideways,
-    watched_page,
-)
 from support.server import chat
 
 NIGHT = "<b>a-night-with-a-very-long-name</b>"
@@ -43,18 +35,3 @@ def test_points_stand_at_their_values_and_a_year_has_three_labels(project):
 
     year = history_chart([replace(rows[1], round=str(day)) for day in range(365)])
     assert year.is_dense and year.labels == ["0", "182", "364"]
-
-
-@needs_chromium
-def test_the_page_shows_the_edit_and_the_history_and_leads_to_both_answers(project):
-    file = project.folder / "report.html"
-    edited_and_run_again(project).text("report", "--against", "previous", "--html", file)
-    with chromium() as browser, watched_page(browser, PHONE) as page:
-        page.goto(file.as_uri())
-        assert "<i>Be brief.</i>" in page.inner_text("#edits .diff.good")
-        table = page.inner_text("#history table")
-        assert NIGHT in table and table.index("75.0%") < table.index("100.0%")
-        assert not scrolls_sideways(page) and not cut_off(page)
-        page.click("#against .ids a")
-        page.wait_for_selector("#cases :text('It is 42.')")
-        assert "No." in page.inner_text("#cases")

@@ -21,7 +21,7 @@ from support.browser import (
     scrolls_sideways,
     watched_page,
 )
-from support.hard_sample import ARMS, CODE, HEBREW, MARKUP, ODD_ID
+from support.hard_sample import ARABIC, ARMS, CODE, HEBREW, MARKUP, ODD_ID
 from support.project import Project, wait_until
 from support.server import Server
 
@@ -165,11 +165,30 @@ def test_an_address_from_another_report_says_what_this_one_lacks(page):
     assert page.inner_text("#case-name") == "json" and "not match" in page.inner_text("#notice")
 
 
-def test_a_jump_to_a_section_keeps_the_filters(page):
-    view(page, q="nowhere")
+def test_a_jump_to_a_section_keeps_the_filters_across_a_reload_and_back(page):
+    view(page, cause="error")
     page.click("nav >> text=Money")
+    assert 0 <= page.locator("#money").bounding_box()["y"] < 100
+    page.reload()
+    assert listed(page) == ["c8", "c9"]
+    page.select_option("[name=arm]", ARMS[2])
+    page.go_back()
+    assert (address(page)["section"], listed(page)) == ("money", ["c8", "c9"])
     page.click("nav >> text=Cases")
-    assert (address(page), listed(page)) == ({"q": "nowhere"}, [])
+    assert address(page) == {"cause": "error", "case": "c8"}
+
+    page.click("#clear")
+    page.click("nav >> text=Money")
+    page.select_option("[name=cause]", "error")
+    page.go_back()
+    assert page.url.endswith("#money") and len(listed(page)) == 12
+
+
+def test_the_money_comes_first_and_then_the_overall_decision(page, sample):
+    first, second = page.locator("main > *").all()[:2]
+    assert "Settled" in first.inner_text()
+    assert second.text_content().startswith(f"{sample.report['decision'].upper()}Overall")
+    assert page.locator("[name=arm]").bounding_box()["width"] > 400
 
 
 def test_an_auditor_reads_each_pause_and_subtotal_and_opens_what_cost_most(page, sample):
@@ -192,6 +211,15 @@ def test_an_auditor_reads_each_pause_and_subtotal_and_opens_what_cost_most(page,
     dearest.locator("a").click()
     assert page.inner_text("#case-name") == "c9"
     assert "unknown" in page.inner_text("#case [aria-current]")
+
+    view(page, case="long")
+    attempt = page.locator(".attempts tbody th").last.text_content()
+    for size in (WIDE, PHONE):
+        page.set_viewport_size(size)
+        view(page, case="c8")
+        view(page, case="long", attempt=attempt)
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        assert 0 < page.locator("#case [aria-current]").bounding_box()["y"] < size["height"] - 40
 
 
 def test_answers_stand_side_by_side_and_fold_and_keep_their_form(page):
@@ -220,6 +248,7 @@ def test_answers_stand_side_by_side_and_fold_and_keep_their_form(page):
     places = (len(HEBREW) - 1, len(HEBREW) - 2, len(HEBREW) + 1, len(HEBREW) + 2)
     mark, last_letter, first, second = (answers.first.evaluate(left_of, at) for at in places)
     assert mark < last_letter and first < second
+    assert page.locator("#case .fields .prose", has_text=ARABIC).bounding_box()["width"] < 300
 
 
 def test_intervals_say_their_confidence_and_p_values_whether_they_are_adjusted(page, sample):
@@ -264,6 +293,7 @@ def test_a_phone_shows_all_the_money_and_every_case_without_scrolling_sideways(p
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         assert not scrolls_sideways(page)
     assert overprinted(page) == cut_off(page) == []
+    assert page.locator("#spend svg text").first.bounding_box()["height"] >= 12
     page.evaluate("scrollTo(0, 0)")
     tiles = page.locator(".tiles").bounding_box()
     assert tiles["y"] + tiles["height"] < PHONE["height"]
@@ -283,7 +313,9 @@ def test_one_click_on_a_regressed_id_shows_both_answers_on_an_accessible_page(pa
     earlier, now = page.locator(".answers").first.locator(".answer").all()
     assert "Solved" in earlier.locator(".text").inner_text()
     assert "Solved" not in now.locator(".text").inner_text()
-    assert "regressed on right" in now.inner_text() and "courteous" in earlier.inner_text()
+    assert "regressed" not in now.inner_text() and "courteous" in earlier.inner_text()
+    change = f"regressed{ARMS[1]} on right: 2 of 2 → 0 of 2 graded repeats pass"
+    assert page.locator("#case-body > .change").first.text_content() == change
     assert earlier.bounding_box()["y"] == now.bounding_box()["y"]
     page.select_option("[name=beside]", "arms")
     assert page.locator(".answers").first.locator("h4").all_inner_texts() == ARMS[:2]

@@ -21,9 +21,11 @@ from support.hard_sample import MARKUP
 from support.project import Project, cli
 from support.records import experiment
 from support.relayed_records import RelayedRecords, said, turn
-from support.server import Server, chat
+from support.server import Server, chat, error
 
 pytestmark = needs_chromium
+
+NIGHT = "<b>a-night-with-a-very-long-name</b>"
 
 
 def calls_of_an_arm(folder):
@@ -59,6 +61,25 @@ def long_list(folder):
     return project.file
 
 
+def edited(folder):
+    """The edit makes "a" fail a case. In its round, "b" meets an error on one."""
+    project = Project(folder, Server())
+    project.server.handler = lambda _: chat("It is 42.")
+    arms = {name: {"model": "m", "prompt": name + " {{ question }}"} for name in "ab"}
+    project.setup(4, arms=arms, graders={"g": {"contains": "42"}}).run()
+
+    def reply(request):
+        if "0" not in request.prompt:
+            return chat("42")
+        return chat("No.") if "brief" in request.prompt else error(400, "broken")
+
+    project.server.handler = reply
+    arms["a"]["prompt"] = "<i>Be brief.</i>\n{{ question }}"
+    project.edit(arms=arms).run("--round", NIGHT, code=None)
+    project.server.close()
+    return project.file
+
+
 def released(name):
     def imported(folder):
         cli("import", ROOT / "tests/fixtures" / name, folder / "journal")
@@ -73,13 +94,17 @@ KINDS = {
     "numbered": lambda folder: crowd(folder, [f"arm{n}" for n in range(24)]),
     "named": lambda folder: crowd(folder, ["WWWWMMMM", "模型模型", "mmm", "iii", "last"]),
     "long": long_list,
+    "edited": edited,
     "chats": released("chats-1/journal.jsonl"),
     "meter": released("meter-1/meter.jsonl"),
     "savings": released("savings-1/journal.jsonl"),
     "stopped": released("savings-1/journal.jsonl"),
 }
-# The runs that follow its early stop have batches and labels, and no stop.
-FLAGS = {"stopped": ["--at", 211]}
+FLAGS = {
+    "edited": ["--against", "previous"],
+    # The runs that follow its early stop have batches and labels, and no stop.
+    "stopped": ["--at", 211],
+}
 
 
 @pytest.fixture(scope="module")
@@ -159,6 +184,26 @@ def test_a_disagreement_shows_the_question_and_the_answer(open_page):
     assert "agreement (95% interval)" in page.inner_text("#calibration")
 
 
+def test_a_dearest_label_opens_with_its_question_and_its_answer(open_page):
+    label = open_page("calibration").locator("#dearest section").first.locator("details").first
+    label.locator("summary").click()
+    assert {"question", "answer"} <= set(label.locator("dt").all_inner_texts())
+
+
+def test_the_page_shows_the_edit_and_the_history_and_leads_to_both_answers(open_page):
+    page = open_page("edited", size=PHONE)
+    assert "<i>Be brief.</i>" in page.inner_text("#edits .diff.good")
+    table = page.inner_text("#history table")
+    assert NIGHT in table and table.index("75.0%") < table.index("100.0%")
+    assert "not corrected" not in page.inner_text("#history")
+    page.click("#against .ids a")
+    assert page.locator("#case-body > .answers .text").all_inner_texts()[:2] == ["It is 42.", "No."]
+
+
+def test_a_history_says_that_labels_do_not_correct_it(open_page):
+    assert "not corrected by decide.labels" in open_page("savings").inner_text("#history")
+
+
 def test_intervals_after_an_early_stop_say_that_they_allow_for_it(open_page):
     page = open_page("stopped")
     assert "(95% interval, widened for the early stop)" in page.inner_text("#arms thead")
@@ -177,7 +222,7 @@ def test_the_labels_of_arms_on_one_point_do_not_overprint(open_page, kind, label
     assert overprinted(page) == []
 
 
-@pytest.mark.parametrize("kind", ["calibration", "chats", "meter", "savings"])
+@pytest.mark.parametrize("kind", ["calibration", "chats", "edited", "meter", "savings"])
 def test_each_kind_of_page_fits_a_phone_and_is_accessible(open_page, kind):
     page = open_page(kind, size=PHONE)
     assert overprinted(page) == cut_off(page) == [] and not scrolls_sideways(page)

@@ -98,6 +98,11 @@ def test_labels_of_every_kind_outlast_a_reload_and_are_read_by_calibrate(project
             page.keyboard.press("Escape")
             row["feedback"] = feedback
             if row is expected[0]:
+                page.keyboard.type("12f")
+                assert page.inner_text("#at-odds").endswith("marked yes, for 1 answer: 1.")
+                page.keyboard.press("ArrowLeft")
+                page.keyboard.press("c")
+                assert not page.is_visible("#at-odds")
                 page.keyboard.type("122r2\np")
                 assert shown(page, "said") == ["It cannot pass while an assertion is marked no."]
                 page.keyboard.press("f")
@@ -294,6 +299,8 @@ def test_only_the_page_of_the_same_sample_is_written_over(project):
         return cli("label", project.file, *flags, code=2).stderr
 
     assert "the page of another sample" in refusal("--html", path, "--size", 2)
+    assert "the page of another sample" in refusal("--html", path, "--by-case", "--size", 2)
+    assert project.events("--type", "cases_drawn") == []
     assert "may hold labels" in refusal("--html", labels)
     assert "Leave out --output" in refusal("--html", path, "-o", "new.csv")
     assert (path.read_bytes(), labels.read_text()) == (written, "id,expected.passed\n")
