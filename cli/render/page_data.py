@@ -25,6 +25,7 @@ Line = Mapping[str, object]
 _MOST_CHARACTERS_OF_IMAGES = 100_000_000
 """A browser cannot hold much more in one text."""
 _RESULTS = ("failed", "passed", "ungraded", "skipped")
+_CHANGES = ("regressed", "improved", "lost_a_grade", "gained_a_grade")
 _SIDES = ("win", "loss", "tie", "both_bad")
 
 
@@ -100,7 +101,7 @@ class PageData:
         if report.comparisons:
             yield _filter("versus", "Against the baseline", ("worse", "better", "different"))
         if report.against:
-            yield _filter("since", f"Against {report.against.other}", ("regressed", "improved"))
+            yield _filter("since", f"Against {report.against.other}", _CHANGES)
         for column, values in self._index.columns.items():
             options = map(page_links.slice_value, values)
             yield _filter(page_links.slice_filter(column), f"Slice: {column}", options)

@@ -49,6 +49,9 @@ class Comparison(Struct, frozen=True, kw_only=True):
     improved: list[str] = []
     uneven: list[str] = []
     """Those of both lists that moved only through repeats that one side has no result for."""
+    lost_a_grade: list[str] = []
+    """Ids of the cases with fewer graded repeats for the arm than for the other side."""
+    gained_a_grade: list[str] = []
     stopped_at: int | None = None
     """The cases used, if it stopped early. Its interval allows for that, and it has no test."""
     corrected: CorrectedDifference | None = None
@@ -95,6 +98,8 @@ def compare(
         regressed=[ids[case] for case in pairing.regressed],
         improved=[ids[case] for case in pairing.improved],
         uneven=uneven,
+        lost_a_grade=[ids[case] for case in pairing.lost_a_grade],
+        gained_a_grade=[ids[case] for case in pairing.gained_a_grade],
         stopped_at=stopped_at,
     )
 

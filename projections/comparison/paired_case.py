@@ -81,6 +81,8 @@ class PairedCase(Struct, frozen=True, kw_only=True, gc=False):
     """Every score, on either side, lies between 0 and 1."""
     uneven: bool = False
     """It rose or fell, but not over the repeats that have a result on both sides."""
+    more_results: int = 0
+    """How many more of the paired repeats have a result for the arm than for the baseline."""
 
 
 def pair_cells(
@@ -88,11 +90,14 @@ def pair_cells(
 ) -> PairedCase:
     ungraded = 0
     failed = 0
+    more_results = 0
     # Another experiment may have another number of repeats.
     for pair in zip(ours, theirs, strict=False):
         if missing := [cell for cell in pair if value_of(cell, measure) is None]:
             ungraded += 1
             failed += any(map(is_lost, missing))
+            if len(missing) == 1:
+                more_results += -1 if value_of(pair[0], measure) is None else 1
     arm = case_results(ours, measure)
     baseline = case_results(theirs, measure)
     difference = _minus(arm.rate, baseline.rate)
@@ -110,6 +115,7 @@ def pair_cells(
         pass_fail=difference is None or (arm.rate in (0, 1) and baseline.rate in (0, 1)),
         bounded=are_bounded(ours) and are_bounded(theirs),
         uneven=uneven,
+        more_results=more_results,
     )
 
 

@@ -163,6 +163,14 @@ class Pairing:
         return [case for case, paired in self.cases.items() if paired.uneven]
 
     @property
+    def lost_a_grade(self) -> list[int]:
+        return [case for case, paired in self.cases.items() if paired.more_results < 0]
+
+    @property
+    def gained_a_grade(self) -> list[int]:
+        return [case for case, paired in self.cases.items() if paired.more_results > 0]
+
+    @property
     def better(self) -> int:
         return len(self.improved)
 

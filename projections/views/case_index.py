@@ -5,7 +5,7 @@ finds the very cases that the report counts.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -23,6 +23,7 @@ from .show import CaseDetail
 
 _Key = tuple[str, str, str | None]
 """A case, an arm and a grader."""
+_CasesByWord = dict[str, list[str]]
 
 
 class Mark(Struct, frozen=True):
@@ -37,7 +38,10 @@ class Mark(Struct, frozen=True):
     versus: tuple[str, ...]
     """Beside the baseline: better or worse, and different if it is either or any repeat differs."""
     since: tuple[str, ...]
-    """Beside other results: improved or regressed."""
+    """Beside other results: improved or regressed, and lost_a_grade or gained_a_grade.
+
+    Both this and `versus` add uneven_repeats to a change that only those made.
+    """
 
 
 class _Outcome(Struct, frozen=True, gc=False):
@@ -49,9 +53,9 @@ class CaseIndex:
     def __init__(self, state: State, read: Read, report: Report) -> None:
         self._state = state
         self._texts = Texts(state, read)
-        self._versus = _changes(report.comparisons, "better", "worse")
+        self._versus = _changes(report.comparisons, _against_the_baseline)
         against = report.against.comparisons if report.against else []
-        self._since = _changes(against, "improved", "regressed")
+        self._since = _changes(against, _against_other_results)
         self.graders = list(dict.fromkeys(score.grader for score in report.scores))
         self.baseline: str | None = None
         self.columns: dict[str, list[str | None]] = {}
@@ -118,12 +122,29 @@ class CaseIndex:
         return ProgramCalls(self._state).runs()
 
 
-def _changes(rows: Iterable[Comparison], up: str, down: str) -> dict[_Key, tuple[str, ...]]:
+def _against_the_baseline(row: Comparison) -> _CasesByWord:
+    return {"better": row.improved, "worse": row.regressed, "uneven_repeats": row.uneven}
+
+
+def _against_other_results(row: Comparison) -> _CasesByWord:
+    return {
+        "improved": row.improved,
+        "regressed": row.regressed,
+        "uneven_repeats": row.uneven,
+        "lost_a_grade": row.lost_a_grade,
+        "gained_a_grade": row.gained_a_grade,
+    }
+
+
+def _changes(
+    rows: Iterable[Comparison], words_of: Callable[[Comparison], _CasesByWord]
+) -> dict[_Key, tuple[str, ...]]:
     changes: dict[_Key, tuple[str, ...]] = {}
     for row in rows:
-        for word, cases in ((up, row.improved), (down, row.regressed)):
+        for word, cases in words_of(row).items():
             for case in cases:
-                changes[case, row.arm, row.grader] = (word,)
+                key = case, row.arm, row.grader
+                changes[key] = (*changes.get(key, ()), word)
     return changes
 
 

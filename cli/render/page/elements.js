@@ -23,7 +23,7 @@ function isolated(text) {
 
 const GOOD_WORDS = ["pass", "win", "better", "improved"];
 const BAD_WORDS = ["fail", "failed", "loss", "worse", "regressed"];
-const PLAIN_WORDS = ["tie", "both_bad", "n/a", "skipped", "settled", "void"];
+const PLAIN_WORDS = ["tie", "both_bad", "n/a", "skipped", "settled", "void", "gained_a_grade"];
 
 // Any other word is a cause.
 function toneOf(word) {

@@ -10,7 +10,7 @@ const OPTION_NAMES = new Map([
 const SELECTS = new Map();
 
 function optionName(filter, value) {
-  const isOurWord = ["result", "cause", "versus"].includes(filter.name);
+  const isOurWord = ["result", "cause", "versus", "since"].includes(filter.name);
   return isOurWord ? (OPTION_NAMES.get(value) ?? inWords(value)) : value;
 }
 

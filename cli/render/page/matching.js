@@ -110,6 +110,6 @@ function flagsOf(item, view) {
   const marks = item.marks.map((number) => DATA.marks[number]);
   const inScope = marks.filter((mark) => markFits(mark, scope));
   const words = inScope.flatMap((mark) => [...mark.since, ...mark.versus, ...mark.result]);
-  const flags = ["regressed", "improved", "worse", "better", "failed", "ungraded"];
+  const flags = ["regressed", "improved", "worse", "better", "uneven_repeats", "failed", "ungraded"];
   return flags.filter((flag) => words.includes(flag));
 }

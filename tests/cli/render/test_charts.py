@@ -51,7 +51,7 @@ def test_there_is_no_curve_until_something_is_spent():
 
 def test_the_curve_plots_dollars_against_attempts():
     curve = curve_of(point(0, 0), point(1, 1), point(2, 5))
-    assert curve.settled == "M62.0 208.0L282.0 170.0L502.0 18.0"
+    assert curve.settled == "M62.0 208.0L222.0 170.0L382.0 18.0"
     assert curve.x_ticks == [(62, "0"), (282, "1"), (502, "2")]
     assert curve.y_ticks[1] == (170, "$1.00")
     assert (curve.with_unknown, curve.limit, curve.limit_note) == (None, None, None)
@@ -59,23 +59,23 @@ def test_the_curve_plots_dollars_against_attempts():
 
 def test_unknown_cost_has_a_curve_of_its_own_and_sets_the_scale():
     curve = curve_of(point(0, 0), point(2, 1, with_unknown=5))
-    assert curve.settled == "M62.0 208.0L502.0 170.0"
-    assert curve.with_unknown == "M62.0 208.0L502.0 18.0"
+    assert curve.settled == "M62.0 208.0L382.0 170.0"
+    assert curve.with_unknown == "M62.0 208.0L382.0 18.0"
 
 
 def test_a_limit_is_level_until_it_is_raised_and_has_a_gap_where_there_was_none():
     raised = curve_of(point(0, 0, limit=1), point(1, 1, limit=5), point(2, 2, limit=5))
-    assert raised.limit == "M62.0 170.0H282.0L282.0 18.0H502.0L502.0 18.0"
+    assert raised.limit == "M62.0 170.0H222.0L222.0 18.0H382.0L382.0 18.0"
     lifted = curve_of(point(0, 0, limit=1), point(1, 1), point(2, 2, limit=5))
-    assert lifted.limit == "M62.0 170.0H282.0M502.0 18.0"
+    assert lifted.limit == "M62.0 170.0H222.0M382.0 18.0"
 
 
 def test_a_limit_over_four_times_the_spend_is_stated_and_not_drawn():
     drawn = curve_of(point(1, 5, limit=20))
-    assert (drawn.limit, drawn.limit_note) == ("M502.0 18.0", None)
+    assert (drawn.limit, drawn.limit_note) == ("M382.0 18.0", None)
     stated = curve_of(point(1, 5, limit="20.01"))
     assert (stated.limit, stated.limit_note) == (None, "The limit, $20.01, is off the chart.")
-    assert stated.settled == "M502.0 18.0"
+    assert stated.settled == "M382.0 18.0"
 
 
 def test_an_interruption_is_drawn_where_it_happened():

@@ -80,6 +80,17 @@ def edited(folder):
     return project.file
 
 
+def retried(folder):
+    """The second repeat is an error at first, and a fail in the next round."""
+    project = Project(folder, Server())
+    replies = iter([chat("42"), error(400), chat("42"), chat("42"), chat("No."), chat("42")])
+    project.server.handler = lambda _: next(replies)
+    project.setup(1, graders={"g": {"contains": "42"}}, repeats=3, concurrency=1).run(code=None)
+    project.run("--round", "next")
+    project.server.close()
+    return project.file
+
+
 def released(name):
     def imported(folder):
         cli("import", ROOT / "tests/fixtures" / name, folder / "journal")
@@ -95,6 +106,7 @@ KINDS = {
     "named": lambda folder: crowd(folder, ["WWWWMMMM", "模型模型", "mmm", "iii", "last"]),
     "long": long_list,
     "edited": edited,
+    "retried": retried,
     "chats": released("chats-1/journal.jsonl"),
     "meter": released("meter-1/meter.jsonl"),
     "savings": released("savings-1/journal.jsonl"),
@@ -102,6 +114,7 @@ KINDS = {
 }
 FLAGS = {
     "edited": ["--against", "previous"],
+    "retried": ["--against", "previous"],
     # The runs that follow its early stop have batches and labels, and no stop.
     "stopped": ["--at", 211],
 }
@@ -198,6 +211,24 @@ def test_the_page_shows_the_edit_and_the_history_and_leads_to_both_answers(open_
     assert "not corrected" not in page.inner_text("#history")
     page.click("#against .ids a")
     assert page.locator("#case-body > .answers .text").all_inner_texts()[:2] == ["It is 42.", "No."]
+
+
+def test_an_arm_that_lost_a_grade_is_not_folded_away_and_leads_to_the_case(open_page):
+    page = open_page("edited")
+    assert page.locator("#against details").count() == 0
+    assert "cases graded in both: 3 of 4" in page.inner_text("#against")
+    page.click("#against >> text=1 lost a grade")
+    assert page.locator("#list b").all_inner_texts() == ["c0"]
+    assert page.text_content("#case-body > .change") == "lost a gradeb on g"
+
+
+def test_a_fall_that_comes_only_of_a_repeat_with_no_earlier_grade_is_marked(open_page):
+    page = open_page("retried")
+    assert "c0 (uneven repeats)" in page.inner_text("#against")
+    change = page.locator(".change")
+    tags = ["regressed", "uneven repeats", "gained a grade"]
+    assert change.locator(".tag").all_inner_texts() == tags
+    assert change.inner_text().endswith("2 of 2 → 2 of 3 graded repeats pass")
 
 
 def test_a_history_says_that_labels_do_not_correct_it(open_page):
