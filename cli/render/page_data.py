@@ -136,12 +136,13 @@ class PageData:
         report = self._report
         usable = [each for each in filters if each["values"]]
         scored = report.main_grader if report.measure == "score" else None
+        by_passes = [name for name in self._index.graders if name != scored]
         setup = {
             "lists": self.lists,
             "arms": [arm.arm for arm in report.arms],
             "baseline": self._index.baseline,
             "repeats": report.repeats,
-            "comparedByPasses": [name for name in self._index.graders if name != scored],
+            "comparedByPasses": by_passes,
             "against": report.against.other if report.against else None,
             "filters": usable,
         }

@@ -78,7 +78,7 @@ def compare(
     if p_value is not None:
         p_adjusted = min(p_value * arms_compared, 1.0)
     stopped_at = cut.cases if cut else None
-    uneven = [ids[case] for case in pairing.uneven]
+    uneven = _named(pairing.uneven, ids)
     return Comparison(
         arm=arm,
         baseline=baseline,
@@ -95,13 +95,17 @@ def compare(
         better=pairing.better,
         worse=pairing.worse,
         measure=pairing.measure,
-        regressed=[ids[case] for case in pairing.regressed],
-        improved=[ids[case] for case in pairing.improved],
+        regressed=_named(pairing.regressed, ids),
+        improved=_named(pairing.improved, ids),
         uneven=uneven,
-        lost_a_grade=[ids[case] for case in pairing.lost_a_grade],
-        gained_a_grade=[ids[case] for case in pairing.gained_a_grade],
+        lost_a_grade=_named(pairing.lost_a_grade, ids),
+        gained_a_grade=_named(pairing.gained_a_grade, ids),
         stopped_at=stopped_at,
     )
+
+
+def _named(cases: Sequence[int], ids: Sequence[str]) -> list[str]:
+    return [ids[case] for case in cases]
 
 
 def about_uneven_repeats(rows: Sequence[Comparison], other: str) -> Iterator[Notice]:

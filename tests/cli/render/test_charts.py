@@ -52,7 +52,7 @@ def test_there_is_no_curve_until_something_is_spent():
 def test_the_curve_plots_dollars_against_attempts():
     curve = curve_of(point(0, 0), point(1, 1), point(2, 5))
     assert curve.settled == "M62.0 208.0L222.0 170.0L382.0 18.0"
-    assert curve.x_ticks == [(62, "0"), (282, "1"), (502, "2")]
+    assert curve.x_ticks == [(62, "0"), (222, "1"), (382, "2")]
     assert curve.y_ticks[1] == (170, "$1.00")
     assert (curve.with_unknown, curve.limit, curve.limit_note) == (None, None, None)
 
@@ -81,7 +81,7 @@ def test_a_limit_over_four_times_the_spend_is_stated_and_not_drawn():
 def test_an_interruption_is_drawn_where_it_happened():
     curve = curve_of(point(2, 1), interruptions=[Interruption(1, "crash", "Why")])
     (line,) = curve.interruptions
-    assert (line.x, line.kind, line.text) == (282, "crash", "Why")
+    assert (line.x, line.kind, line.text) == (222, "crash", "Why")
 
 
 def report(costs, scores, unmetered=(), means=()):
@@ -103,7 +103,7 @@ def test_an_arm_is_a_dot_at_its_cost_and_its_pass_rate_under_the_main_grader():
     scatter = cost_against_quality(report({"a": Usd(4)}, [score("a"), score("a", 1, grader="x")]))
     (dot,) = scatter.dots
     # With room for its name, the axis goes to $5.
-    assert (dot.x, dot.y, dot.low, dot.high) == (414, 113, 170, 37)
+    assert (dot.x, dot.y, dot.low, dot.high) == (318, 113, 170, 37)
     assert dot.title == "a: $4.00 per case, 50.0%"
     assert scatter.y_ticks[-1] == (18, "100%")
 
