@@ -265,3 +265,8 @@ def test_a_crash_is_listed_with_the_pauses(tmp_path):
     page = cli("report", released("format-1/journal.jsonl")(tmp_path), "--html", "-").stdout
     assert 'class="mark crash"' in page and "ended without warning. <small>" in page
     assert "the pilot covered 1 case <small>" in page
+
+
+def test_status_says_too_that_labels_do_not_correct_the_history(tmp_path):
+    journal = released("savings-1/journal.jsonl")(tmp_path)
+    assert "not corrected by decide.labels" in cli("status", journal).stdout

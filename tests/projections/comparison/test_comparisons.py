@@ -43,6 +43,8 @@ def test_a_comparison_gives_the_paired_difference_with_its_denominators():
             worse=1,
             regressed=["c5"],
             improved=["c0", "c1", "c2", "c3", "c4"],
+            lost_a_grade=["c11"],
+            gained_a_grade=["c10"],
         )
     ]
     assert (comparisons.decision, comparisons.pivots()) == (None, [])
