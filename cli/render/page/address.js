@@ -17,7 +17,7 @@ function viewIn(fragment) {
   return { view, unknown };
 }
 
-// The part of the page that an address points to, if it names one beside its view.
+// The part of the page that an address names beside its view, if any.
 const sectionIn = (fragment) => byId(new URLSearchParams(fragment.slice(1)).get("section"));
 
 function fragmentOf(view, section = "cases") {
