@@ -173,7 +173,7 @@ def test_the_workflow_reports_only_its_own_run_and_compares_like_with_like(proje
 
 
 @pytest.mark.parametrize(
-    "page", ["docs/money.md", "docs/judges.md", "docs/arms.md", "docs/meter.md"]
+    "page", ["docs/money.md", "docs/judges.md", "docs/apps.md", "docs/meter.md"]
 )
 def test_every_yaml_fragment_is_valid(project, page):
     models = {name: {"provider": "simulated"} for name in ("big", "other")}

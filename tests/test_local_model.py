@@ -1,6 +1,6 @@
 """The ledger against a real model's own counts.
 
-Opt-in: set LOCAL_MODEL_URL to a llama.cpp server as docs/local-model.md describes, and use -n 0.
+Opt-in: set LOCAL_MODEL_URL to a llama.cpp server as docs/models.md describes, and use -n 0.
 """
 
 import json
