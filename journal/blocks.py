@@ -16,16 +16,15 @@ import os
 import sys
 import threading
 from collections.abc import Generator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 from typing import ClassVar, cast
 
 import lmdb
 import lmdb.verify
-import zstandard
 
-from . import lock
+from . import frames, lock
 from .errors import damaged
 
 DATA_FILE = "data.mdb"
@@ -138,29 +137,11 @@ class Blocks:
             self._env.set_mapsize(0)
 
 
-class _PerThread(threading.local):
-    def __init__(self) -> None:
-        # Making one costs nearly as much as using it, and it cannot be shared.
-        self.decompressor = zstandard.ZstdDecompressor()
-        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
-
-
-_this_thread = _PerThread()
-
-
 def unpack(data: bytes | memoryview) -> list[bytes]:
     """The lines of the block that `data` starts with, or none if it is damaged."""
-    stream = _this_thread.decompressor.decompressobj()
-    parts: list[bytes] = []
-    with suppress(zstandard.ZstdError):
-        # In pieces, since salvage passes the whole rest of the file.
-        for start in range(0, len(data), BLOCK_BYTES):
-            parts.append(stream.decompress(data[start : start + BLOCK_BYTES]))
-            if stream.eof:
-                # Reading lines is twice as quick as `split`.
-                lines = BytesIO(b"".join(parts))
-                return [line.removesuffix(b"\n") for line in lines]
-    return []
+    content = frames.decompress(data) or b""
+    # Reading lines is twice as quick as `split`.
+    return [line.removesuffix(b"\n") for line in BytesIO(content)]
 
 
 def create(folder: Path, lines: Sequence[bytes]) -> None:
@@ -208,13 +189,12 @@ def _open(folder: Path, writable: bool) -> lmdb.Environment:
 
 
 def _put(env: lmdb.Environment, last: int, lines: Sequence[bytes]) -> None:
-    compress = _this_thread.compressor.compress
     with env.begin(write=True) as transaction:
         start = size = 0
         for end, line in enumerate(lines, 1):
             size += len(line)
             if size >= BLOCK_BYTES or end == len(lines):
-                block = compress(b"\n".join(lines[start:end]))
+                block = frames.compress(b"\n".join(lines[start:end]))
                 key = (last + end).to_bytes(_KEY_BYTES)
                 if not transaction.put(key, block, append=True):
                     raise lmdb.Error(f"event {last + end} is already there")

@@ -16,12 +16,11 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import zstandard
-
 from . import chain
 from .blocks import DATA_FILE, unpack
 from .errors import JournalError
 from .events import Record
+from .frames import FRAME_START
 from .store import Journal, Writer
 
 # How every sealed line begins. The group is its position.
@@ -62,7 +61,7 @@ def salvage(folder: Path) -> list[bytes]:
 def _lines_by_position(content: bytes) -> dict[int, set[bytes]]:
     view = memoryview(content)
     found: defaultdict[int, set[bytes]] = defaultdict(set)
-    for frame in re.finditer(re.escape(zstandard.FRAME_HEADER), view):
+    for frame in re.finditer(re.escape(FRAME_START), view):
         for line in unpack(view[frame.start() :]):
             if start := _LINE_START.match(line):
                 found[int(start[1])].add(line)

@@ -31,11 +31,11 @@ async def main():
 asyncio.run(main())
 """
 BARE_SCAN = """
-import sys, lmdb, msgspec, zstandard
-from evalledger.journal import Record
+import sys, lmdb, msgspec
+from evalledger.journal import Record, frames
 decode = msgspec.json.Decoder(Record).decode_lines
 for _, block in lmdb.open(sys.argv[1], readonly=True).begin().cursor():
-    decode(zstandard.decompress(block))
+    decode(frames.decompress(block))
 """
 
 

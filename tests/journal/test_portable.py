@@ -1,9 +1,7 @@
 import json
 from hashlib import sha256
 
-import zstandard
-
-from evalledger.journal import chain
+from evalledger.journal import chain, frames
 from evalledger.journal.events import FORMAT, JournalCreated, RunPaused
 from evalledger.journal.portable import salvage
 from support.project import cli
@@ -42,7 +40,7 @@ def chain_of(*reasons):
 
 def salvaged(folder, lines):
     """From a file with a block for each line, and nothing that LMDB could read."""
-    (folder / "data.mdb").write_bytes(b"junk".join(map(zstandard.compress, lines)))
+    (folder / "data.mdb").write_bytes(b"junk".join(map(frames.compress, lines)))
     return salvage(folder)
 
 

@@ -9,11 +9,11 @@ import sys
 
 import lmdb
 import pytest
-import zstandard
 
 from evalledger.journal import Journal, JournalError, chain
 from evalledger.journal.blocks import unpack
 from evalledger.journal.events import FORMAT, JournalCreated, RunPaused
+from evalledger.journal.frames import FRAME_START
 from evalledger.journal.store import Writer
 from support.project import COMMAND, cli
 
@@ -39,7 +39,7 @@ def many(count, size=100):
 def flip_a_bit(data):
     """In every copy of the block that holds the seventh reply."""
     damaged = bytearray(data)
-    for frame in re.finditer(re.escape(zstandard.FRAME_HEADER), data):
+    for frame in re.finditer(re.escape(FRAME_START), data):
         if any(b"reply 7x" in line for line in unpack(data[frame.start() :])):
             damaged[frame.start() + 200] ^= 1
     return damaged
