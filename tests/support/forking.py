@@ -14,9 +14,14 @@ _LOADED = [
 ]
 
 
-def fork_command(arguments, folder, environment, log):
+def forkserver():
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(_LOADED)
+    return context
+
+
+def fork_command(arguments, folder, environment, log):
+    context = forkserver()
     process = context.Process(target=_run, args=(arguments, folder, environment, log), daemon=True)
     process.start()
     return process

@@ -5,6 +5,8 @@ import csv
 import json
 import re
 import shutil
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
@@ -24,6 +26,15 @@ def suite(tmp_path):
         return shutil.copytree(EXAMPLES / name, tmp_path / name, ignore=journals) / f"{name}.yaml"
 
     return copy
+
+
+@pytest.fixture
+def example(tmp_path, monkeypatch):
+    def enter(name):
+        monkeypatch.chdir(shutil.copytree(ROOT / "docs/examples" / name, tmp_path / name))
+        return tmp_path / name
+
+    return enter
 
 
 @pytest.fixture
@@ -133,3 +144,47 @@ def test_a_real_receipt_reader_gets_each_image_and_is_scored_by_field(real_suite
     report = as_json("run", real_suite("receipts"), code=1)
     assert passes(report) == {"shape": (1, 4), "fields": (1, 4)}
     assert report["gates"][0]["value"] == 4 / 16
+
+
+def test_the_calibration_example_runs_offline(example):
+    example("calibration")
+    report = json.loads(cli("calibrate", "judges.yaml", "--json").stdout)
+    assert report["choice"]["chosen"] == "current" and report["simulated"]
+
+
+def test_the_bookkeeping_example_runs_offline(example, monkeypatch):
+    example("bookkeeping")
+    with subprocess.Popen(
+        [sys.executable, "operator_service.py", "0"], stdout=subprocess.PIPE, text=True
+    ) as service:
+        try:
+            monkeypatch.setenv("OPERATOR_URL", service.stdout.readline().strip())
+            report = json.loads(cli("run", "books.yaml", "--json").stdout)
+        finally:
+            service.terminate()
+    prompted, operator = report["scores"]
+    assert (prompted["graded"], operator["skipped"], operator["outcomes"]) == (
+        12,
+        1,
+        {"correct": 10, "harmful": 1},
+    )
+    assert [each["refused"]["error"] for each in report["approvals"][1]["refusals"]] == [
+        'there is no account "Insurance"'
+    ]
+    needs_an_account = json.loads(cli("show", "books.yaml", "b10", "--json").stdout)["answers"][1]
+    assert (
+        needs_an_account["answer"] == {"posted_to": None}
+        and needs_an_account["grades"][0]["passed"]
+    )
+    assert (
+        json.loads(cli("run", "books.yaml", "--simulate", "--json", code=None).stdout)["state"]
+        == "complete"
+    )
+
+
+def test_the_agent_example_runs_offline(example):
+    example("agent")
+    report = json.loads(cli("run", "agent.yaml", "--json").stdout)
+    assert report["simulated"] and report["scores"][0]["graded"] == 6
+    assert report["scores"][0]["passed"] >= 3
+    assert "result     price_of: 4" in cli("show", "agent.yaml", "tea").stdout
