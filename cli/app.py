@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import sys
 import traceback
 from typing import Any
 
@@ -25,6 +26,8 @@ class _Commands(click.Group):
         # Python would end by searching every library's objects for garbage, which is a sixth of a
         # short run. Loading users' Python takes this back.
         atexit.register(gc.freeze)
+        # httpx loads its own command line, with pygments and much of rich, unless it cannot.
+        sys.modules.setdefault("httpx._main", None)  # pyright: ignore[reportArgumentType]
         return super().__call__(*arguments, **options)
 
     def main(self, *arguments: Any, **options: Any) -> Any:

@@ -9,11 +9,8 @@ from contextlib import contextmanager
 from contextvars import copy_context
 from typing import Any, Unpack
 
-import structlog
-
 from ..projections.formatting import Notice
 from ..projections.views.report import Report
-from .diagnostics import configure_logging
 from .endpoints.gateways import gateway_notices
 from .endpoints.variables import env_file_applied
 from .experiment.load import Experiment, load
@@ -28,8 +25,6 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 
 @contextmanager
 def open_session(experiment: Experiment | StrPath, flags: Flags, write: bool) -> Generator[Session]:
-    if not structlog.is_configured():
-        configure_logging(verbosity=0, as_json=False)
     if not isinstance(experiment, Experiment):
         experiment = load(experiment)
     with (

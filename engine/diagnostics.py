@@ -1,14 +1,67 @@
-"""Logs. They go to standard error, and never hold a prompt, a reply or a key."""
+"""Logs. They go to standard error, and never hold a prompt, a reply or a key.
+
+structlog is slow to import, and most runs log nothing, so it is loaded for the first line.
+"""
 
 import logging
 import sys
 from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
-import structlog
-from structlog.typing import Processor
+if TYPE_CHECKING:
+    from structlog.typing import FilteringBoundLogger, Processor
 
 _LEVELS = (logging.WARNING, logging.INFO, logging.DEBUG)
 """By the number of times that `-v` was given."""
+
+
+class _Log:
+    """It follows structlog's configuration. Where there is none, it shows only warnings."""
+
+    def debug(self, event: str, **fields: object) -> None:
+        if _is_configured():
+            _logger().debug(event, **fields)
+
+    def info(self, event: str, **fields: object) -> None:
+        if _is_configured():
+            _logger().info(event, **fields)
+
+    def warning(self, event: str, **fields: object) -> None:
+        _logger().warning(event, **fields)
+
+
+log = _Log()
+
+
+def configure_logging(verbosity: int, as_json: bool) -> None:
+    if not (verbosity or as_json or _is_configured()):
+        return
+    import structlog
+
+    structlog.configure(**_settings(verbosity, as_json))
+
+
+def _is_configured() -> bool:
+    if "structlog" not in sys.modules:
+        return False
+    import structlog
+
+    return structlog.is_configured()
+
+
+def _logger() -> "FilteringBoundLogger":
+    import structlog
+
+    return structlog.get_logger() if structlog.is_configured() else _logger_of_warnings()
+
+
+@cache
+def _logger_of_warnings() -> "FilteringBoundLogger":
+    import structlog
+
+    settings = _settings(verbosity=0, as_json=False)
+    return structlog.wrap_logger(_StderrLogger(), settings["processors"], settings["wrapper_class"])
 
 
 class _StderrLogger:
@@ -24,20 +77,24 @@ def _new_logger(*_: object) -> _StderrLogger:
     return _StderrLogger()
 
 
-def configure_logging(verbosity: int, as_json: bool) -> None:
+def _settings(verbosity: int, as_json: bool) -> dict[str, Any]:
+    import structlog
+
     processors: list[Processor] = [structlog.processors.add_log_level]
     if verbosity or as_json:
         processors.append(structlog.processors.TimeStamper("iso"))
     processors.append(_renderer(as_json))
     level = _LEVELS[min(verbosity, len(_LEVELS) - 1)]
-    structlog.configure(
-        processors=processors,
-        wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=_new_logger,
-    )
+    return {
+        "processors": processors,
+        "wrapper_class": structlog.make_filtering_bound_logger(level),
+        "logger_factory": _new_logger,
+    }
 
 
-def _renderer(as_json: bool) -> Processor:
+def _renderer(as_json: bool) -> "Processor":
+    import structlog
+
     if as_json:
         return structlog.processors.JSONRenderer()
     return structlog.dev.ConsoleRenderer(

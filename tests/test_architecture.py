@@ -119,3 +119,37 @@ print(*sorted(watched & set(sys.modules)))
         subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1]
         == "msgspec"
     )
+
+
+def test_a_plain_run_does_not_load_what_it_does_not_use(project):
+    project.setup()
+    script = f"""
+import sys
+from evalledger.cli import main
+main(["run", {str(project.file)!r}, "--yes"], standalone_mode=False)
+"""
+    listing = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
+    printed = subprocess.check_output([sys.executable, "-c", listing + script], text=True)
+    loaded = set(printed.splitlines()[-1].split())
+    assert "httpx" in loaded
+    assert not loaded & UNUSED_IN_A_PLAIN_RUN
+
+
+UNUSED_IN_A_PLAIN_RUN = {
+    "aiohttp.web",
+    "chardet",
+    "dotenv",
+    "evalledger.cli.render.html",
+    "evalledger.engine.audit",
+    "evalledger.engine.meter",
+    "evalledger.engine.work.grading.checks.math_check",
+    "genai_prices",
+    "httpcore",
+    "jmespath",
+    "jsonschema",
+    "openpyxl",
+    "pyarrow",
+    "pygments",
+    "rich.live",
+    "structlog",
+}

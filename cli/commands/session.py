@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Literal
 
 import click
-import structlog
 
 from ...engine.api import open_session, run_in_new_loop
-from ...engine.diagnostics import configure_logging
+from ...engine.diagnostics import configure_logging, log
 from ...engine.errors import InputError
 from ...engine.queries.against import PREVIOUS, names_earlier_results
 from ...engine.queries.locations import journal_for
@@ -52,7 +51,6 @@ def run_and_report(file: Path, flags: Flags, ask: WhenToAsk, as_json: bool) -> E
         with redirect_stdout(sys.stderr), open_session(file, flags, write=True) as session:
             # With JSON logs, standard error is for machines, and has no plan and no ending.
             if json_logs:
-                log = structlog.get_logger()
                 for notice in session.plan.warnings:
                     log.warning("plan_warning", code=notice.code, message=notice.message)
             else:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from functools import partial
 
-import structlog
 from msgspec import Struct, to_builtins
 from msgspec.structs import asdict
 
+from ...engine.diagnostics import log
 from ...journal.money import dollars
 from ...projections.formatting import counted
 from ...projections.views.progress import AwaitedBatch, ProgressUpdate
@@ -48,7 +48,7 @@ def _log(update: ProgressUpdate) -> None:
     fields: dict[str, object] = {name: str(value) for name, value in asdict(update).items()}
     fields["calls"] = update.calls
     fields["batches"] = to_builtins(update.batches)
-    structlog.get_logger().info("progress", **fields)
+    log.info("progress", **fields)
 
 
 def _note(update: ProgressUpdate, simulated: bool) -> None:

@@ -13,11 +13,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-import structlog
 from msgspec.structs import replace
 
 from ...journal.events import AttemptCompleted, CheckText, Exchange, UnitWritten
 from ...journal.value import digest
+from ..diagnostics import log
 from ..errors import Place
 from ..files.jsontext import as_dict, dump, map_text, storable_text
 from . import credentials, redaction
@@ -25,8 +25,6 @@ from .known_secrets import SENSITIVE, VARIABLE, Found, KnownSecrets, value_of
 from .redaction import REDACTED, Secret
 from .typed_secrets import typed_in
 from .variables import how_to_set, is_another_experiments, with_source
-
-log = structlog.get_logger()
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[ -~]*")

@@ -7,13 +7,11 @@ from contextlib import suppress
 from io import StringIO
 from pathlib import Path
 
-import structlog
 from msgspec import Struct
 
+from ..diagnostics import log
 from ..errors import InputError
 from .text import read_text
-
-log = structlog.get_logger()
 
 NAME = ".env"
 _NEVER_LOADED = re.compile(r"example|sample|template|dist|bak|backup|old|orig|swp")

@@ -113,8 +113,15 @@ def decode(path: Path, data: bytes, encoding: str | None = None) -> Decoded:
     return Decoded(_tidied(decoded.text), decoded.encoding)
 
 
-def _decode_as_detected(path: Path, data: bytes) -> Decoded:
-    import chardet  # It is slow to import, and most queries read no text.
+def _encoding_of(data: bytes) -> str:
+    # ASCII reads the same either way. A mixed file, which Windows-1252 would garble, is refused at
+    # its first byte that is not UTF-8.
+    is_not_1252 = data.isascii() or _UTF8_TEXT.search(data) is not None
+    # UTF-16 and UTF-32 are told by their NULs, or by a byte order mark.
+    may_be_wide = b"\0" in data or b"\xff" in data
+    if is_not_1252 and not may_be_wide:
+        return UTF_8
+    import chardet  # It is slow to load, and takes 25 MB.
 
     detected = chardet.detect(
         _FIRST_WORD.sub(b"", data, count=1),
@@ -124,10 +131,13 @@ def _decode_as_detected(path: Path, data: bytes) -> Decoded:
     )
     # chardet names nothing for a file with many control characters, unless it is UTF-8.
     encoding = _DETECTED_ENCODINGS[detected["encoding"] or "cp1252"]
-    if encoding == _WINDOWS_1252 and (data.isascii() or _UTF8_TEXT.search(data)):
-        # ASCII reads the same either way. A mixed file, which Windows-1252 would garble, is
-        # refused at its first byte that is not UTF-8.
-        encoding = UTF_8
+    if encoding == _WINDOWS_1252 and is_not_1252:
+        return UTF_8
+    return encoding
+
+
+def _decode_as_detected(path: Path, data: bytes) -> Decoded:
+    encoding = _encoding_of(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -9,13 +9,13 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
-import structlog
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ...journal.errors import JournalError, LockedError
 from ...journal.events import AttemptCompleted, Purpose
 from ...projections.formatting import counted
+from ..diagnostics import log
 from ..endpoints.network import load_http
 from ..endpoints.secrets import Secrets
 from ..endpoints.variables import CERTIFICATES_MISSING, AppliedFile, applying
@@ -40,8 +40,6 @@ from .program import (
 from .server import Meter, listening_socket
 from .summary import Summary, summary_of
 from .upstreams import Upstreams
-
-log = structlog.get_logger()
 
 _MOST_OPEN_CALLS = 10_000
 """How many are made at once is for the program to decide."""

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-import structlog
 from msgspec.structs import replace
 
 from ...journal.design import FrozenEndpoint, Wire
@@ -13,6 +12,7 @@ from ...journal.money import to_pico
 from ...journal.prices import Price
 from ...journal.value import digest
 from ...projections.views.price_warnings import about_guessed_price
+from ..diagnostics import log
 from ..endpoints.endpoint import Attempt, Endpoint, Hold, Request
 from ..endpoints.model_holds import ModelHolds
 from ..endpoints.pricing import price_of
@@ -26,8 +26,6 @@ from ..providers.relayed.sizing import Size, size_of
 from .refusals import Refusal
 from .relay import Relay
 from .upstream import Upstream
-
-log = structlog.get_logger()
 
 SECONDS_OF_SILENCE = 900.0
 """The default timeout. It is longer than the SDKs' own, so that a reply is seldom left unread."""

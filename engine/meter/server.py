@@ -16,9 +16,9 @@ import socket
 from collections.abc import Mapping
 from typing import Any, Self
 
-import structlog
 from aiohttp import web
 
+from ..diagnostics import log
 from ..endpoints.network import Network
 from ..errors import InputError
 from ..paying.paid_path import PaidPath
@@ -33,8 +33,6 @@ from .routes import Route, route_of, service_of
 from .services import SERVICES
 from .simulated_replies import simulated_free_reply
 from .upstreams import Upstreams
-
-log = structlog.get_logger()
 
 _MOST_REQUEST_MEGABYTES = 64
 _BACKLOG = 1024

@@ -17,15 +17,13 @@ from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar, get_args
 
-import structlog
 from msgspec import Struct
 
 from ...journal.events import LimitPassed, Role, RunPaused
 from ...journal.limits import Limit
 from ...projections.folds.budget import NOTHING, Amount, Demand, describe, total_usd, wanted
+from ..diagnostics import log
 from .recorder import Recorder
-
-log = structlog.get_logger()
 
 T = TypeVar("T")
 

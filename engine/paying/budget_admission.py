@@ -10,18 +10,15 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
 
-import structlog
-
 from ...journal.errors import JournalError
 from ...journal.events import RunPaused
 from ...journal.limits import SHARED
+from ..diagnostics import log
 from ..endpoints.endpoint import Endpoint, Hold
 from ..errors import InputError
 from .admission import Admission, Paused
 from .sharing.share import SECONDS_BETWEEN_ASKS, Share
 from .sharing.wording import no_room
-
-log = structlog.get_logger()
 
 T = TypeVar("T")
 

@@ -2,15 +2,12 @@
 
 import random
 
-import structlog
-
 from ...journal.events import AttemptCompleted
+from ..diagnostics import log
 from ..endpoints.endpoint import Endpoint
 from ..providers.failures import retry_after
 from .admission import Admission
 from .rate_limit import RateLimit
-
-log = structlog.get_logger()
 
 MOST_FAILED_CALLS = 10
 MOST_THROTTLINGS = 10

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import structlog
-
 from ...journal.events import AttemptCompleted, Exchange, JobAccepted
+from ..diagnostics import log
 from ..endpoints.deadline import running_clock
 from ..endpoints.endpoint import Attempt, Call, Receipt, StillRunningError
 from ..endpoints.network import Network
@@ -30,8 +29,6 @@ class Sender:
         self._secrets = secrets
         self._sending: set[asyncio.Task[Any]] = set()
         self._network = Network()
-        # Bound once, or it would look up its configuration for every attempt.
-        self._log = structlog.get_logger().bind()
         self.jobs_left: list[str] = []
         """Why each job that this run gave up waiting for has not settled."""
 
@@ -96,7 +93,7 @@ class Sender:
         self._recorder.append(completion)
         if key:
             key.note(call.endpoint.frozen.model, completion)
-        self._log.debug(
+        log.debug(
             "attempt",
             attempt=attempt.id,
             model=call.endpoint.frozen.model,

@@ -8,14 +8,12 @@ aside, and the looks take them as ungraded.
 
 from collections import deque
 
-import structlog
 from msgspec import Struct
 
 from ...projections.folds.state import State
 from ...projections.folds.tries import ends_the_work
 from ...projections.folds.units import FiledUnit
-
-log = structlog.get_logger()
+from ..diagnostics import log
 
 
 class EarlierFailures:

@@ -3,10 +3,9 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-import structlog
-
 from ...journal.errors import JournalError
 from ...journal.events import RunPaused
+from ..diagnostics import log
 from ..errors import InputError
 from ..paying.admission import Paused
 from ..paying.paid_path import PaidPath
@@ -17,8 +16,6 @@ from ..work.context import History, Owed, RunContext, planned_calls
 from ..work.workload import Task
 from .signals import catching_signals
 from .task_source import TaskSource
-
-log = structlog.get_logger()
 
 _SECONDS_TO_CANCEL = 1
 

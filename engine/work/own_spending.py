@@ -7,17 +7,14 @@ function returns. The report works from the journal, in `projections/folds/unmet
 
 from collections.abc import Iterator
 
-import structlog
-
 from ...projections.folds.state import State
 from ...projections.folds.unmetered import Unmetered
 from ...projections.views.unmetered import unmetered_notice
+from ..diagnostics import log
 from ..experiment.settings import ArmSettings, GraderSettings, Settings, ToolSettings
 from ..usercode.loading import UserFunction
 from ..usercode.sdks import SdkWatch, sdks_imported_by
 from .workload import Workload
-
-log = structlog.get_logger()
 
 
 class OwnSpending:

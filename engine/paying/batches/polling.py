@@ -3,18 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-import structlog
-
 from ....projections.folds.batches import OpenBatch
 from ....projections.folds.state import State
 from ....projections.folds.tries import WAITING
+from ...diagnostics import log
 from ...endpoints.batch_service import BatchError
 from ...providers.batches.format import RemoteBatch
 from ..admission import Admission, Paused
 from .collecting import NOT_FOUND, Collecting
 from .services import Services
-
-log = structlog.get_logger()
 
 FIRST_POLL = 1.0
 _LONGEST_POLL = 60.0

@@ -4,8 +4,6 @@ import secrets as randomness
 from collections import deque
 from collections.abc import Iterable
 
-import structlog
-
 from ....journal.events import (
     AttemptStarted,
     BatchAccepted,
@@ -17,6 +15,7 @@ from ....journal.events import (
 from ....journal.limits import Limit
 from ....projections.folds.batches import OpenBatch
 from ....projections.folds.budget import Demand, open_attempt
+from ...diagnostics import log
 from ...endpoints.batch_service import BatchError, BatchService
 from ...endpoints.endpoint import Call, Hold
 from ...endpoints.model import ModelEndpoint
@@ -33,8 +32,6 @@ from ..retries import LONGEST_WAIT
 from .booking import ITEMS_PER_COMMIT, Booking, item_id
 from .services import Services
 from .setbacks import Setbacks
-
-log = structlog.get_logger()
 
 _BYTES_AROUND_AN_ITEM = 200
 """Its id and the rest of its line, with some to spare for what surrounds them all."""

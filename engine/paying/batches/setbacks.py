@@ -1,16 +1,13 @@
 """What follows a batch that did not go well: another batch round, or a pause."""
 
-import structlog
-
 from ....journal.events import BatchEnding, FailureKind
 from ....projections.folds.batches import CANCELLED, OpenBatch
 from ....projections.formatting import counted
+from ...diagnostics import log
 from ..admission import Admission
 from ..recorder import Recorder
 from ..retries import MOST_FAILED_CALLS
 from .services import Services
-
-log = structlog.get_logger()
 
 _MOST_FRUITLESS = 3
 """Batches in a row of which nothing ran. Their items' tries are not counted, so these are."""

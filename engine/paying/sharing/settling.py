@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-import structlog
 from msgspec import Struct
 
 from ....journal import leases, store
@@ -22,11 +21,10 @@ from ....projections.folds.allowances import Membership, utc_day
 from ....projections.folds.ledger import Entry
 from ....projections.folds.shared_budget import Member
 from ....projections.folds.state import State
+from ...diagnostics import log
 from ...queries.budgets import BudgetPlace
 from ...queries.experiment_files import shown
 from .budget_journal import BudgetJournal, mark_of
-
-log = structlog.get_logger()
 
 Outcome = Literal["settled", "written_off", "running", "unsettled"]
 

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, TypeVar
 
-import structlog
 from msgspec.structs import replace
 
 from ....journal import leases
@@ -19,6 +18,7 @@ from ....journal.events import AllowanceChanged, BudgetJoined, Record
 from ....journal.prices import DAY_MS
 from ....projections.folds.allowances import Membership, utc_day
 from ....projections.views.shared_budget import BudgetStatus
+from ...diagnostics import log
 from ...errors import InputError
 from ...queries.budgets import BudgetPlace, require_intact
 from ...queries.experiment_files import path_from
@@ -27,8 +27,6 @@ from ..recorder import Recorder
 from .budget_journal import mark_of
 from .dealing import Dealer, Denied, Granted, Report
 from .reports import DaysByMember, Reports
-
-log = structlog.get_logger()
 
 T = TypeVar("T")
 Keep = Literal["all", "reserved", "nothing"]

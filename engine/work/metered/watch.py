@@ -2,16 +2,13 @@
 
 from typing import NoReturn
 
-import structlog
-
 from ....projections.formatting import Notice
+from ...diagnostics import log
 from ...meter.summary import about_calls, about_wrong_keys
 from ...paying.admission import Paused
 from ...paying.paid_path import PaidPath
 from ...paying.retries import MOST_FAILED_CALLS
 from .execution import Execution
-
-log = structlog.get_logger()
 
 _SHOWN_ELSEWHERE = ("refused", "cut_off")
 """`show` has each refusal, and the report counts the replies that were cut off."""

@@ -21,12 +21,18 @@ from ..patterns import PatternError
 from .check import Check, Checked, CheckResult, CheckSetup, Test
 from .field_data import data_identity
 from .json_check import Json
-from .math_check import Math
 from .number_check import Number
 from .schema_check import JsonSchema
 from .similar_check import Similar
 from .text_checks import Contains, Equals, Regex
 from .tool_call_check import ToolCall
+
+
+def _math(setup: CheckSetup) -> Check:
+    from .math_check import Math  # It takes longer to load than all the others.
+
+    return Math(setup)
+
 
 KINDS: Mapping[str, Callable[[CheckSetup], Check]] = {
     "equals": Equals,
@@ -37,7 +43,7 @@ KINDS: Mapping[str, Callable[[CheckSetup], Check]] = {
     "json_schema": JsonSchema,
     "tool_call": ToolCall,
     "similar": Similar,
-    "math": Math,
+    "math": _math,
 }
 
 
