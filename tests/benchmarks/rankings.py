@@ -38,7 +38,7 @@ def ranked(chance, arms, cases, drop):
     for arm in range(arms):
         handicap = drop if arm == 0 else 0
         results[str(arm)] = [ROWS[chance.random() < each - handicap] for each in ease]
-    unknown = {"unmetered": False, "cost_per_case_usd": None, "median_ms": None}
+    unknown = {"unmetered": False, "compared_per_case": None, "median_ms": None, "batched": 0}
     costs = [SimpleNamespace(arm=name, **unknown) for name in results]
     return arm_ranking(MadeUpTable(results), GRADER, costs).arms
 
