@@ -35,25 +35,37 @@ logging_options = stacked(
         count=True,
         expose_value=False,
         callback=_remember,
-        help="Log; -vv for more.",
+        help="Log failures and pauses; with -vv, every attempt too.",
     ),
     click.option(
         "--log-json",
         is_flag=True,
         expose_value=False,
         callback=_remember,
-        help="Log as JSON Lines.",
+        help="Write logs to standard error as JSON Lines.",
     ),
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 journal_option = click.option(
     "--journal",
     type=PATH,
     metavar="DIR",
-    help="The journal, if not .evalledger/<file stem> beside the file.",
+    help="The journal's folder. By default, that of NAME.yaml is .evalledger/NAME beside it.",
 )
-at_option = click.option("--at", type=click.IntRange(min=1), metavar="N", help="As of event N.")
+TARGET_HELP = "TARGET is an experiment file, or the folder of a journal."
+at_option = click.option(
+    "--at",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Give the figures as they were at event N of the journal.",
+)
 output_option = click.option(
-    "-o", "--output", "path", type=PATH, default="-", metavar="F", help="Write to a file."
+    "-o",
+    "--output",
+    "path",
+    type=PATH,
+    default="-",
+    metavar="FILE",
+    help="Write to this file, and not to standard output.",
 )
 target_options = stacked(click.argument("target", type=PATH), journal_option, json_option)

@@ -13,7 +13,7 @@ from ...journal.errors import JournalError
 from ...journal.store import Journal
 from .. import output
 from ..exits import Exit
-from ..options import PATH, json_option, output_option, target_options
+from ..options import PATH, TARGET_HELP, json_option, output_option, target_options
 from .labelling import label
 from .results import print_result
 
@@ -22,13 +22,19 @@ _HEAD = re.compile("[0-9a-f]{12,64}")
 _LARGEST_EXPORT_BYTES = 64 << 30
 
 
-@click.command()
+@click.command(epilog=TARGET_HELP)
 @target_options
 @click.option(
-    "--head", metavar="HASH", help="A head printed earlier, which the journal must still hold."
+    "--head",
+    metavar="HASH",
+    help="A head hash that verify printed earlier. Fail unless the journal still contains it.",
 )
 def verify(target: Path, journal: Path | None, as_json: bool, head: str | None) -> None:
-    """Check the chain, every price and every admission."""
+    """Check that a journal is intact and its costs add up.
+
+    This checks the chain of hashes, works out every cost again, and checks that no call was let
+    past a limit. The exit code is 5 if anything is wrong.
+    """
     from ...engine.audit import verifying
     from ..render.audit import verification_blocks
 
@@ -45,16 +51,21 @@ def verify(target: Path, journal: Path | None, as_json: bool, head: str | None) 
     sys.exit(Exit.DONE if found.ok else Exit.BAD_JOURNAL)
 
 
-@click.command()
+@click.command(epilog=TARGET_HELP)
 @target_options
 @click.argument("file", type=PATH)
-@click.option("--settle", is_flag=True, help="Settle unknown attempts at the provider's figures.")
+@click.option(
+    "--settle",
+    is_flag=True,
+    help="Record the provider's figures for attempts whose cost is unknown.",
+)
 @click.option(
     "--column",
     "columns",
     multiple=True,
     metavar="KEY=NAME",
-    help="Such as cost=Charge for dollars, or cents=Charge.",
+    help="Say which column of FILE holds id, attempt, model, day, cost, cents, input or output, "
+    "as in cost=Charge. Can be repeated.",
 )
 def reconcile(
     target: Path,
@@ -64,7 +75,10 @@ def reconcile(
     settle: bool,
     columns: tuple[str, ...],
 ) -> None:
-    """Hold the ledger against a provider's usage export."""
+    """Compare recorded spend with a provider's usage export.
+
+    FILE is the export, as downloaded from the provider.
+    """
     from ...engine.audit import reconciling
     from ..render.audit import reconciliation_blocks
 
@@ -76,14 +90,14 @@ def reconcile(
     print_result(found, reconciliation_blocks, as_json)
 
 
-@click.command()
+@click.command(epilog=TARGET_HELP)
 @target_options
 @output_option
 @click.option(
     "--salvage", is_flag=True, help="From a damaged journal, save the events that are intact."
 )
 def export(target: Path, journal: Path | None, as_json: bool, path: Path, salvage: bool) -> None:
-    """Write the journal as JSON Lines."""
+    """Write a journal as JSON Lines, to move or keep it."""
     from ...journal import portable
 
     folder = find_any_journal(target, journal)
@@ -108,7 +122,10 @@ def export(target: Path, journal: Path | None, as_json: bool, path: Path, salvag
 @click.argument("folder", type=PATH, metavar="DIR")
 @json_option
 def import_(file: Path, folder: Path, as_json: bool) -> None:
-    """Make a new journal from an export."""
+    """Make a new journal from an export.
+
+    FILE was written by `evalledger export`. DIR is the folder of the new journal.
+    """
     from ...engine.files.text import read_text
     from ...journal.portable import import_lines
 
@@ -123,15 +140,25 @@ def import_(file: Path, folder: Path, as_json: bool) -> None:
         output.say(f"Imported {head.position:,} events into {folder}.\nhead {head.hash}")
 
 
-@click.command()
+@click.command(epilog=TARGET_HELP)
 @target_options
 @click.argument("case")
-@click.option("--pass/--fail", "passed", default=None, help="The ruling.")
-@click.option("--reason", required=True, help="Why.")
-@click.option("--arm", help="Needed when there are several, as are --grader and --repeat.")
-@click.option("--grader")
-@click.option("--repeat", type=int, help="Counted from 0.")
-@click.option("--by", help="Who ruled.")
+@click.option(
+    "--pass/--fail",
+    "passed",
+    default=None,
+    help="Whether the answer passes or fails. One is required.",
+)
+@click.option("--reason", required=True, help="Why, for the record.")
+@click.option("--arm", help="The arm that gave the answer, if there are several.")
+@click.option("--grader", help="The grader to overrule, if there are several.")
+@click.option(
+    "--repeat",
+    type=int,
+    metavar="N",
+    help="Which repeat of the case, counted from 0, if there are several.",
+)
+@click.option("--by", metavar="NAME", help="Who made the ruling.")
 def recheck(
     target: Path,
     journal: Path | None,
@@ -144,7 +171,10 @@ def recheck(
     repeat: int | None,
     by: str | None,
 ) -> None:
-    """Record a person's ruling on one grade."""
+    """Record a person's ruling on one grade.
+
+    CASE is the id of the case.
+    """
     from ...engine.audit import rechecking
 
     if passed is None:

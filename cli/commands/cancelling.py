@@ -18,14 +18,19 @@ from .results import print_result
 @click.option(
     "--abandon",
     is_flag=True,
-    help="Ask no provider: book a batch that is gone as unknown, so that it can be sent again.",
+    help="Give up on a batch that the provider no longer has. Its cost is recorded as unknown, "
+    "and its calls can be sent again.",
 )
 @journal_option
 @json_option
 def cancel(
     file: Path, batches: tuple[str, ...], abandon: bool, journal: Path | None, as_json: bool
 ) -> None:
-    """Cancel the open batches, or those named."""
+    """Cancel batches that are still running at a provider.
+
+    FILE is the experiment file. With no BATCH, all its open batches are cancelled. `evalledger
+    status` lists them.
+    """
     from ...engine import load
     from ...engine.endpoints.variables import env_file_applied
     from ...engine.runner import cancelling

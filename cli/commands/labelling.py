@@ -9,10 +9,10 @@ from ...engine.errors import InputError
 from ...engine.queries.locations import find_journal
 from ...journal.design import Split
 from .. import output
-from ..options import PATH, SPLIT, output_option, target_options
+from ..options import PATH, SPLIT, TARGET_HELP, output_option, target_options
 
 
-@click.command()
+@click.command(epilog=TARGET_HELP)
 @target_options
 @output_option
 @click.option(
@@ -21,21 +21,34 @@ from ..options import PATH, SPLIT, output_option, target_options
     type=click.IntRange(min=1),
     default=50,
     show_default=True,
-    help="Answers to draw, or cases with --by-case.",
+    help="How many answers to draw, or how many cases with --by-case.",
 )
 @click.option(
-    "--by-case", is_flag=True, help="Draw whole cases, whose labels can correct a judge's rates."
+    "--by-case",
+    is_flag=True,
+    help="Draw whole cases, whose labels can then correct a judge's pass rates.",
 )
-@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--seed", type=int, default=0, show_default=True, help="The seed of the random draw.")
 @click.option(
-    "--split", type=SPLIT, default="validation", show_default=True, help="The split to put them in."
+    "--split",
+    type=SPLIT,
+    default="validation",
+    show_default=True,
+    help="The split that the labels will belong to.",
 )
-@click.option("--grader", help="Add a column for each of this rubric's assertions.")
+@click.option("--grader", help="Add a column to label for each of this grader's assertions.")
 @click.option(
-    "--hide", multiple=True, metavar="FIELD", help="With --by-case, leave out a field of the cases."
+    "--hide",
+    multiple=True,
+    metavar="FIELD",
+    help="With --by-case, hide this field of the cases. Can be repeated.",
 )
 @click.option(
-    "--html", "page", type=PATH, metavar="F", help="Write a page to label in, which saves the CSV."
+    "--html",
+    "page",
+    type=PATH,
+    metavar="FILE",
+    help="Write a web page to label in, which then saves the CSV.",
 )
 def label(
     target: Path,
@@ -50,7 +63,10 @@ def label(
     hide: tuple[str, ...],
     page: Path | None,
 ) -> None:
-    """Draw a blind sample of answers, as a CSV or a page to label."""
+    """Draw a sample of answers for a person to label.
+
+    The sample is a CSV file or a web page. It shows neither the arm nor the grades.
+    """
     from ...engine.audit.drawing import draw_cases
     from ...engine.queries.label_sample import Sheet, draw, sheet_of
     from ...engine.queries.read import snapshot

@@ -20,31 +20,53 @@ from ..options import PATH, logging_options
     type=PATH,
     default=Path(".evalledger/meter"),
     metavar="DIR",
-    help="The journal, if not .evalledger/meter.",
+    help="The journal's folder. The default is .evalledger/meter.",
 )
-@click.option("--limit-usd", metavar="X", help="A limit over the journal's whole life.")
-@click.option("--per-run-usd", metavar="X", help="A limit on this launch alone.")
-@click.option("--file", type=PATH, metavar="FILE", help="Take models and limits from this file.")
+@click.option(
+    "--limit-usd",
+    metavar="X",
+    help="The most dollars to spend, counting earlier runs on this journal.",
+)
+@click.option("--per-run-usd", metavar="X", help="The most dollars to spend in this run alone.")
+@click.option(
+    "--file",
+    type=PATH,
+    metavar="FILE",
+    help="Take models, prices and limits from this experiment file.",
+)
 @click.option(
     "--max-tokens",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Lower every output cap to N. A request with none otherwise gets 16,384.",
+    help="Allow each reply at most N tokens. By default, a request that sets no cap gets 16,384.",
 )
-@click.option("--replay", is_flag=True, help="Give back saved replies, and buy only the rest.")
-@click.option("--offline", is_flag=True, help="Give back saved replies, and refuse the rest.")
+@click.option(
+    "--replay",
+    is_flag=True,
+    help="Answer repeated requests with saved replies, and send only the rest.",
+)
+@click.option(
+    "--offline",
+    is_flag=True,
+    help="Answer repeated requests with saved replies, and refuse the rest.",
+)
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
     default=0,
     metavar="N",
-    help="The port on 127.0.0.1, if not any free one.",
+    help="Listen on this port of 127.0.0.1. The default is any free one.",
 )
 @logging_options
 def meter(command: tuple[str, ...], **flags: Any) -> None:
-    """Run any program with its model calls journaled and limited.
+    """Run any program, and record and limit its model calls.
 
-    With no command, serve until interrupted, and print the variables to set.
+    The program's OpenAI, Anthropic or Google SDK is pointed at a local proxy, as in
+
+    \b
+      evalledger meter --limit-usd 5 -- python agent.py
+
+    With no COMMAND, the proxy serves until it is interrupted, and prints the variables to set.
     """
     from ...engine.diagnostics import configure_logging
     from ...engine.meter.launch import Launch, MeterFlags

@@ -7,7 +7,7 @@ import click
 
 from ...engine.errors import InputError, suggest
 from ...journal.events import Role
-from ..options import json_option, target_options
+from ..options import TARGET_HELP, json_option, target_options
 from .reporting import report, show
 from .results import print_result
 from .spending import exit_if_any_unreadable, spend
@@ -22,7 +22,10 @@ from .spending import exit_if_any_unreadable, spend
 )
 @json_option
 def list_(folder: Path, as_json: bool) -> None:
-    """List the experiments here, and their total cost."""
+    """List the experiments in a folder, and their total cost.
+
+    DIR is the current folder by default.
+    """
     from ...engine.queries.listing import list_experiments
     from ..render.listing import listing_blocks
 
@@ -31,10 +34,14 @@ def list_(folder: Path, as_json: bool) -> None:
     exit_if_any_unreadable(listing.unreadable)
 
 
-@click.command()
+@click.command(epilog=TARGET_HELP)
 @target_options
 def status(target: Path, journal: Path | None, as_json: bool) -> None:
-    """Show state, progress, revisions and what is left of the limits."""
+    """Show a run's progress, and what is left of its limits.
+
+    This also lists the experiment's revisions and open batches. For a shared budget's file, it
+    shows who has used the budget.
+    """
     from ...engine.queries.budgets import budget_named, status_of_budget, with_its_budget
     from ...engine.queries.read import snapshot, status_of
     from ..render.history import ROWS_IN_STATUS
@@ -50,27 +57,39 @@ def status(target: Path, journal: Path | None, as_json: bool) -> None:
     print_result(found, status_blocks, as_json)
 
 
-@click.command()
+@click.command(epilog=TARGET_HELP)
 @target_options
 @click.option("-f", "--follow", is_flag=True, help="Keep printing until the run ends.")
 @click.option(
-    "--since", type=click.IntRange(min=1), default=1, metavar="N", help="From event N on."
+    "--since", type=click.IntRange(min=1), default=1, metavar="N", help="Start at event N."
 )
 @click.option(
-    "-n", "--last", type=click.IntRange(min=0), metavar="N", help="Only the last N that match."
+    "-n",
+    "--last",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Print only the last N events that match.",
+)
+@click.option("--type", multiple=True, help="Only events of this type, such as attempt_completed.")
+@click.option("--case", multiple=True, metavar="ID", help="Only events of this case.")
+@click.option("--arm", multiple=True, metavar="NAME", help="Only events of this arm.")
+@click.option("--grader", multiple=True, metavar="NAME", help="Only events of this grader.")
+@click.option("--model", multiple=True, metavar="NAME", help="Only events of this model.")
+@click.option(
+    "--role",
+    multiple=True,
+    type=click.Choice(get_args(Role)),
+    help="Only calls made in this role. A metered program's role is program.",
 )
 @click.option(
-    "--type", multiple=True, help="Such as attempt_completed. Every filter can be repeated."
+    "--outcome",
+    multiple=True,
+    type=click.Choice(["settled", "void", "unknown"]),
+    help="Only attempts whose cost is known (settled), nothing (void) or unknown.",
 )
-@click.option("--case", multiple=True)
-@click.option("--arm", multiple=True)
-@click.option("--grader", multiple=True)
-@click.option("--model", multiple=True)
-@click.option("--role", multiple=True, type=click.Choice(get_args(Role)))
-@click.option("--outcome", multiple=True, type=click.Choice(["settled", "void", "unknown"]))
-@click.option("--attempt", multiple=True)
-@click.option("--run", multiple=True, type=int)
-@click.option("--round", multiple=True)
+@click.option("--attempt", multiple=True, metavar="ID", help="Only events of this attempt.")
+@click.option("--run", multiple=True, type=int, metavar="N", help="Only events of run N.")
+@click.option("--round", multiple=True, metavar="NAME", help="Only events of this round.")
 def log(
     target: Path,
     journal: Path | None,
@@ -80,7 +99,10 @@ def log(
     last: int | None,
     **filters: Any,
 ) -> None:
-    """Print events, one a line."""
+    """Print a journal's events, one on each line.
+
+    Each filter can be repeated, to allow several values.
+    """
     from ...engine.queries.locations import find_any_journal
     from ...projections.views.log import EVENT_TYPES
     from .log_output import EventFilter, print_log

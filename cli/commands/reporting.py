@@ -5,29 +5,47 @@ from pathlib import Path
 import click
 
 from .. import output
-from ..options import PATH, at_option, target_options
+from ..options import PATH, TARGET_HELP, at_option, target_options
 from .results import print_result
 
 # It stays text, since a path would not tell ./previous from previous.
 _against_option = click.option(
     "--against",
     metavar="OTHER",
-    help="Compare with previous, revision:N, round:NAME or another experiment.",
+    help="Compare with other results: previous (before the last edit), revision:N, round:NAME, "
+    "or another experiment's file or journal.",
 )
 
 
-@click.command()
+@click.command(epilog=TARGET_HELP)
 @target_options
 @at_option
 @_against_option
-@click.option("--by", multiple=True, metavar="COLUMN", help="Slice by a column. Can be repeated.")
 @click.option(
-    "--pass-at", multiple=True, type=int, metavar="K", help="Give pass@K. Can be repeated."
+    "--by",
+    multiple=True,
+    metavar="COLUMN",
+    help="Break results down by this column of the cases. Can be repeated.",
 )
-@click.option("--html", type=PATH, metavar="F", help="Write a self-contained page.")
-@click.option("--markdown", type=PATH, metavar="F", help="Write Markdown.")
-@click.option("--junit", type=PATH, metavar="F", help="Write JUnit XML.")
-@click.option("--csv", type=PATH, metavar="F", help="Write one row for each answer and grader.")
+@click.option(
+    "--pass-at",
+    multiple=True,
+    type=int,
+    metavar="K",
+    help="Give pass@K, the chance that one of K repeats passes. Can be repeated.",
+)
+@click.option(
+    "--html", type=PATH, metavar="FILE", help="Write a self-contained web page, with every answer."
+)
+@click.option(
+    "--markdown", type=PATH, metavar="FILE", help="Write Markdown, as for a pull request."
+)
+@click.option(
+    "--junit", type=PATH, metavar="FILE", help="Write JUnit XML, for a CI system's test view."
+)
+@click.option(
+    "--csv", type=PATH, metavar="FILE", help="Write CSV, with a row for each answer and grader."
+)
 def report(
     target: Path,
     journal: Path | None,
@@ -38,7 +56,10 @@ def report(
     pass_at: tuple[int, ...],
     **files: Path | None,
 ) -> None:
-    """Show the results. A file name of - is standard output."""
+    """Show the results, or write them as HTML, CSV and more.
+
+    A FILE of - is standard output.
+    """
     from ...engine.queries.against import compared_with
     from ...engine.queries.ownership import OTHER_EXPERIMENT
     from ...engine.queries.read import report_of, snapshot
@@ -64,14 +85,14 @@ def report(
             output.note(f"Warning: {notice.message}")
 
 
-@click.command()
+@click.command(epilog=TARGET_HELP)
 @target_options
 @click.argument("name", metavar="[ID]", required=False)
 @click.option(
     "--run",
     type=click.IntRange(min=1),
     metavar="N",
-    help="The run whose metered calls to show. With no ID, the default is the last.",
+    help="Show the metered calls of run N.",
 )
 @_against_option
 def show(
@@ -82,7 +103,11 @@ def show(
     run: int | None,
     against: str | None,
 ) -> None:
-    """Show one case, label or attempt in full, or a metered run's calls."""
+    """Show one case, or a metered program's calls, in full.
+
+    ID is that of a case, a label or an attempt. With no ID, this shows the calls of the last
+    metered run.
+    """
     from ...engine.queries.against import compared_with
     from ...engine.queries.read import snapshot
     from ...engine.queries.show import Showing

@@ -1,4 +1,4 @@
-"""demo, plan, run and calibrate."""
+"""plan, run and calibrate."""
 
 import sys
 from contextlib import redirect_stdout
@@ -7,72 +7,77 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
-from ...engine.queries.shell import command_line
-from .. import output
 from ..options import PATH, SPLIT, journal_option, json_option, logging_options, stacked
+from .demo import demo
 from .results import print_result
 
 if TYPE_CHECKING:
     from ...engine.runner.flags import Flags
 
-_DEMO = Path(__file__).parents[1] / "demo"
 _USUAL_SPLIT = "validation"
 
 _planning_options = stacked(
     click.argument("file", type=PATH),
-    click.option("--limit-usd", metavar="X", help="Replace limits.usd."),
     click.option(
-        "--pilot", type=click.IntRange(min=1), metavar="N", help="Only the first N cases."
+        "--limit-usd",
+        metavar="X",
+        help="Use this limit in place of limits.usd. What earlier runs spent counts towards it.",
     ),
     click.option(
-        "--simulate", is_flag=True, help="Rehearse on simulated models, in a journal of its own."
+        "--pilot",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Take only the first N cases. The full run reuses their results.",
     ),
-    click.option("--batch", is_flag=True, help="Send calls in batches, at about half the price."),
+    click.option(
+        "--simulate",
+        is_flag=True,
+        help="Rehearse for free on simulated models, in a separate journal.",
+    ),
+    click.option(
+        "--batch",
+        is_flag=True,
+        help="Use the providers' batch APIs: about half the price, and up to a day's wait.",
+    ),
     journal_option,
     json_option,
     logging_options,
 )
 _running_options = stacked(
-    click.option("-y", "--yes", is_flag=True, help="Do not ask first."),
-    click.option("--offline", is_flag=True, help="Send nothing; use saved replies only."),
-    click.option("--no-wait", is_flag=True, help="Leave batches running; a later run collects."),
-)
-_in_full_option = click.option(
-    "--in-full", is_flag=True, help="Do every case, in spite of decide.stop_early."
-)
-_round_option = click.option(
-    "--round", metavar="NAME", help="Buy the answers afresh. The same name resumes."
-)
-_selecting_options = stacked(
-    click.option("--split", type=SPLIT, help="The labels to grade; validation by default."),
+    click.option("-y", "--yes", is_flag=True, help="Do not ask before sending calls."),
     click.option(
-        "--tag", "tags", multiple=True, help="Only labels with this tag. Repeat for any of several."
+        "--offline", is_flag=True, help="Send no calls, and use only the replies that are saved."
+    ),
+    click.option(
+        "--no-wait",
+        is_flag=True,
+        help="Exit while batches are still running. A later run collects them.",
     ),
 )
-
-
-@click.command()
-@click.argument("folder", type=PATH, default="evalledger-demo", metavar="[DIR]")
-@json_option
-@logging_options
-def demo(folder: Path, as_json: bool) -> None:
-    """Write a sample experiment and run it offline."""
-    from .session import run_and_report
-
-    for sample in sorted(_DEMO.iterdir()):
-        if not (folder / sample.name).exists():
-            output.save(folder / sample.name, [sample.read_bytes()])
-    file = folder / "support.yaml"
-    # The sample may have been edited to call real models.
-    code = run_and_report(file, flags={}, ask="unless simulated", as_json=as_json)
-    second_journal = folder / ".evalledger" / "again"
-    run_again = command_line(["evalledger", "run", str(file), "--journal", str(second_journal)])
-    output.note(
-        "\nTo see a run stop at its limit, and then resume without paying twice:\n"
-        f"  {run_again} --limit-usd 0.08\n"
-        f"  {run_again}"
-    )
-    sys.exit(code)
+_in_full_option = click.option(
+    "--in-full",
+    is_flag=True,
+    help="Take every case, even if decide.stop_early would end the run sooner.",
+)
+_round_option = click.option(
+    "--round",
+    metavar="NAME",
+    help="Get new answers in place of the saved ones, to check for drift. The same NAME resumes.",
+)
+_selecting_options = stacked(
+    click.option(
+        "--split",
+        type=SPLIT,
+        help="Calibrate on this split of the labels. The default is validation.",
+    ),
+    click.option(
+        "--tag",
+        "tags",
+        multiple=True,
+        metavar="TAG",
+        help="Calibrate only on labels with this tag. Repeat it to allow several.",
+    ),
+)
 
 
 @click.command()
@@ -82,7 +87,11 @@ def demo(folder: Path, as_json: bool) -> None:
 @click.option("--calibrate", is_flag=True, help="Plan the calibration, not the experiment.")
 @_selecting_options
 def plan(file: Path, as_json: bool, **flags: Any) -> None:
-    """Show the calls still owed and their cost."""
+    """Check an experiment, and estimate what it will cost.
+
+    FILE is the experiment file. Calls that are already saved are left out. Nothing is sent, and
+    no key is needed.
+    """
     from ...engine import api, load
     from ..render.plan import plan_blocks
 
@@ -104,17 +113,23 @@ def plan(file: Path, as_json: bool, **flags: Any) -> None:
 @_round_option
 @_in_full_option
 @click.option(
-    "--retry-approvals", is_flag=True, help="Run interrupted or failed approve steps again."
+    "--retry-approvals",
+    is_flag=True,
+    help="Run an arm's approve step again where it failed or was interrupted.",
 )
 @click.option(
     "--ray",
     is_flag=False,
     flag_value="",
     metavar="[ADDRESS]",
-    help="Run Python arms and graders on Ray.",
+    help="Run Python arms and graders on Ray: locally, or on the cluster at ADDRESS.",
 )
 def run(file: Path, as_json: bool, yes: bool, **flags: Unpack["Flags"]) -> None:
-    """Run an experiment, or resume it."""
+    """Run an experiment, or resume it.
+
+    FILE is the experiment file. Only the calls that are not yet saved are sent. The exit code is 0
+    for a pass or no decision, 1 for a fail, 3 for a pause and 4 for an inconclusive result.
+    """
     from .session import run_and_report
 
     sys.exit(run_and_report(file, flags, ask="never" if yes else "always", as_json=as_json))
@@ -125,7 +140,10 @@ def run(file: Path, as_json: bool, yes: bool, **flags: Unpack["Flags"]) -> None:
 @_running_options
 @_selecting_options
 def calibrate(file: Path, as_json: bool, yes: bool, **flags: Unpack["Flags"]) -> None:
-    """Measure candidate rubrics against labels."""
+    """Measure how well judges agree with your labels.
+
+    FILE is an experiment file with a `calibrate` section. The same command resumes.
+    """
     from .session import run_and_report
 
     flags["calibrate"] = True

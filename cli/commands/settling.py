@@ -16,11 +16,15 @@ from .results import print_result
 @click.option(
     "--write-off",
     is_flag=True,
-    help="TARGET's journal is gone: book all that its crashed runs hold as used.",
+    help="If TARGET's journal is lost, count all that its crashed runs reserved as spent.",
 )
 @json_option
 def settle(budget: Path, target: Path | None, write_off: bool, as_json: bool) -> None:
-    """Free what crashed runs hold of a shared budget."""
+    """Free what crashed runs reserved of a shared budget.
+
+    BUDGET is the budget's file. TARGET, an experiment file or the folder of a journal, restricts
+    this to that experiment's runs.
+    """
     from ...engine.audit.budget_settling import settle_budget
     from ..render.shared_budget import settlement_blocks
 

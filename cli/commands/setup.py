@@ -17,7 +17,10 @@ def schema() -> None:
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(shell: str) -> None:
-    """Print a shell's completion script."""
+    """Print a shell's completion script.
+
+    To use it in bash:  eval "$(evalledger completion bash)"
+    """
     completer = get_completion_class(shell)
     assert completer is not None
     root = click.get_current_context().find_root().command

@@ -27,10 +27,14 @@ if TYPE_CHECKING:
     help="Group by experiment, month, day, role, model, arm, grader, case, run, revision, "
     "round, outcome, retry, batched or attempt.",
 )
-@click.option("--since", metavar="DATE", help="From this day or month on, as 2026-03. In UTC.")
-@click.option("--until", metavar="DATE", help="To the end of this day or month, as 2026-03-31.")
+@click.option(
+    "--since", metavar="DATE", help="Count from this day or month in UTC, such as 2026-03."
+)
+@click.option(
+    "--until", metavar="DATE", help="Count to the end of this day or month, such as 2026-03-31."
+)
 @at_option
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print the result as CSV.")
 def spend(
     target: Path,
     journal: Path | None,
@@ -41,7 +45,11 @@ def spend(
     at: int | None,
     as_csv: bool,
 ) -> None:
-    """Show the ledger of an experiment, a folder of them or a budget."""
+    """Show what was spent, by model, arm, day and more.
+
+    TARGET is an experiment file, the folder of a journal, a folder of experiments, or a shared
+    budget's file.
+    """
     from ...engine.queries.budgets import budget_named
     from ...engine.queries.folder_spend import FolderSpend
     from ...engine.queries.spending import read_budget_spend, read_spend

@@ -26,7 +26,7 @@ _PIVOTS_NAMED = 3
 
 def report_blocks(report: Report, experiment: bool = True, calibration: bool = True) -> list[Block]:
     """A journal may hold both an experiment and a calibration. The flags say which to show."""
-    blocks: list[Block] = [_title(report)]
+    blocks: list[Block] = [title(report)]
     if report.pause_reason:
         blocks.append(Paragraph(report.pause_reason, "warn", lead="paused"))
     shows_experiment = experiment and bool(report.arms)
@@ -42,7 +42,7 @@ def report_blocks(report: Report, experiment: bool = True, calibration: bool = T
     return blocks + words.warning_paragraphs(warnings)
 
 
-def _title(report: Report) -> Paragraph:
+def title(report: Report) -> Paragraph:
     facts: list[str] = [report.state]
     if report.round:
         facts.append(f"round {report.round}")
@@ -57,7 +57,7 @@ def _title(report: Report) -> Paragraph:
 def _experiment_blocks(report: Report) -> Iterator[Block]:
     yield from decision_paragraphs(report)
     yield from ranking_blocks(report)
-    tables = [*_score_tables(report), *pass_k_tables(report.pass_k)]
+    tables = [*score_tables(report), *pass_k_tables(report.pass_k)]
     for table in (*tables, *map(panel_table, report.panel)):
         yield GAP
         yield table
@@ -68,7 +68,7 @@ def _experiment_blocks(report: Report) -> Iterator[Block]:
     yield from review_paragraphs(report)
 
 
-def _score_tables(report: Report) -> Iterator[TextTable]:
+def score_tables(report: Report) -> Iterator[TextTable]:
     """Each arm is a column, or else a row if they would not fit."""
     graders = dict.fromkeys(score.grader for score in report.scores)
     names = [arm.arm for arm in report.arms]

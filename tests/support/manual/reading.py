@@ -56,7 +56,8 @@ class _Reader(ExitStack):
 
     def start(self, comment):
         if comment.value in ("demo", "demo, run"):
-            self._copy(ROOT / "cli/demo")
+            for name in ("support.yaml", "tickets.csv"):
+                shutil.copy(ROOT / "cli/demo" / name, self._shell.folder)
         elif comment.value.startswith("examples/"):
             self._copy(ROOT / "docs" / comment.value)
         elif comment.value != "empty":
