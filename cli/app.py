@@ -13,14 +13,14 @@ from ..journal.errors import JournalError
 from . import output
 from .commands import auditing, cancelling, metering, querying, running, settling, setup
 from .exits import Exit
+from .help import write_commands
 from .options import logging_options
 from .streams import surviving_closed_streams
 
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        """In the order that a user meets them."""
-        return list(self.commands)
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_commands(self.commands, formatter)
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         # Python would end by searching every library's objects for garbage, which is a sixth of a
@@ -60,9 +60,10 @@ class _Commands(click.Group):
 @click.version_option(package_name="evalledger")
 @logging_options
 def main() -> None:
-    """Evaluate LLMs under a hard budget, with an exact ledger and crash-safe resume.
+    """Compare prompts, models and agents under a hard spending limit.
 
-    Start with `evalledger demo`. A TARGET is an experiment file or a journal folder.
+    Every call is saved in a journal, so a run can resume and account for what it cost. Start with
+    `evalledger demo`. `evalledger COMMAND --help` explains a command.
     """
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
@@ -32,19 +33,24 @@ def demo(folder: Path, as_json: bool) -> None:
         if not (folder / name).exists():
             output.save(folder / name, [(_SAMPLES / name).read_bytes()])
     file = folder / _EXPERIMENT
-    is_for_people = not click.get_current_context().meta.get("log_json")
-
+    run = partial(run_and_report, file, flags={}, ask="unless simulated", as_json=as_json)
     # An edited sample may call real models, and ask another question.
-    if not file.is_file() or file.read_bytes() != (_SAMPLES / _EXPERIMENT).read_bytes():
-        sys.exit(run_and_report(file, flags={}, ask="unless simulated", as_json=as_json))
+    if not _is_unedited(file) or click.get_current_context().meta.get("log_json"):
+        sys.exit(run())
 
-    if is_for_people:
-        output.note(introduction(file))
-    code = run_and_report(file, flags={}, ask="never", as_json=as_json, in_brief=demo_blocks)
-    if is_for_people and code != Exit.PAUSED:
+    output.note(introduction(file))
+    code = run(in_brief=demo_blocks)
+    if code != Exit.PAUSED:
         first = [*_activation(), command_line(["cd", str(folder)])]
         output.note(things_to_try(first, _python()))
     sys.exit(code)
+
+
+def _is_unedited(file: Path) -> bool:
+    try:
+        return file.read_bytes() == (_SAMPLES / _EXPERIMENT).read_bytes()
+    except OSError:
+        return False  # The run will say why.
 
 
 def _activation() -> list[str]:

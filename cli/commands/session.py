@@ -4,6 +4,7 @@ import asyncio
 import gc
 import sys
 import time
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from functools import cache, partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from ...projections.views.report import Report
 from ...projections.views.since_edit import SinceEdit, since_edit
 from .. import output
 from ..exits import Exit, exit_of
+from ..render.blocks import Block
 from ..render.ending import NextCommands, ending
 from ..render.plan import plan_blocks
 from ..render.progress import ProgressDisplay, progress_display
@@ -37,7 +39,14 @@ WhenToAsk = Literal["always", "never", "unless simulated"]
 _SECONDS_BETWEEN_GLANCES = 0.5
 
 
-def run_and_report(file: Path, flags: Flags, ask: WhenToAsk, as_json: bool) -> Exit:
+def run_and_report(
+    file: Path,
+    flags: Flags,
+    ask: WhenToAsk,
+    as_json: bool,
+    in_brief: Callable[[Report], Iterable[Block]] | None = None,
+) -> Exit:
+    """`in_brief` is shown in place of the plan, the report and a finished run's last words."""
     logging_flags = click.get_current_context().meta
     json_logs: bool = logging_flags.get("log_json", False)
     verbosity: int = logging_flags.get("verbose", 0)
@@ -53,7 +62,7 @@ def run_and_report(file: Path, flags: Flags, ask: WhenToAsk, as_json: bool) -> E
             if json_logs:
                 for notice in session.plan.warnings:
                     log.warning("plan_warning", code=notice.code, message=notice.message)
-            else:
+            elif not in_brief:
                 show(plan_blocks(session.plan), err=True)
             if _must_ask(session.plan, flags, ask):
                 _confirm(session.bounded)
@@ -65,12 +74,12 @@ def run_and_report(file: Path, flags: Flags, ask: WhenToAsk, as_json: bool) -> E
     calibrating = flags.get("calibrate", False)
     to_blocks = partial(report_blocks, experiment=not calibrating, calibration=calibrating)
     try:
-        print_result(report, to_blocks, as_json)
+        print_result(report, in_brief or to_blocks, as_json)
     except InputError as error:
         # Its own exit code would say that nothing was sent.
         output.note(f"{error} The results are saved, and `evalledger report` prints them.")
-    if not json_logs:
-        pause = session.state.runs.all[-1].pause
+    pause = session.state.runs.all[-1].pause
+    if not json_logs and (pause or not in_brief):
         settled = session.progress.settled_in_run
         since = None if calibrating else since_edit(session.state)
         output.note(ending(report, pause, settled, next_commands(file, flags, since), since))
