@@ -113,7 +113,7 @@ class _Reconciler:
         self._entry_by_id[self._ledger.attempt_id(entry.attempt)] = entry
 
     def _compare(self) -> None:
-        unmatched = dict(self._ledger.entries)
+        unmatched = dict(self._ledger.entries.items())
         matched: list[Entry] = []
         rows_without_id: list[ExportRow] = []
         strangers: list[ExportRow] = []

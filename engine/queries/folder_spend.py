@@ -14,7 +14,8 @@ from msgspec.structs import asdict, replace
 from ...journal.errors import JournalError
 from ...journal.events import Record
 from ...journal.store import Journal
-from ...projections.folds.ledger import Entry, Ledger
+from ...projections.folds.entries import Entries
+from ...projections.folds.ledger import Ledger
 from ...projections.views.joint_spend import Copies, joined, noting_starts, part_by_kind
 from ...projections.views.period import Period, WorkInPeriod
 from ...projections.views.spend import Spend, fold_spending, spend_of
@@ -196,9 +197,9 @@ def _split_by_owners(
     """Each ledger comes with the hashes of its starts, and `holders` is by those."""
     split: defaultdict[tuple[Path, ...], list[Ledger]] = defaultdict(list)
     for ledger, starts in ledgers:
-        owned: defaultdict[tuple[Path, ...], dict[int, Entry]] = defaultdict(dict)
+        owned: defaultdict[tuple[Path, ...], Entries] = defaultdict(Entries)
         for attempt, entry in ledger.entries.items():
-            owned[_likeliest_originals(holders[starts[attempt]])][attempt] = entry
+            owned[_likeliest_originals(holders[starts[attempt]])].add(entry)
         for owners, entries in owned.items():
             split[owners].append(replace(ledger, entries=entries))
     return split

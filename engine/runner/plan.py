@@ -170,8 +170,7 @@ class Planner:
         )
 
     def _held(self) -> int:
-        entries = self._state.ledger.entries.values()
-        return sum(entry.committed for entry in entries if entry.outcome == "open")
+        return sum(entry.committed for entry in self._state.ledger.open_entries())
 
     def _add(self, call: PlannedCall) -> None:
         if call.endpoint not in self.endpoints:
@@ -235,7 +234,7 @@ class Planner:
                 f"This run will not poll {counted(left_behind, 'accepted job')}, whose cost stays "
                 "held. If an edit left them behind, settle them with reconcile.",
             )
-        unpriced = sum(entry.unpriced for entry in self._state.ledger.entries.values())
+        unpriced = sum(entry.unpriced for entry in self._state.ledger.entries.irregular())
         if unpriced:
             attempts = counted(unpriced, "unpriced attempt")
             yield Notice("unpriced", f"The {attempts} so far count as no dollars.")

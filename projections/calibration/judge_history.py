@@ -73,11 +73,11 @@ def judge_histories(state: State, design: Design) -> list[JudgeHistory]:
 
 def served_models(ledger: Ledger) -> dict[tuple[str, str], list[str]]:
     """By model and identity, the names that the provider answered under, in order of appearance."""
-    seen = dict.fromkeys([(each.endpoint, each.served_model) for each in ledger.entries.values()])
+    seen: list[tuple[int, str, str]] = []
+    for digest, earliest in ledger.served.items():
+        seen += [(attempt, digest, name) for name, attempt in earliest.items()]
     served: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for digest, name in seen:
-        if not name:
-            continue
+    for _, digest, name in sorted(seen):
         # A change of price gives an endpoint a new digest, but leaves its identity alone.
         endpoint = ledger.endpoints[digest]
         names = served[endpoint.model, endpoint.identity]

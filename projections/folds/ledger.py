@@ -9,10 +9,8 @@ unless that hold was no bound.
 """
 
 from collections.abc import Iterable
-from decimal import Decimal
-from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ...journal.design import Design, FrozenEndpoint
@@ -21,81 +19,15 @@ from ...journal.events import (
     AttemptCompleted,
     AttemptStarted,
     EndpointFrozen,
-    HoldBasis,
     JournalCreated,
-    Outcome,
-    Purpose,
     Reconciled,
     Record,
     RevisionFrozen,
     RunStarted,
     UnitWritten,
 )
-from ...journal.prices import DAY_MS
-from ...journal.usage import Usage
-
-
-class Entry(Struct, frozen=True, gc=False):
-    attempt: int
-    """The position of its start."""
-    at: int
-    run: int
-    revision: int
-    call: str
-    purpose: Purpose
-    endpoint: str
-    hold: int | None
-    hold_tokens: int
-    retry: bool
-    """An earlier attempt was made for the same call."""
-    outcome: Outcome | Literal["open"] = "open"
-    cost: int | None = None
-    usage: Usage | None = None
-    credits: Decimal | None = None
-    ms: int = 0
-    """It means nothing for an item of a batch; see `latency`."""
-    served_model: str | None = None
-    completed: int | None = None
-    """The position of its completion."""
-    hold_basis: HoldBasis = "bound"
-    batch: str | None = None
-    """The label of the batch that it went in."""
-    collected_at: int | None = None
-    """When its batch's result was saved."""
-
-    @property
-    def latency(self) -> int | None:
-        """In milliseconds. No provider says how long an item of a batch took."""
-        return self.ms if self.batch is None else None
-
-    @property
-    def billed_by(self) -> int:
-        """The latest time that its provider may put on it. A batch runs for at most a day."""
-        if self.batch is None:
-            return self.at + self.ms
-        expiry = self.at + DAY_MS
-        return min(self.collected_at or expiry, expiry)
-
-    @property
-    def committed(self) -> int:
-        """What it counts for against a dollar limit."""
-        return self._cost_or_hold() or 0
-
-    @property
-    def unpriced(self) -> bool:
-        return self._cost_or_hold() is None
-
-    @property
-    def overran(self) -> bool:
-        """It was charged more than its hold."""
-        return self.cost is not None and self.hold is not None and self.cost > self.hold
-
-    def _cost_or_hold(self) -> int | None:
-        if self.outcome == "settled":
-            return self.cost
-        if self.outcome == "void":
-            return 0
-        return self.hold
+from .entries import Entries
+from .entry import Entry as Entry
 
 
 class EntryChange(Struct, frozen=True, gc=False):
@@ -111,11 +43,12 @@ class Ledger(Struct):
     journal_name: str = ""
     experiments: dict[int, str] = {}
     """By run, the name of the file that it ran. Several files can share a journal."""
-    entries: dict[int, Entry] = {}
-    """By attempt, in the order that they started."""
+    entries: Entries = field(default_factory=Entries)
     endpoints: dict[str, FrozenEndpoint] = {}
     """By digest."""
     calls_tried: set[str] = set()
+    served: dict[str, dict[str, int]] = {}
+    """By endpoint, each name that it answered under, with the earliest attempt that had it."""
     run: int = 0
     """With `revision`, what the next attempt is booked to."""
     revision: int = 0
@@ -134,11 +67,13 @@ class Ledger(Struct):
                 return self._complete(event, record)
             case AttemptAbandoned():
                 # The provider may have finished and billed it, so the hold is never released.
-                return self._update(replace(self.entries[event.attempt], outcome="unknown"))
+                entry = self.entries[event.attempt]
+                return self._update(entry, replace(entry, outcome="unknown"))
             case Reconciled():
                 entry = self.entries[event.attempt]
                 usage = event.usage or entry.usage
-                return self._update(replace(entry, outcome="settled", cost=event.cost, usage=usage))
+                settled = replace(entry, outcome="settled", cost=event.cost, usage=usage)
+                return self._update(entry, settled)
             case RunStarted():
                 self.run = event.run
                 self.revision = event.revision
@@ -172,7 +107,8 @@ class Ledger(Struct):
             batch=event.batch,
         )
         self.calls_tried.add(event.call)
-        return self._update(entry)
+        self.entries.add(entry)
+        return EntryChange(None, entry)
 
     def _complete(self, event: AttemptCompleted, record: Record) -> EntryChange:
         started = self.entries[event.attempt]
@@ -187,12 +123,14 @@ class Ledger(Struct):
             completed=record.position,
             collected_at=record.at if started.batch else None,
         )
-        return self._update(entry)
+        if name := event.served_model:
+            earliest = self.served.setdefault(entry.endpoint, {})
+            earliest[name] = min(earliest.get(name, entry.attempt), entry.attempt)
+        return self._update(started, entry)
 
-    def _update(self, entry: Entry) -> EntryChange:
-        change = EntryChange(self.entries.get(entry.attempt), entry)
-        self.entries[entry.attempt] = entry
-        return change
+    def _update(self, before: Entry, after: Entry) -> EntryChange:
+        self.entries[after.attempt] = after
+        return EntryChange(before, after)
 
     def endpoint_of(self, entry: Entry) -> FrozenEndpoint:
         """To read its reply with. A priced model's `max_usd` is not frozen, but is in its holds."""
@@ -200,6 +138,9 @@ class Ledger(Struct):
         if entry.hold_basis == "max_usd":
             return replace(endpoint, max_usd=entry.hold)
         return endpoint
+
+    def open_entries(self) -> list[Entry]:
+        return [entry for entry in self.entries.irregular() if entry.outcome == "open"]
 
     def any_batched(self, attempts: Iterable[int]) -> bool:
         return any(self.entries[attempt].batch for attempt in attempts)

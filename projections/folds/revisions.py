@@ -1,6 +1,7 @@
 """The frozen revisions, and where their cases are."""
 
 from collections.abc import Iterator
+from sys import intern
 from typing import ClassVar
 
 from msgspec import Struct
@@ -131,7 +132,7 @@ class Revisions(Fold):
 
     def _cases_frozen(self, event: CasesFrozen, context: EventContext) -> None:
         for case in event.cases:
-            self.cases[case.content] = FiledCase(case.id, context.record.position)
+            self.cases[intern(case.content)] = FiledCase(case.id, context.record.position)
 
     def _revision_frozen(self, event: RevisionFrozen, _: EventContext) -> None:
         self.all.append(event)

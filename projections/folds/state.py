@@ -100,8 +100,8 @@ class State(Struct):
         collectable = {job.attempt for job in self.saved_calls.jobs.values()}
         return [
             entry.attempt
-            for entry in self.ledger.entries.values()
-            if entry.outcome == "open" and entry.batch is None and entry.attempt not in collectable
+            for entry in self.ledger.open_entries()
+            if entry.batch is None and entry.attempt not in collectable
         ]
 
 

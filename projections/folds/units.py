@@ -1,8 +1,11 @@
 """The latest unit for each piece of work, and people's rulings on them."""
 
-from collections.abc import Iterator, Sequence
-from typing import ClassVar, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from sys import intern
+from typing import ClassVar, Self, TypeVar
 
+import msgspec
 from msgspec import Struct
 
 from ...journal.design import FrozenGrader
@@ -13,11 +16,25 @@ from .fold import EventContext, Fold, Handlers
 U = TypeVar("U", bound=Unit)
 
 
+_encode = msgspec.json.Encoder().encode
+# A unit is mostly asked for several times in a row.
+_decode: Callable[[bytes], Unit] = lru_cache(maxsize=1024)(msgspec.json.Decoder(Unit).decode)
+
+
 class FiledUnit(Struct, frozen=True, gc=False):
-    unit: Unit
+    packed: bytes
+    """The unit's JSON, which takes a quarter of the memory that the unit does."""
     position: int
     """Of the event that holds the unit's texts."""
     edition: int
+
+    @classmethod
+    def of(cls, unit: Unit, position: int, edition: int) -> Self:
+        return cls(_encode(unit), position, edition)
+
+    @property
+    def unit(self) -> Unit:
+        return _decode(self.packed)
 
 
 class FiledRuling(Struct, frozen=True, gc=False):
@@ -45,14 +62,12 @@ class Units(Fold):
     """That of the last run to start."""
 
     def get(self, kind: type[U], spec: str, content: str, repeat: int) -> U | None:
-        filed = self._find(spec, content, repeat)
-        if filed is not None and isinstance(filed.unit, kind):
-            return filed.unit
-        return None
+        unit = self.find(spec, content, repeat)
+        return unit if isinstance(unit, kind) else None
 
     def find(self, spec: str, content: str, repeat: int) -> Unit | None:
         """Of whatever kind."""
-        filed = self._find(spec, content, repeat)
+        filed = self.filed(spec, content, repeat)
         return filed.unit if filed else None
 
     def all_of(self, spec: str) -> Iterator[FiledUnit]:
@@ -92,11 +107,14 @@ class Units(Fold):
         return [made[-1].ruling for made in self.rulings.values()]
 
     def file(self, filed: FiledUnit) -> None:
-        unit = filed.unit
+        self._file(filed, filed.unit)
+
+    def _file(self, filed: FiledUnit, unit: Unit) -> None:
         by_content = self.latest.setdefault(unit.spec, {}).setdefault(unit.repeat, {})
         if unit.content in by_content:
             self.superseded.append(by_content[unit.content])
-        by_content[unit.content] = filed
+        # All of a case's units, and its place in `Revisions`, then share one string.
+        by_content[intern(unit.content)] = filed
 
     def file_ruling(self, filed: FiledRuling) -> None:
         ruling = filed.ruling
@@ -110,7 +128,7 @@ class Units(Fold):
             if event.content in by_content and event.spec in spec.split("."):
                 self.superseded.append(by_content.pop(event.content))
 
-    def _find(self, spec: str, content: str, repeat: int) -> FiledUnit | None:
+    def filed(self, spec: str, content: str, repeat: int) -> FiledUnit | None:
         by_repeat = self.latest.get(spec)
         if by_repeat is None or repeat not in by_repeat:
             return None
@@ -120,7 +138,7 @@ class Units(Fold):
         self.edition = event.edition
 
     def _unit_written(self, event: UnitWritten, context: EventContext) -> None:
-        self.file(FiledUnit(event.unit, context.record.position, self.edition))
+        self._file(FiledUnit.of(event.unit, context.record.position, self.edition), event.unit)
 
     def _answer_lapsed(self, event: AnswerLapsed, context: EventContext) -> None:
         self.lapses[ascii((event.arm, event.case, event.repeat))] = context.record.position

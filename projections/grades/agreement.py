@@ -39,8 +39,8 @@ def agreement(table: GradeTable, panel_comparisons: Sequence[PanelComparison]) -
 def _grades(table: GradeTable, grader: FrozenGrader) -> Iterator[Grade]:
     for arm in table.design.arms:
         for cell in table.cells(arm, grader):
-            if cell.grade:
-                yield cell.grade
+            if grade := cell.grade:
+                yield grade
 
 
 def _categories(grade: Grade, assertion: FrozenAssertion) -> Item:

@@ -1,8 +1,7 @@
 """What each arm's answers cost and how long they took. Grading is not part of an arm's cost."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from statistics import median
 
@@ -11,13 +10,10 @@ from msgspec import Struct
 from ...journal.design import FrozenArm
 from ...journal.money import Usd, sum_if_known, to_usd
 from ...journal.units import Answer
-from ..folds.ledger import Entry
 from ..stats.distributions import mean
 from .direct_costs import DirectCosts
 from .scores import Score
 from .table import GradeTable
-
-_CostOf = Callable[[Entry], int | None]
 
 
 class ArmSummary(Struct, frozen=True, kw_only=True):
@@ -54,8 +50,7 @@ class _Spending(Struct, frozen=True):
     per_pass: int | None = None
 
     @classmethod
-    def of(cls, by_case: Iterable[list[int | None]], score: Score | None) -> "_Spending":
-        costs = list(chain.from_iterable(by_case))
+    def of(cls, costs: list[int | None], score: Score | None) -> "_Spending":
         total = sum_if_known(costs) if costs else None
         if total is None:
             return cls()
@@ -67,6 +62,17 @@ class _Spending(Struct, frozen=True):
         return cls(total, total // len(costs), per_pass)
 
 
+class _AnswerCost(Struct, frozen=True, gc=False):
+    """All that is kept of an answer and its attempts."""
+
+    paid: int | None
+    direct: int | None
+    ms: int | None
+    batched: bool
+    is_finished: bool
+    """An answer that the next run will try again is not, and its cost is left out."""
+
+
 class ArmCosts:
     """Costs are in picodollars, and times in milliseconds."""
 
@@ -76,88 +82,78 @@ class ArmCosts:
         self._direct_costs = DirectCosts(table.state)
         self._has_batches = bool(table.state.revisions.batched)
         self._unmetered = table.state.own_code.is_unmetered_arm(arm.name)
-        self._is_free = table.state.own_code.is_free_arm(arm.name)
-        self._answers_by_case = table.answers(arm)
-        self._answers = list(chain.from_iterable(self._answers_by_case))
+        self._endpoints: set[str] = set()
+        self._gradable = 0
+        self._by_case = [tuple(map(self._read, answers)) for answers in table.answers(arm)]
+        # An arm that makes no calls, such as a column, has no known cost, unless we are told.
+        self._has_costs = bool(self._endpoints) or table.state.own_code.is_free_arm(arm.name)
 
     def case_costs(self) -> list[float | None]:
         """For each case, the mean over the repeats whose cost is known, at direct rates."""
         if self._unmetered:
-            return [None] * len(self._answers_by_case)
-        return [mean(_known(costs)) for costs in self._direct_costs_by_case]
+            return [None] * len(self._by_case)
+        means: list[float | None] = []
+        for answers in self._by_case:
+            means.append(mean(_known(each.direct for each in self._costed(answers))))
+        return means
 
     def case_times(self) -> list[float | None]:
         """For each case, the mean over the repeats that were timed."""
-        return [mean(_times(answers)) for answers in self._answers_by_case]
+        return [mean(_times(answers)) for answers in self._by_case]
 
     def batched_cases(self) -> list[bool]:
         """For each case, whether some repeat used a batched call."""
-        return [any(map(self._is_batched, answers)) for answers in self._answers_by_case]
+        return [any(each.batched for each in answers) for answers in self._by_case]
 
     def summary(self, score: Score | None) -> ArmSummary:
         """`score` is this arm's, under the grader that says what a pass is."""
-        paid = _Spending.of(self._costs_by_case, score)
-        batched = sum(map(self._is_batched, self._answers))
-        direct = _Spending.of(self._direct_costs_by_case, score) if batched else _Spending()
+        answers = list(chain.from_iterable(self._by_case))
+        costed = self._costed(answers)
+        paid = _Spending.of([each.paid for each in costed], score)
+        batched = sum(each.batched for each in answers)
+        direct = _Spending.of([each.direct for each in costed], score) if batched else _Spending()
         median_ms = None
         p95_ms = None
-        if times := sorted(_times(self._answers)):
+        if times := sorted(_times(answers)):
             median_ms = median(times)
             p95_ms = _p95(times)
         return ArmSummary(
             arm=self._arm.name,
-            answers=sum([not answer.cause for answer in self._answers]),
+            answers=self._gradable,
             cost_usd=to_usd(paid.total),
             cost_per_case_usd=to_usd(paid.per_answer),
             cost_per_pass_usd=to_usd(paid.per_pass),
             median_ms=median_ms,
             p95_ms=p95_ms,
-            simulated=self._simulated(),
+            simulated=any(self._ledger.endpoints[each].simulated for each in self._endpoints),
             unmetered=self._unmetered,
             batched=batched,
             direct_cost_per_case_usd=to_usd(direct.per_answer),
             direct_cost_per_pass_usd=to_usd(direct.per_pass),
         )
 
-    @cached_property
-    def _costs_by_case(self) -> list[list[int | None]]:
-        return self._by_case(lambda entry: entry.cost)
+    def _read(self, answer: Answer) -> _AnswerCost:
+        entries = [self._ledger.entries[attempt] for attempt in answer.attempts]
+        self._endpoints.update([entry.endpoint for entry in entries])
+        if not answer.cause:
+            self._gradable += 1
+        paid = sum_if_known([entry.cost for entry in entries])
+        direct = paid
+        batched = False
+        if self._has_batches:
+            direct = sum_if_known([self._direct_costs.of(entry) for entry in entries])
+            batched = any(entry.batch for entry in entries)
+        return _AnswerCost(paid, direct, answer.ms, batched, is_finished=not answer.retry)
 
-    @cached_property
-    def _direct_costs_by_case(self) -> list[list[int | None]]:
-        return self._by_case(self._direct_costs.of) if self._has_batches else self._costs_by_case
-
-    def _by_case(self, cost_of: _CostOf) -> list[list[int | None]]:
-        if not self._is_free and not any(answer.attempts for answer in self._answers):
-            # An arm that makes no calls, such as a column, has no known cost, unless we are told.
-            return [[] for _ in self._answers_by_case]
-        return [self._costs(answers, cost_of) for answers in self._answers_by_case]
-
-    def _costs(self, answers: Iterable[Answer], cost_of: _CostOf) -> list[int | None]:
-        """An answer that the next run will try again is unfinished, and is left out."""
-        entries = self._ledger.entries
-        costs: list[int | None] = []
-        for answer in answers:
-            if not answer.retry:
-                costs.append(sum_if_known([cost_of(entries[each]) for each in answer.attempts]))
-        return costs
-
-    def _is_batched(self, answer: Answer) -> bool:
-        return self._has_batches and self._ledger.any_batched(answer.attempts)
-
-    def _simulated(self) -> bool:
-        used: set[str] = set()
-        for answer in self._answers:
-            for attempt in answer.attempts:
-                used.add(self._ledger.entries[attempt].endpoint)
-        return any(self._ledger.endpoints[endpoint].simulated for endpoint in used)
+    def _costed(self, answers: Iterable[_AnswerCost]) -> list[_AnswerCost]:
+        return [each for each in answers if each.is_finished and self._has_costs]
 
 
 def _known(costs: Iterable[int | None]) -> list[int]:
     return [cost for cost in costs if cost is not None]
 
 
-def _times(answers: Iterable[Answer]) -> list[int]:
+def _times(answers: Iterable[_AnswerCost]) -> list[int]:
     return [answer.ms for answer in answers if answer.ms is not None]
 
 

@@ -96,8 +96,7 @@ def score(
         pass_rate = rates.mean
         interval = rate_interval(rates, table.alpha_for(ALPHA, arm))
 
-    outcomes = tally([cell.grade.outcome for cell in cells if cell.grade])
-    missing_votes = _missing_votes(cells)
+    outcomes, missing_votes = _from_grades(cells)
     return Score(
         arm=arm.name,
         grader=grader.name,
@@ -110,7 +109,7 @@ def score(
         interval=interval,
         bounds=bounds,
         mean_score=_mean_score(rows),
-        outcomes=outcomes,
+        outcomes=tally(outcomes),
         rechecked=sum([cell.rechecked for cell in cells]),
         short_of_votes=len(missing_votes),
         missing_votes=tally(chain.from_iterable(missing_votes)),
@@ -142,13 +141,20 @@ def _mean_score(rows: Rows) -> float | None:
     return mean(case_scores)
 
 
-def _missing_votes(cells: Iterable[Cell]) -> list[list[Cause]]:
-    """For each answer that the judges graded without all their votes, why each vote is missing."""
-    found: list[list[Cause]] = []
+def _from_grades(cells: Iterable[Cell]) -> tuple[list[str], list[list[Cause]]]:
+    """The outcomes; and for each answer that was graded without all its votes, why each is missing.
+
+    They are found together, so that each grade is unpacked once.
+    """
+    outcomes: list[str] = []
+    missing_votes: list[list[Cause]] = []
     for cell in cells:
-        if cell.grade is None or not cell.grade.votes or cell.cause or cell.rechecked:
+        grade = cell.grade
+        if grade is None:
             continue
-        causes: list[Cause] = [vote.cause for vote in cell.grade.votes if vote.cause]
-        if causes:
-            found.append(causes)
-    return found
+        if grade.outcome:
+            outcomes.append(grade.outcome)
+        causes: list[Cause] = [vote.cause for vote in grade.votes if vote.cause]
+        if causes and not (cell.cause or cell.rechecked):
+            missing_votes.append(causes)
+    return outcomes, missing_votes

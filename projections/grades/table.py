@@ -5,7 +5,7 @@ been done shows as pending, and units from other revisions do not show at all. H
 case's number, counted from 0 in the file's order.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 
@@ -15,6 +15,7 @@ from ...journal.design import Design, FrozenArm, FrozenGrader, joint_spec
 from ...journal.events import Rechecked
 from ...journal.units import Answer, Cause, Grade
 from ..folds.state import State
+from ..folds.units import FiledUnit
 from ..stats.stopping import alpha_after_stop
 from .rubrics import GradeResult, rubric_result
 from .thresholds import measured_result, score_beside
@@ -27,9 +28,19 @@ class Cell(Struct, frozen=True, gc=False):
     score: float | None = None
     cause: Cause | None = None
     skipped: bool = False
-    grade: Grade | None = None
+    filed: FiledUnit | None = None
+    """Its grade, as the fold keeps it."""
     rechecked: bool = False
     """A person's ruling gave the result, in place of the grade."""
+
+    @property
+    def grade(self) -> Grade | None:
+        return _grade_in(self.filed)
+
+
+def _grade_in(filed: FiledUnit | None) -> Grade | None:
+    unit = filed.unit if filed else None
+    return unit if isinstance(unit, Grade) else None
 
 
 SKIPPED = Cell(skipped=True)
@@ -61,6 +72,7 @@ class GradeTable:
             self._skipped_ids[name] |= cut.left_out
         self._ids_not_graded = {each.name: frozenset(each.skipped) for each in design.graders}
         self._rows: dict[tuple[str, str], Rows] = {}
+        self._odd_answers: dict[str, list[Answer]] = {}
         self._rubric_results: dict[object, GradeResult] = {}
 
     @cached_property
@@ -102,9 +114,16 @@ class GradeTable:
     def answer(self, arm: FrozenArm, case: int, repeat: int) -> Answer | None:
         return self.state.units.get(Answer, arm.spec, self.design.cases[case], repeat)
 
-    def answers(self, arm: FrozenArm) -> list[list[Answer]]:
+    def answers(self, arm: FrozenArm) -> Iterator[list[Answer]]:
         """For each case, the answers that exist. A case that the arm skips has none."""
-        return [self._case_answers(arm, case) for case in self.cases]
+        return (self._case_answers(arm, case) for case in self.cases)
+
+    def odd_answers(self, arm: FrozenArm) -> list[Answer]:
+        """Those with a cause, or that lost a secret. Warnings are about these."""
+        if arm.name not in self._odd_answers:
+            answers = chain.from_iterable(self.answers(arm))
+            self._odd_answers[arm.name] = [each for each in answers if each.cause or each.redacted]
+        return self._odd_answers[arm.name]
 
     def _case_answers(self, arm: FrozenArm, case: int) -> list[Answer]:
         if self.skips(arm, case):
@@ -137,14 +156,15 @@ class GradeTable:
         if answer.cause:
             return Cell(cause=answer.cause)
         units = self.state.units
-        grade = units.get(Grade, joint_spec(arm.spec, grader.spec), answer.content, repeat)
+        filed = units.filed(joint_spec(arm.spec, grader.spec), self.design.cases[case], repeat)
+        grade = _grade_in(filed)
         if ruling := units.ruling(arm.name, grader, answer, grade):
             score = score_beside(grader, grade, ruling.passed)
-            return Cell(ruling.passed, score, grade=grade, rechecked=True)
+            return Cell(ruling.passed, score, filed=filed, rechecked=True)
         if grade is None:
             return PENDING
         result = self._result(grader, grade)
-        return Cell(result.passed, result.score, result.cause, grade=grade)
+        return Cell(result.passed, result.score, result.cause, filed=filed)
 
     def _result(self, grader: FrozenGrader, grade: Grade) -> GradeResult | Grade:
         if grade.votes and not grade.checks:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 
 from ...journal.design import Calibration, Design, joint_spec
 from ...journal.events import EDITION
@@ -97,7 +96,7 @@ def about_answers(table: GradeTable) -> Iterator[Notice]:
     entries = table.state.ledger.entries
     endpoints = table.state.ledger.endpoints
     for arm in table.design.arms:
-        answers = list(chain.from_iterable(table.answers(arm)))
+        answers = table.odd_answers(arm)
         if redacted := [answer.case for answer in answers if answer.redacted]:
             yield Notice(
                 "redacted",

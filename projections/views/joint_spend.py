@@ -11,6 +11,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from ...journal.events import AttemptStarted, Record
+from ..folds.entries import Entries
 from ..folds.ledger import Entry, Ledger
 from .spend import Group, Spend, combine, none_last
 
@@ -37,7 +38,7 @@ class Copies:
 
         A later copy may take more from what is left.
         """
-        left = replace(ledger, entries={}, calls_tried=set[str]())
+        left = replace(ledger, entries=Entries(), calls_tried=set[str]())
         shared = 0
         for attempt, entry in ledger.entries.items():
             holder = self._holders.get(starts[attempt])
@@ -46,7 +47,7 @@ class Copies:
                 if _knowledge(entry) <= _knowledge(holder.entries[attempt]):
                     continue
                 del holder.entries[attempt]
-            left.entries[attempt] = entry
+            left.entries.add(entry)
             self._holders[starts[attempt]] = left
         return left, shared
 
@@ -57,11 +58,11 @@ def _knowledge(entry: Entry) -> tuple[int, bool]:
 
 def part_by_kind(ledger: Ledger, *, simulated: bool) -> Ledger:
     """One journal can hold both kinds, when only some of its models are simulated."""
-    entries = {
-        attempt: entry
-        for attempt, entry in ledger.entries.items()
+    entries = Entries.of(
+        entry
+        for entry in ledger.entries.values()
         if ledger.endpoints[entry.endpoint].simulated == simulated
-    }
+    )
     return replace(ledger, entries=entries)
 
 

@@ -62,7 +62,7 @@ def _about_missing_costs(totals: Totals, state: State) -> Iterator[Notice]:
 def _unknown_and_unbounded(state: State) -> Counter[str]:
     """By model. Once an endpoint has charged more than a hold, none of its holds is a bound."""
     counts: Counter[str] = Counter()
-    for entry in state.ledger.entries.values():
+    for entry in state.ledger.entries.irregular():
         if entry.outcome != "unknown" or entry.unpriced:
             continue
         raised = state.observed_costs.least_holds.get(entry.endpoint, NOTHING)
@@ -72,7 +72,7 @@ def _unknown_and_unbounded(state: State) -> Counter[str]:
 
 
 def _about_overruns(ledger: Ledger) -> Iterator[Notice]:
-    overran = [entry for entry in ledger.entries.values() if entry.overran]
+    overran = [entry for entry in ledger.entries.irregular() if entry.overran]
     if not overran:
         return
     models = sorted({ledger.endpoints[entry.endpoint].model for entry in overran})

@@ -14,7 +14,7 @@ _MOST_CHARACTERS = 300
 def about_metered_arms(table: GradeTable, texts: Texts) -> Iterator[Notice]:
     capped = table.state.relayed_calls.cut_off
     for arm in table.design.arms:
-        answers = list(chain.from_iterable(table.answers(arm)))
+        answers = chain.from_iterable(table.answers(arm)) if capped else ()
         if cut_off := [each.case for each in answers if capped.intersection(each.attempts)]:
             yield Notice(
                 "cut_off",
@@ -22,7 +22,8 @@ def about_metered_arms(table: GradeTable, texts: Texts) -> Iterator[Notice]:
                 f'"{arm.name}" (first: "{cut_off[0]}"), which may have changed the grades. '
                 f"Raise it with arms.{arm.name}.max_tokens.",
             )
-        if limited := [each for each in answers if each.cause == "limit"]:
+        odd = table.odd_answers(arm)
+        if limited := [each for each in odd if each.cause == "limit"]:
             yield Notice(
                 "case_limit",
                 f"max_usd ({dollars(limited[0].allowance)}) had no room for the next call in "
@@ -30,7 +31,7 @@ def about_metered_arms(table: GradeTable, texts: Texts) -> Iterator[Notice]:
                 f"`show` has the figures). Raise arms.{arm.name}.max_usd, or lower the calls' "
                 f"holds with arms.{arm.name}.max_tokens.",
             )
-        if failed := [each for each in answers if each.program and each.cause == "error"]:
+        if failed := [each for each in odd if each.program and each.cause == "error"]:
             last_line = texts.written(failed[0]).detail.strip().rpartition("\n")[2]
             yield Notice(
                 "program_failed",

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ...journal.events import Record, UnitWritten
 from ...journal.prices import DAY_MS
+from ..folds.entries import Entries
 from ..folds.ledger import Ledger
 from .spend import Spend
 
@@ -34,7 +35,7 @@ class Period(Struct, frozen=True):
     def part_of(self, ledger: Ledger) -> Ledger:
         if self.is_all_time:
             return ledger
-        entries = {key: entry for key, entry in ledger.entries.items() if self.includes(entry.at)}
+        entries = Entries.of(entry for entry in ledger.entries.values() if self.includes(entry.at))
         return replace(ledger, entries=entries)
 
     def noted_in(self, spend: AnySpend) -> AnySpend:

@@ -61,11 +61,9 @@ class RunProgress:
         self._state = state
         self._planned = planned
         entries = state.ledger.entries.values()
-        self._settled_before = sum([entry.cost or 0 for entry in entries])
+        self._settled_before = sum(entry.cost or 0 for entry in entries)
         self._settled = self._settled_before
-        self._holds = {
-            entry.attempt: entry.hold or 0 for entry in entries if entry.outcome == "open"
-        }
+        self._holds = {entry.attempt: entry.hold or 0 for entry in state.ledger.open_entries()}
         """By attempt, for those that are open."""
         self._finished: Counter[Role] = Counter(dict.fromkeys(planned, 0))
         self._unpriced = False

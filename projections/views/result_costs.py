@@ -36,7 +36,7 @@ class Payee(NamedTuple):
 
 def results_spend(table: GradeTable) -> Totals:
     state = table.state
-    entries = list(state.ledger.entries.values())
+    entries = state.ledger.entries.values()
     # Every attempt of the revision that is shown belongs to some result, unless that has lapsed.
     revision = state.revisions.design_revision
     if state.units.lapses or any(entry.revision != revision for entry in entries):

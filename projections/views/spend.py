@@ -15,6 +15,7 @@ from msgspec.structs import asdict, astuple, replace
 
 from ...journal.events import Record
 from ...journal.money import Usd, to_pico, to_usd
+from ..folds.entries import in_portions
 from ..folds.fold import EventContext
 from ..folds.ledger import Entry, Ledger
 from ..folds.unmetered import OwnCode
@@ -124,18 +125,28 @@ def spend_of(
 
 
 def _groups(ledger: Ledger, by: Sequence[str], unmetered: Sequence[str]) -> list[Group]:
-    columns = [DIMENSIONS[name](ledger) for name in by]
-    keys = zip(*columns, strict=True)
-    members: defaultdict[tuple[Any, ...], list[Entry]] = defaultdict(list)
-    for key, entry in zip(keys, ledger.entries.values(), strict=True):
-        members[key].append(entry)
+    parts: defaultdict[tuple[Any, ...], list[Totals]] = defaultdict(list)
+    for portion in in_portions(ledger.entries.values()):
+        for key, members in _grouped(ledger, portion, by).items():
+            parts[key].append(_total(ledger, members, _among_callers(unmetered, members)))
 
     groups: list[Group] = []
-    for key in sorted(members, key=none_last):
-        totals = total(ledger, members[key], _among_callers(unmetered, members[key]))
+    for key in sorted(parts, key=none_last):
+        totals = _combined(parts[key])
+        totals = replace(totals, unmetered=[name for name in unmetered if name in totals.unmetered])
         dimensions = dict(zip(by, key, strict=True))
         groups.append(Group(**asdict(totals), **dimensions))
     return groups
+
+
+def _grouped(
+    ledger: Ledger, entries: list[Entry], by: Sequence[str]
+) -> dict[tuple[Any, ...], list[Entry]]:
+    columns = [DIMENSIONS[name](ledger, entries) for name in by]
+    members: defaultdict[tuple[Any, ...], list[Entry]] = defaultdict(list)
+    for key, entry in zip(zip(*columns, strict=True), entries, strict=True):
+        members[key].append(entry)
+    return members
 
 
 def _among_callers(names: Sequence[str], entries: Sequence[Entry]) -> list[str]:
@@ -149,7 +160,16 @@ def none_last(key: tuple[Any, ...]) -> list[tuple[bool, Any]]:
     return [(value is None, value) for value in key]
 
 
-def total(ledger: Ledger, entries: Collection[Entry], unmetered: Sequence[str] = ()) -> Totals:
+def total(ledger: Ledger, entries: Iterable[Entry], unmetered: Sequence[str] = ()) -> Totals:
+    parts = [_total(ledger, portion, unmetered) for portion in in_portions(entries)]
+    return _combined(parts) if parts else _total(ledger, [], unmetered)
+
+
+def _combined(parts: Sequence[Totals]) -> Totals:
+    return parts[0] if len(parts) == 1 else combine(parts)
+
+
+def _total(ledger: Ledger, entries: Collection[Entry], unmetered: Sequence[str]) -> Totals:
     settled = [entry.cost for entry in entries if entry.outcome == "settled"]
     unknown = [entry.hold for entry in entries if entry.outcome == "unknown"]
     held = [entry.hold for entry in entries if entry.outcome == "open"]

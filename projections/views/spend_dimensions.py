@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from ...journal.prices import DAY_MS
-from ..folds.ledger import Ledger
+from ..folds.ledger import Entry, Ledger
 from ..formatting import timestamp
 
 
@@ -17,41 +17,41 @@ def _date(days_since_1970: int) -> str:
     return date
 
 
-def _days(ledger: Ledger) -> Iterable[str]:
-    return [_date(entry.at // DAY_MS) for entry in ledger.entries.values()]
+def _days(_: Ledger, entries: Iterable[Entry]) -> Iterable[str]:
+    return [_date(entry.at // DAY_MS) for entry in entries]
 
 
-def _months(ledger: Ledger) -> Iterable[str]:
-    return [day.rpartition("-")[0] for day in _days(ledger)]
+def _months(ledger: Ledger, entries: Iterable[Entry]) -> Iterable[str]:
+    return [day.rpartition("-")[0] for day in _days(ledger, entries)]
 
 
-def _experiments(ledger: Ledger) -> Iterable[str]:
+def _experiments(ledger: Ledger, entries: Iterable[Entry]) -> Iterable[str]:
     names = ledger.experiments
-    return [names.get(entry.run, ledger.journal_name) for entry in ledger.entries.values()]
+    return [names.get(entry.run, ledger.journal_name) for entry in entries]
 
 
-def _rounds(ledger: Ledger) -> Iterable[str | None]:
-    return [ledger.rounds.get(entry.revision) for entry in ledger.entries.values()]
+def _rounds(ledger: Ledger, entries: Iterable[Entry]) -> Iterable[str | None]:
+    return [ledger.rounds.get(entry.revision) for entry in entries]
 
 
-def _models(ledger: Ledger) -> Iterable[str]:
-    return [ledger.endpoints[entry.endpoint].model for entry in ledger.entries.values()]
+def _models(ledger: Ledger, entries: Iterable[Entry]) -> Iterable[str]:
+    return [ledger.endpoints[entry.endpoint].model for entry in entries]
 
 
-def _batched(ledger: Ledger) -> Iterable[bool]:
-    return [entry.batch is not None for entry in ledger.entries.values()]
+def _batched(_: Ledger, entries: Iterable[Entry]) -> Iterable[bool]:
+    return [entry.batch is not None for entry in entries]
 
 
-def _attempt_ids(ledger: Ledger) -> Iterable[str]:
-    return map(ledger.attempt_id, ledger.entries)
+def _attempt_ids(ledger: Ledger, entries: Iterable[Entry]) -> Iterable[str]:
+    return [ledger.attempt_id(entry.attempt) for entry in entries]
 
 
-Dimension = Callable[[Ledger], Iterable[Any]]
+Dimension = Callable[[Ledger, Iterable[Entry]], Iterable[Any]]
 """Gives, for each entry in order, the value that it is grouped under."""
 
 
 def _field(path: str) -> Dimension:
-    return lambda ledger: map(attrgetter(path), ledger.entries.values())
+    return lambda _, entries: map(attrgetter(path), entries)
 
 
 DIMENSIONS: dict[str, Dimension] = {

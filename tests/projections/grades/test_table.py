@@ -9,6 +9,12 @@ def first_cell(graded, grader=0):
     return graded.table().cell(graded.design.arms[0], graded.design.graders[grader], 0, 0)
 
 
+def filed(graded, grade):
+    found = graded.table().state.units.filed(grade.spec, grade.content, grade.repeat)
+    assert found.unit == grade
+    return found
+
+
 def test_the_challengers_are_every_arm_but_the_baseline():
     table = Graded(2, arms=[arm("a"), arm("b"), arm("c")], baseline="b").table()
     assert table.baseline == arm("b")
@@ -22,7 +28,7 @@ def test_a_cell_is_pending_until_it_has_both_an_answer_and_a_grade():
     graded.answer("old", 0)
     assert first_cell(graded) == Cell(cause="pending")
     grade = graded.grade("old", 0, passed=True, score=0.75)
-    assert first_cell(graded) == Cell(passed=True, score=0.75, grade=grade)
+    assert first_cell(graded) == Cell(passed=True, score=0.75, filed=filed(graded, grade))
 
 
 def test_an_answers_cause_outranks_a_grade_and_a_ruling():
@@ -35,7 +41,7 @@ def test_an_answers_cause_outranks_a_grade_and_a_ruling():
 def test_a_grade_can_have_a_cause_of_its_own():
     graded = Graded()
     grade = graded.grade("old", 0, cause="error")
-    assert first_cell(graded) == Cell(cause="error", grade=grade)
+    assert first_cell(graded) == Cell(cause="error", filed=filed(graded, grade))
 
 
 def test_a_skipped_case_shows_nothing_even_if_it_was_once_answered():
@@ -49,7 +55,7 @@ def test_a_skipped_case_shows_nothing_even_if_it_was_once_answered():
 def test_only_the_answers_that_exist_are_listed():
     graded = Graded(2, repeats=3)
     written = [graded.answer("new", 1, repeat=0), graded.answer("new", 1, repeat=2)]
-    assert graded.table().answers(arm("new")) == [[], written]
+    assert list(graded.table().answers(arm("new"))) == [[], written]
 
 
 def test_each_arm_and_grader_has_a_row_for_each_case_and_a_cell_for_each_repeat():
@@ -92,7 +98,9 @@ def test_a_ruling_replaces_the_result_and_needs_no_grade():
     grade = graded.grade("old", 0, passed=True, score=0.8)
     graded.ruling("old", 0, passed=False)
     assert first_cell(graded).passed is False
-    assert first_cell(graded) == Cell(passed=False, score=0.0, grade=grade, rechecked=True)
+    assert first_cell(graded) == Cell(
+        passed=False, score=0.0, filed=filed(graded, grade), rechecked=True
+    )
     assert graded.table().lapsed_rulings() == []
 
 
