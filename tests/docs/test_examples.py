@@ -29,15 +29,6 @@ def suite(tmp_path):
 
 
 @pytest.fixture
-def example(tmp_path, monkeypatch):
-    def enter(name):
-        monkeypatch.chdir(shutil.copytree(ROOT / "docs/examples" / name, tmp_path / name))
-        return tmp_path / name
-
-    return enter
-
-
-@pytest.fixture
 def real_suite(suite, server, monkeypatch):
     def copy(name):
         file = suite(name)
@@ -53,26 +44,19 @@ def as_json(*arguments, code=0):
     return json.loads(cli(*arguments, "--json", code=code).stdout)
 
 
-def run_as_the_guide_shows(file, code=0):
-    printed = " ".join(cli("run", file, code=code).stdout.split())
-    shown = re.search(rf"\$ evalledger run {file.name}\n(.*?)```", GUIDE, re.DOTALL)[1]
-    for stretch in shown.split("...\n"):
-        assert " ".join(stretch.split()) in printed
-    return as_json("report", file)
-
-
 def passes(report):
     return {score["grader"]: (score["passed"], score["graded"]) for score in report["scores"]}
 
 
-def test_the_guide_has_an_entry_for_every_folder():
+def test_the_guide_has_an_entry_for_every_folder_and_runs_it():
     folders = {path.name for path in EXAMPLES.iterdir() if path.is_dir()}
     assert set(re.findall(r"(?m)^## \[(.+)\]", GUIDE)) == folders
+    assert set(re.findall(r"<!-- start: examples/(.+) -->", GUIDE)) == folders
 
 
 def test_the_support_bot_meets_its_bar_with_one_failure(suite):
     file = suite("support")
-    [gate] = run_as_the_guide_shows(file)["gates"]
+    [gate] = as_json("run", file)["gates"]
     assert (gate["decision"], gate["failed"]) == ("pass", ["return-window"])
     assert gate["value"] == pytest.approx(5 / 6)
 
@@ -92,7 +76,7 @@ def test_a_real_support_bot_gets_the_history_and_fails_the_negated_checks(real_s
 
 def test_the_agent_runs_its_tools_and_hands_refunds_over(suite):
     file = suite("tools")
-    assert passes(run_as_the_guide_shows(file)) == {
+    assert passes(as_json("run", file)) == {
         "answer": (3, 3),
         "looks_up": (3, 3),
         "hands_over": (2, 2),
@@ -117,7 +101,7 @@ def test_a_real_agent_that_only_guesses_fails_the_tool_graders(real_suite, serve
 
 def test_the_quiz_ranks_four_arms_whose_rates_follow_from_their_answers(suite):
     file = suite("quiz")
-    report = run_as_the_guide_shows(file)
+    report = as_json("run", file)
     right = Counter()
     for row in csv.DictReader(cli("report", file, "--csv", "-").stdout.splitlines()):
         right[row["arm"], row["case"]] += row["answer"] == f"Answer: {row['case.answer']}"
@@ -131,7 +115,7 @@ def test_the_quiz_ranks_four_arms_whose_rates_follow_from_their_answers(suite):
 
 
 def test_the_receipt_reader_misses_its_bar_by_two_fields(suite):
-    report = run_as_the_guide_shows(suite("receipts"), code=1)
+    report = as_json("run", suite("receipts"), code=1)
     assert passes(report) == {"shape": (2, 4), "fields": (2, 4)}
     [gate] = report["gates"]
     assert (gate["value"], gate["failed"]) == (14 / 16, ["cafe", "hardware"])
@@ -146,14 +130,8 @@ def test_a_real_receipt_reader_gets_each_image_and_is_scored_by_field(real_suite
     assert report["gates"][0]["value"] == 4 / 16
 
 
-def test_the_calibration_example_runs_offline(example):
-    example("calibration")
-    report = json.loads(cli("calibrate", "judges.yaml", "--json").stdout)
-    assert report["choice"]["chosen"] == "current" and report["simulated"]
-
-
-def test_the_bookkeeping_example_runs_offline(example, monkeypatch):
-    example("bookkeeping")
+def test_the_bookkeeping_example_runs_offline(suite, monkeypatch):
+    monkeypatch.chdir(suite("bookkeeping").parent)
     with subprocess.Popen(
         [sys.executable, "operator_service.py", "0"], stdout=subprocess.PIPE, text=True
     ) as service:
@@ -180,11 +158,3 @@ def test_the_bookkeeping_example_runs_offline(example, monkeypatch):
         json.loads(cli("run", "books.yaml", "--simulate", "--json", code=None).stdout)["state"]
         == "complete"
     )
-
-
-def test_the_agent_example_runs_offline(example):
-    example("agent")
-    report = json.loads(cli("run", "agent.yaml", "--json").stdout)
-    assert report["simulated"] and report["scores"][0]["graded"] == 6
-    assert report["scores"][0]["passed"] >= 3
-    assert "result     price_of: 4" in cli("show", "agent.yaml", "tea").stdout

@@ -9,6 +9,9 @@ _LOADED = [
     "evalledger.cli",
     "evalledger.cli.commands.session",
     "evalledger.engine.meter.launch",
+    "evalledger.cli.render.terminal_table",
+    "genai_prices.data",
+    "genai_prices.data_snapshot",
     "httpx_aiohttp",
     "chardet",
 ]
