@@ -4,7 +4,7 @@ import time
 from support.batching import both_providers
 from support.project import cli, money, wait_until
 from support.providers.batches import Fate
-from support.simulation import Disk
+from support.simulation.disk import Disk
 
 
 def left_running(batched, provider="openai", **fate):

@@ -2,25 +2,10 @@
 
 import asyncio
 import http.client
-from contextlib import contextmanager
 from io import BytesIO
 from types import SimpleNamespace
-from unittest.mock import patch
 
 from support.conversations import target_of
-
-
-@contextmanager
-def captured_servers():
-    """Yields a list, which gets the protocol factory of each server that is started meanwhile."""
-    factories = []
-
-    async def create_server(factory, **_):
-        factories.append(factory)
-        return SimpleNamespace(close=lambda: None)
-
-    with patch.object(asyncio.get_running_loop(), "create_server", create_server):
-        yield factories
 
 
 class Connection(asyncio.Transport):
