@@ -78,7 +78,3 @@ class Step:
 class Schedule:
     kinds: tuple
     steps: tuple
-
-
-def alone(kind, *runs):
-    return Schedule((kind,), tuple(Step((run,)) for run in runs))
