@@ -90,6 +90,7 @@ def test_a_program_that_ignores_the_proxy_is_stopped_before_it_looks_up_a_host()
     "page",
     [
         "```sh\nls\n```",
+        "~~~ bash title=x\nls\n~~~",
         "```text\n$ ls\n```",
         "```\nevalledger run exp.yaml\n```",
         "```yaml\nlimits: {dollars: 1}\n```",

@@ -12,7 +12,7 @@ from support.manual.reading import follow
 
 each_page = pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if "<!-- start:" in page.read_text()],
+    PAGES,
     ids=lambda page: str(page.relative_to(ROOT)).replace("-", "_"),
 )
 

@@ -11,7 +11,7 @@ _ABOUT_A_BLOCK = (
 )
 _PART = re.compile(
     r"^ *<!--(?P<comment>[^\n]*)--> *$"
-    r"|^ *(?P<fence>```+)(?P<language>\w*)\n(?P<text>.*?)^ *(?P=fence) *$",
+    r"|^ *(?P<fence>```+|~~~+) *(?P<language>\w*)[^\n]*\n(?P<text>.*?)^ *(?P=fence) *$",
     re.MULTILINE | re.DOTALL,
 )
 _COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
