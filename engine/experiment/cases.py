@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from operator import itemgetter
 from pathlib import Path
+from sys import intern
 from typing import Any
 
 from msgspec import Struct
@@ -191,7 +192,10 @@ def identify(table: DataTable, id_column: str, cluster_column: str | None = None
         content = content_of(case_id, fields=row.fields)
         cluster = _cluster_of(row, cluster_column, where) if cluster_column else None
         nodes = table.kept_text.nodes_in(row.fields)
-        cases.append(Case(case_id, content, row.fields, where, cluster, nodes=nodes))
+        # The folds keep the same two strings for each case.
+        cases.append(
+            Case(intern(case_id), intern(content), row.fields, where, cluster, nodes=nodes)
+        )
     return cases
 
 

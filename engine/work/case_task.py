@@ -39,6 +39,8 @@ class CaseWork(Struct, frozen=True):
 
 
 class CaseTask(Task):
+    __slots__ = ("_work",)  # There is one for every case.
+
     def __init__(self, work: CaseWork, case: Case) -> None:
         self._work = work
         self.case = case

@@ -5,6 +5,9 @@ Only replies that this run bought count, so running again goes on from where it 
 with nothing changed says that they are expected, and doubles the streak that is allowed.
 """
 
+from array import array
+from bisect import bisect_left
+
 from ..endpoints.endpoint import Endpoint
 from ..paying.call_result import CallResult
 from .context import Context
@@ -22,16 +25,17 @@ class Streak:
         self._endpoint = endpoint
         self._useful = 0
         self._useless_in_a_row = 0
-        self._counted: set[int] = set()
-        """By attempt. Work that waits for a batch reads its earlier replies again."""
+        self._counted = array("q")
+        """Attempts, in order. Work that waits for a batch reads its earlier replies again."""
 
     def add(self, context: Context, result: CallResult, fault: str | None) -> None:
         """`fault` says why the reply is of no use, and which setting to look at."""
         if result.reply is None or not context.has_bought(result):
             return
-        if result.attempt in self._counted:
+        place = bisect_left(self._counted, result.attempt)
+        if result.attempt in self._counted[place : place + 1]:
             return
-        self._counted.add(result.attempt)
+        self._counted.insert(place, result.attempt)
         if fault is None:
             self._useful += 1
             self._useless_in_a_row = 0

@@ -20,6 +20,8 @@ TaskState = Literal["done", "failed", "new"]
 class Task(ABC):
     """Work that starts as a whole: a case with all its repeats, or one calibration unit."""
 
+    __slots__ = ("case",)
+
     case: Case
     strict = False
     """Whether it must fit even if every judge has to be asked twice."""

@@ -5,6 +5,7 @@ from sys import intern
 from typing import ClassVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...journal.design import Calibration, Design, FrozenEndpoint
 from ...journal.events import (
@@ -132,9 +133,13 @@ class Revisions(Fold):
 
     def _cases_frozen(self, event: CasesFrozen, context: EventContext) -> None:
         for case in event.cases:
-            self.cases[intern(case.content)] = FiledCase(case.id, context.record.position)
+            self.cases[intern(case.content)] = FiledCase(intern(case.id), context.record.position)
 
     def _revision_frozen(self, event: RevisionFrozen, _: EventContext) -> None:
+        if isinstance(event.design, Design):
+            # Every revision lists every case, and all can share the strings.
+            design = replace(event.design, cases=tuple(map(intern, event.design.cases)))
+            event = replace(event, design=design)
         self.all.append(event)
 
     def _endpoint_frozen(self, event: EndpointFrozen, context: EventContext) -> None:

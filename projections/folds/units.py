@@ -23,14 +23,15 @@ _decode: Callable[[bytes], Unit] = lru_cache(maxsize=1024)(msgspec.json.Decoder(
 
 class FiledUnit(Struct, frozen=True, gc=False):
     packed: bytes
-    """The unit's JSON, which takes a quarter of the memory that the unit does."""
+    """The unit's JSON, which takes a third of the memory that the unit does."""
     position: int
     """Of the event that holds the unit's texts."""
     edition: int
 
     @classmethod
     def of(cls, unit: Unit, position: int, edition: int) -> Self:
-        return cls(_encode(unit), position, edition)
+        # Copied, since the encoder leaves spare room at the end.
+        return cls(bytes(memoryview(_encode(unit))), position, edition)
 
     @property
     def unit(self) -> Unit:
