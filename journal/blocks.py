@@ -10,6 +10,9 @@ is ever changed, and each can be read from its own bytes alone, which is what sa
 One key for each event would round every 2 KB reply up to a whole page, and would make the structure
 check, which visits every key, the slowest part of a query. Compression then takes out what
 neighbouring events repeat, such as a judge's prompt.
+
+LMDB is never given a page that has not been checked. A small file is checked whole when it is
+opened. Of a large one only the ends are, and the rest when it is first needed; see `trial_read.py`.
 """
 
 import os
@@ -19,17 +22,15 @@ from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from typing import ClassVar, cast
+from typing import ClassVar
 
 import lmdb
-import lmdb.verify
 
-from . import frames, lock
-from .errors import damaged
+from . import frames, structure, trial_read
+from .structure import DATA_FILE as DATA_FILE
+from .trial_read import KEY_BYTES
 
-DATA_FILE = "data.mdb"
 _READER_TABLE_FILE = "lock.mdb"
-_KEY_BYTES = 8
 BLOCK_BYTES = 64 << 10
 """A block ends with the line that brings it to this size, before compression."""
 FIRST_MAP_BYTES = 16 << 20
@@ -43,14 +44,16 @@ class Blocks:
     _shared: ClassVar[dict[Path, "Blocks"]] = {}
     _sharing: ClassVar[threading.Lock] = threading.Lock()
 
-    def __init__(self, folder: Path, writable: bool) -> None:
+    def __init__(self, folder: Path, writable: bool, is_checked: bool) -> None:
         self._folder = folder
         self._users = 0
         self._bytes_read = 0
         # The map can be resized only while this process has no transaction.
         self._env_lock = threading.Lock()
+        self._is_checked = is_checked or structure.check_at_least_the_ends(folder, writable)
         self._env = _open(folder, writable)
         self._writable = writable
+        self._end_starts_after = self.last_position() - trial_read.LAST_EVENTS
 
     @classmethod
     def open(cls, folder: Path, writable: bool, is_checked: bool = False) -> "Blocks":
@@ -58,9 +61,7 @@ class Blocks:
         with cls._sharing:
             blocks = cls._shared.get(folder)
             if blocks is None:
-                if not is_checked:
-                    _check_structure(folder, writable)
-                blocks = cls(folder, writable)
+                blocks = cls(folder, writable, is_checked)
                 cls._shared[folder] = blocks
             elif writable and not blocks._writable:
                 blocks._reopen_to_write()
@@ -86,8 +87,10 @@ class Blocks:
 
     def block_at(self, position: int) -> tuple[int, list[bytes]]:
         """The block that holds `position`: the position of its first line, and its lines."""
+        if 1 < position <= self._end_starts_after:
+            self.check_all()
         with self._reading() as cursor:
-            if not cursor.set_range(position.to_bytes(_KEY_BYTES)):
+            if not cursor.set_range(position.to_bytes(KEY_BYTES)):
                 return position, []
             last = int.from_bytes(cursor.key())
             frame = bytes(cursor.value())
@@ -95,8 +98,33 @@ class Blocks:
         lines = unpack(frame)
         return last - len(lines) + 1, lines
 
+    def digest(self, after: int, until: int, earlier: int) -> int:
+        """Of the stored bytes up to `until`. `earlier` is that of those up to `after`."""
+        needs_a_trial = after == 0 and not self._is_checked
+        if needs_a_trial and not structure.is_being_written(self._folder, self._writable):
+            data_file = str(self._folder / DATA_FILE)
+            digest = trial_read.digest_after_reading_all(data_file, until, self._writable)
+            if digest is not None:
+                self._is_checked = True
+                return digest
+        if after < max(self._end_starts_after, 1):
+            self.check_all()
+        digest = earlier
+        while after < until:
+            with self._reading() as cursor:
+                after, digest = trial_read.digest_some(cursor, after, until, digest)
+            with self._env_lock:
+                self._remap()  # As in `_reading`, for the sake of memory.
+        return digest
+
+    def check_all(self) -> None:
+        if not self._is_checked:
+            structure.check_whole(self._folder, self._writable)
+            self._is_checked = True
+
     def append(self, last: int, lines: Sequence[bytes]) -> None:
         """Store, durably and all or nothing, the lines that follow position `last`."""
+        self.check_all()
         with self._env_lock:
             while True:
                 try:
@@ -195,29 +223,8 @@ def _put(env: lmdb.Environment, last: int, lines: Sequence[bytes]) -> None:
             size += len(line)
             if size >= BLOCK_BYTES or end == len(lines):
                 block = frames.compress(b"\n".join(lines[start:end]))
-                key = (last + end).to_bytes(_KEY_BYTES)
+                key = (last + end).to_bytes(KEY_BYTES)
                 if not transaction.put(key, block, append=True):
                     raise lmdb.Error(f"event {last + end} is already there")
                 start = end
                 size = 0
-
-
-def _check_structure(folder: Path, writable: bool) -> None:
-    """LMDB trusts its file, and dies by a signal on a truncated or zeroed one, so look first."""
-    data = folder / DATA_FILE
-    before = data.stat()
-    if not before.st_size:
-        raise damaged(folder, f"{DATA_FILE} is empty")
-    # The check needs a file at rest. A running writer made it when it started.
-    if not writable and lock.is_held(folder):
-        return
-    try:
-        problems = cast(list[str], lmdb.verify.verify(str(data), subdir=False))  # pyright: ignore[reportUnknownMemberType]
-    except lmdb.verify.VerifyError as error:
-        problems = [str(error)]
-    if not problems:
-        return
-    if data.stat().st_mtime_ns == before.st_mtime_ns:
-        raise damaged(folder, f"{DATA_FILE} is cut short or overwritten ({problems[0]})")
-    # A writer started during the check, so the problems may be no more than a commit half seen.
-    _check_structure(folder, writable)

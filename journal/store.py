@@ -4,6 +4,7 @@
     lock.mdb    LMDB's table of readers
     run.lock    locked by the one writer, for as long as it lives
     length      how many events the last writer left
+    *.checkpoint    caches of what the events add up to, in a large journal
 
 Any number of readers work beside the writer, and see only whole commits.
 
@@ -89,6 +90,16 @@ class Journal:
         created = next(self.records()).event
         return isinstance(created, JournalCreated) and created.kind == "budget"
 
+    @property
+    def last_position(self) -> int:
+        with self._explained("read"):
+            return self._blocks.last_position()
+
+    def digest(self, until: int, after: int = 0, earlier: int = 0) -> int:
+        """Of the stored bytes up to a position. `earlier` is that of those up to `after`."""
+        with self._explained("read"):
+            return self._blocks.digest(after, until, earlier)
+
     def has(self, mark: Mark) -> bool:
         with self._explained("read"):
             first, lines = self._blocks.block_at(mark.position)
@@ -126,12 +137,14 @@ class Journal:
                 position = first + len(lines)
 
     def record(self, position: int) -> Record:
-        """One record that `records` has already passed."""
+        """One record that `records` has already passed, or that is behind a checkpoint."""
         for first, lines in self._recent_blocks:
             if first <= position < first + len(lines):
                 return chain.decode(lines[position - first])
         with self._explained("read"):
             first, lines = self._blocks.block_at(position)
+        if not first <= position < first + len(lines):
+            raise damaged(self.folder, f"event {position} is missing or unreadable")
         self._recent_blocks.appendleft((first, lines))
         return chain.decode(lines[position - first])
 
