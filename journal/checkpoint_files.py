@@ -1,6 +1,6 @@
 """The files of a journal's checkpoints. Each is a cache, and one that is not whole is not there.
 
-    <name>.checkpoint    pieces, each a length and a Zstandard frame; then a CRC-32 of all that
+    <name>.checkpoint    pieces, each a length and a Zstandard frame; a CRC-32 of the name and those
 
 The first piece is the stamp. What the others hold is for the engine to say. A file is written under
 another name and then renamed, so readers and the writer need no lock, and it is never synced.
@@ -56,7 +56,7 @@ def read(folder: Path, name: str) -> CheckpointFile | None:
     except OSError:
         return None
     body = content[:-_CRC_BYTES]
-    if not body or crc32(body) != int.from_bytes(content[-_CRC_BYTES:]):
+    if not body or crc32(body, crc32(name.encode())) != int.from_bytes(content[-_CRC_BYTES:]):
         return None
     first, *others = _frames_in(body)
     try:
@@ -87,15 +87,15 @@ def write(folder: Path, name: str, stamp: Stamp, pieces: Iterable[bytes]) -> Non
     draft = folder / f"{name}.{os.urandom(4).hex()}{_DRAFT_SUFFIX}"
     try:
         with suppress(OSError):
-            _write_draft(draft, chain([msgspec.json.encode(stamp)], pieces))
+            _write_draft(draft, name, chain([msgspec.json.encode(stamp)], pieces))
             draft.replace(path_of(folder, name))
     finally:
         with suppress(OSError):
             draft.unlink()
 
 
-def _write_draft(draft: Path, pieces: Iterable[bytes]) -> None:
-    crc = 0
+def _write_draft(draft: Path, name: str, pieces: Iterable[bytes]) -> None:
+    crc = crc32(name.encode())
     with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
         for piece in pieces:
             frame = frames.compress(piece)

@@ -15,8 +15,8 @@ LAYERS = ["journal", "projections", "engine", "cli"]
 # A part may import only those before it.
 PARTS = {
     "projections": "formatting stats folds grades calibration comparison views",
-    "engine": "errors diagnostics files providers experiment endpoints queries paying usercode "
-    "meter work runner audit api",
+    "engine": "errors diagnostics files providers experiment endpoints checkpoints queries "
+    "paying usercode meter work runner audit api",
 }
 
 

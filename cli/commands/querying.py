@@ -51,7 +51,7 @@ def status(target: Path, journal: Path | None, as_json: bool) -> None:
     if budget := budget_named(target, journal):
         print_result(status_of_budget(budget), budget_status_blocks, as_json)
         return
-    with snapshot(target, journal) as seen:
+    with snapshot(target, journal, needs_rows=False) as seen:
         found = status_of(seen, latest=None if as_json else ROWS_IN_STATUS)
         found = with_its_budget(found, seen.state, seen.journal.folder)
     print_result(found, status_blocks, as_json)

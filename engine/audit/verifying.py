@@ -17,6 +17,8 @@ engine worked out, from the state as it stood just before each event:
     UnitWritten        An answer that is a reply is that reply, each vote is what its judge's
                        reply says, and a cosine is that of its embeddings.
 
+A checkpoint must hold what the replay has come to at its position.
+
 A completion is held to the rules of its own run's edition. Where today's rules would give it
 another cost, that is told, but it is no fault in the journal.
 
@@ -58,6 +60,7 @@ from ..providers.completion import complete
 from .first_edition import complete_as_first_edition
 from .verifying_batches import batch_problems, item_problems, result_problems, twin_problems
 from .verifying_budgets import BudgetAuditor, allowance_problems
+from .verifying_checkpoints import CheckpointAuditor
 from .verifying_cosines import cosine_problems
 from .verifying_excerpts import ExcerptAuditor
 from .verifying_stops import stop_problems
@@ -133,6 +136,7 @@ class _Auditor:
         self._texts = Texts(self._state, journal.record)
         self._verdicts = VerdictAuditor(self._state, self._texts)
         self._excerpts = ExcerptAuditor(self._texts)
+        self._checkpoints = CheckpointAuditor(journal)
         self._misread: list[_Misread] = []
 
     def misread_costs(self) -> MisreadCosts | None:
@@ -154,6 +158,7 @@ class _Auditor:
         try:
             problems = list(self._problems(record))
             self._state.apply(record)
+            problems += self._checkpoints.problems(self._state)
         except (LookupError, AssertionError):
             return ["it refers to something that the journal does not hold"]
         return problems

@@ -56,6 +56,10 @@ class MeterFlags(Struct, frozen=True, kw_only=True):
     offline: bool = False
     port: int = 0
 
+    @property
+    def replays(self) -> bool:
+        return self.replay or self.offline
+
 
 class Launch:
     def __init__(self, flags: MeterFlags, command: Sequence[str]) -> None:
@@ -101,7 +105,7 @@ class Launch:
         """With no command, `on_ready` is given the variables that a program must have."""
         with applying(self._env_file, only_for_network=True), ExitStack() as stack:
             try:
-                journal = stack.enter_context(Appender(self._flags.journal))
+                journal = stack.enter_context(Appender(self._flags.journal, self._flags.replays))
                 listener = stack.enter_context(listening_socket(self._flags.port))
                 if self._budget:
                     status_for_run(self._budget, journal.state, self._flags.journal)
@@ -165,7 +169,7 @@ class Launch:
         return Terms(
             purpose=Purpose("program"),
             wording=Wording("--max-tokens", limits, how_to_go_on),
-            replays=flags.replay or flags.offline,
+            replays=flags.replays,
             max_tokens=flags.max_tokens,
             outlasts_budget=True,
         )

@@ -16,8 +16,11 @@ from typing import Self
 from ...journal import chain, store
 from ...journal.events import FORMAT, Event, JournalCreated, Record
 from ...journal.store import Journal, Writer
-from ...projections.folds.state import State, replay
+from ...projections.folds.state import State
 from ...projections.folds.texts import Texts
+from ..checkpoints.folding import fold_for_a_meter, fold_state
+from ..checkpoints.parts import Folded
+from ..checkpoints.writing import Checkpointer
 from ..errors import InputError
 
 
@@ -28,10 +31,14 @@ def now_ms() -> int:
 class Appender:
     """Holds the journal's lock until it is closed."""
 
-    def __init__(self, folder: Path) -> None:
-        """Replays the journal. If there is none yet, nothing is made until `create`."""
+    def __init__(self, folder: Path, needs_rows: bool = True) -> None:
+        """Replays the journal. If there is none yet, nothing is made until `create`.
+
+        A meter that replays nothing does not need the rows of earlier attempts.
+        """
         self.folder = folder
         self._writer: Writer | None = None
+        self._checkpointer: Checkpointer | None = None
         self._unwritten: dict[int, Record] = {}
         self._next_group: list[bytes] = []
         self.listeners: list[Callable[[Record], None]] = []
@@ -44,7 +51,9 @@ class Appender:
                 self._writer = on_error.enter_context(Writer(folder))
                 if self._writer.is_budget:
                     raise InputError(f"{folder}: this is the journal of a shared budget.")
-                self.state = replay(self._writer.records())
+                folded = fold_state(self._writer) if needs_rows else fold_for_a_meter(self._writer)
+                self.state = folded.state
+                self._checkpointer = Checkpointer(self._writer, folded)
                 on_error.pop_all()
         self.texts = Texts(self.state, self.record)
 
@@ -53,7 +62,9 @@ class Appender:
 
     def __exit__(self, *_: object) -> None:
         if self._writer is not None:
-            self._writer.close()
+            with self._writer:
+                if self._checkpointer:
+                    self._checkpointer.finish()
 
     @property
     def written(self) -> Journal:
@@ -69,6 +80,7 @@ class Appender:
         record, line = self._seal(created, now_ms())
         self._writer = Writer(self.folder, [line])
         self.state.apply(record)
+        self._checkpointer = Checkpointer(self._writer, Folded(self.state))
 
     def append(self, event: Event, at: int) -> Record:
         """The event is not on disk until its group is written."""
@@ -90,6 +102,8 @@ class Appender:
         """The lines that were appended since the last group was taken."""
         group = self._next_group
         self._next_group = []
+        if self._checkpointer:
+            self._checkpointer.group_taken(group)
         return group
 
     def write_group(self, group: list[bytes]) -> None:
@@ -101,6 +115,8 @@ class Appender:
             after_commit(self._unwritten[self._writer.length])
         for position in range(first, first + len(group)):
             del self._unwritten[position]
+        if self._checkpointer:
+            self._checkpointer.group_written()
 
     def commit(self, *events: Event) -> None:
         """Append the events and write them, all or none. For use outside an event loop."""

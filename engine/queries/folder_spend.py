@@ -12,13 +12,15 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from ...journal.errors import JournalError
-from ...journal.events import Record
 from ...journal.store import Journal
 from ...projections.folds.entries import Entries
 from ...projections.folds.ledger import Ledger
+from ...projections.folds.state import State
 from ...projections.views.joint_spend import Copies, joined, noting_starts, part_by_kind
-from ...projections.views.period import Period, WorkInPeriod
+from ...projections.views.period import Period
 from ...projections.views.spend import Spend, fold_spending, spend_of
+from ...projections.views.summed_spend import needs_rows, real_and_simulated, summed, summed_spend
+from ..checkpoints.folding import read_totals
 from .folders import JOURNALS_FOLDER, is_rehearsal
 from .searching import journals_under
 
@@ -52,12 +54,8 @@ class FolderSpend(Spend, frozen=True, kw_only=True):
     """For each journal or folder that could not be read, why not."""
 
 
-Folding = Callable[[Journal, Iterable[Record]], tuple[Ledger, list[str]]]
-"""Gives a journal's ledger, and the names of its unmetered arms and graders."""
-
-
-def _fold_only_spending(_: Journal, records: Iterable[Record]) -> tuple[Ledger, list[str]]:
-    return fold_spending(records)
+Folding = Callable[[Journal], State]
+"""Gives a journal's state, which needs no rows."""
 
 
 class _Part(Struct, frozen=True):
@@ -78,7 +76,7 @@ class _Account(Struct, frozen=True):
 
 
 def spend_under(
-    folder: Path, by: Sequence[str], period: Period, fold: Folding = _fold_only_spending
+    folder: Path, by: Sequence[str], period: Period, fold: Folding = read_totals
 ) -> FolderSpend:
     reader = _Reader(by, period, fold)
     journals = journals_under(folder, reader.unreadable)
@@ -135,6 +133,8 @@ class _Reader:
 
     def account_of(self, paths: Sequence[Path]) -> _Account | None:
         """None if no copy can be read."""
+        if len(paths) == 1 and not needs_rows(self._by):
+            return self._account_from_totals(paths[0])
         copies = Copies()
         ledgers: list[tuple[Ledger, dict[int, str]]] = []
         holders: defaultdict[str, list[Path]] = defaultdict(list)
@@ -168,14 +168,33 @@ class _Reader:
         parts = [self._part(*each, list(unmetered)) for each in by_owners.items()]
         return _Account(first, parts, list(unmetered))
 
+    def _account_from_totals(self, path: Path) -> _Account | None:
+        try:
+            with Journal(path) as journal:
+                state = self._fold(journal)
+        except JournalError as error:
+            self.unreadable.append(str(error))
+            return None
+        ledger = state.ledger
+        unmetered = self._period.unmetered_in(state)
+        sums = summed(state, lambda entry: self._period.includes(entry.at))
+        real, simulated = real_and_simulated(ledger, sums)
+        part = _Part(
+            owners=(path,),
+            names=sorted(_names_in(ledger)),
+            real=summed_spend(ledger, real, self._by, unmetered),
+            simulated=summed_spend(ledger, simulated, self._by),
+        )
+        return _Account(path, [part], unmetered)
+
     def _read(self, path: Path, starts: dict[int, str] | None) -> tuple[Ledger, list[str]]:
-        work = WorkInPeriod(self._period)
         with Journal(path) as journal:
-            records = work.watching(journal.records())
+            # The rows come first, so that a copy that is damaged anywhere is not listed.
+            records = journal.records()
             if starts is not None:
                 records = noting_starts(records, starts)
-            ledger, unmetered = self._fold(journal, records)
-        return ledger, unmetered if work.was_seen else []
+            ledger, _ = fold_spending(records)
+            return ledger, self._period.unmetered_in(self._fold(journal))
 
     def _part(
         self, owners: tuple[Path, ...], ledgers: Sequence[Ledger], unmetered: list[str]
@@ -184,11 +203,15 @@ class _Reader:
         real: list[Spend] = []
         simulated: list[Spend] = []
         for whole in ledgers:
-            names.update(whole.experiments.values() or [whole.journal_name])
+            names.update(_names_in(whole))
             ledger = self._period.part_of(whole)
             real.append(spend_of(part_by_kind(ledger, simulated=False), self._by, unmetered))
             simulated.append(spend_of(part_by_kind(ledger, simulated=True), self._by))
         return _Part(owners, sorted(names), joined(real, self._by), joined(simulated, self._by))
+
+
+def _names_in(ledger: Ledger) -> set[str]:
+    return set(ledger.experiments.values() or [ledger.journal_name])
 
 
 def _split_by_owners(

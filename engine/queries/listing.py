@@ -1,17 +1,16 @@
 """Every experiment under a folder, and what they have cost together."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
 
-from ...journal.events import Record
 from ...journal.store import Journal
-from ...projections.folds.ledger import Ledger
 from ...projections.folds.runs import RunState
-from ...projections.folds.state import replay
+from ...projections.folds.state import State
 from ...projections.views.period import Period
-from ...projections.views.spend import Totals, combine, total
+from ...projections.views.spend import Totals, combine
+from ...projections.views.summed_spend import whole_total
+from ..checkpoints.folding import read_totals
 from .folder_spend import Copy, spend_under
 
 
@@ -35,21 +34,20 @@ class Listing(Struct, frozen=True):
 def list_experiments(folder: Path) -> Listing:
     experiments: list[Listed] = []
 
-    def fold_and_list(journal: Journal, records: Iterable[Record]) -> tuple[Ledger, list[str]]:
+    def read_and_list(journal: Journal) -> State:
         # Asked before and after, so that a run that ends meanwhile is not taken for a crash.
         was_running = journal.running
-        state = replay(records)
-        unmetered = state.own_code.names()
+        state = read_totals(journal)
         listed = Listed(
             name=state.revisions.name,
             journal=str(journal.folder),
             state=state.runs.state(was_running or journal.running),
-            spend=total(state.ledger, state.ledger.entries.values(), unmetered),
+            spend=whole_total(state),
         )
         experiments.append(listed)
-        return state.ledger, unmetered
+        return state
 
-    spend = spend_under(folder, (), Period(), fold_and_list)
+    spend = spend_under(folder, (), Period(), read_and_list)
     return Listing(
         experiments=sorted(experiments, key=lambda listed: Path(listed.journal)),
         total=combine([spend]),

@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from ...projections.folds.without_rows import has_only_programs
+from ..checkpoints import views
+from ..checkpoints.folding import read_state
 from .against import Other, compared_with
 from .locations import StrPath
 from .snapshots import Snapshot as Snapshot
@@ -12,6 +15,7 @@ from .snapshots import snapshot as snapshot
 
 if TYPE_CHECKING:
     from ...projections.views.report import Report
+    from ...projections.views.standing import Standing
     from ...projections.views.status import Status
     from .ownership import Shown
 
@@ -51,7 +55,8 @@ def report_of(
         texts = Texts(seen.state, seen.journal.record)
         rule = rule_with_flags(seen.state.revisions.design, texts, by, pass_at)
     compared = (other.earlier or other.seen.state) if other else None
-    found = report(seen.state, seen.journal.record, seen.running, compared, rule=rule)
+    found = None if other or rule else views.usual_report(seen.journal, seen.state)
+    found = found or report(seen.state, seen.journal.record, seen.running, compared, rule=rule)
     if other and not other.earlier:
         found.warnings[:0] = _shown(other.seen).warnings
     if lacks_labels(seen.state.revisions.design, seen.asked):
@@ -63,11 +68,28 @@ def report_of(
 
 
 def status_of(seen: Snapshot, latest: int | None = None) -> "Status":
-    from ...projections.views.status import status
+    """The snapshot needs no rows. They are read if no checkpoint has what they add up to."""
+    from ...projections.views.status import status_given
 
     shown = _shown(seen)
-    found = status(seen.state, seen.running, latest)
+    found = status_given(_standing(seen, latest), seen.state, seen.running, latest)
     return replace(found, name=shown.name, warnings=shown.warnings)
+
+
+def _standing(seen: Snapshot, latest: int | None) -> "Standing":
+    from ...projections.views.standing import standing_of
+
+    state = seen.state
+    if has_only_programs(state):
+        return standing_of(state, latest)
+    saved = views.saved_standing(seen.journal, state)
+    if saved and saved.has_rows_for(latest):
+        return saved
+    if not state.has_all_rows:
+        state = read_state(seen.journal, state.position, may_save=True)
+    standing = standing_of(state, latest)
+    views.save_standing(seen.journal, state, standing)
+    return standing
 
 
 def _shown(seen: Snapshot) -> "Shown":

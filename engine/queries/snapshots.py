@@ -1,16 +1,15 @@
 """An open journal, folded as far as one event."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct
 
 from ...journal.errors import JournalError
-from ...journal.events import Record
 from ...journal.store import Journal
-from ...projections.folds.state import State, replay
-from ..errors import InputError
+from ...projections.folds.state import State
+from ..checkpoints.folding import read_state, read_totals
 from .locations import StrPath, find_journal
 
 
@@ -24,30 +23,19 @@ class Snapshot(Struct, frozen=True):
     """The experiment file that it was asked for by, if it was not named by its folder."""
 
 
-def records_until(records: Iterator[Record], at: int | None) -> Iterator[Record]:
-    # Not a generator itself, so that reading a whole journal pays for no extra step.
-    return records if at is None else _stop_at(records, at)
-
-
-def _stop_at(records: Iterator[Record], at: int) -> Iterator[Record]:
-    last = 0
-    for record in records:
-        yield record
-        last = record.position
-        if last == at:
-            return
-    raise InputError(f"--at: there is no event {at}; the journal has events 1 to {last}.")
-
-
 @contextmanager
 def snapshot(
-    target: StrPath, journal: StrPath | None = None, at: int | None = None
+    target: StrPath,
+    journal: StrPath | None = None,
+    at: int | None = None,
+    *,
+    needs_rows: bool = True,
 ) -> Generator[Snapshot]:
     with Journal(find_journal(target, journal)) as opened:
         # Asked before and after, so that a run that starts or ends meanwhile is not taken for a
         # crash.
         was_running = opened.running
-        state = replay(records_until(opened.records(), at))
+        state = read_state(opened, at) if needs_rows else read_totals(opened, at)
         running = was_running or opened.running
         if at is not None:
             running = _was_in_progress(opened, state, running)

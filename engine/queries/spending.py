@@ -8,15 +8,16 @@ from pathlib import Path
 from ...journal import store
 from ...journal.store import Journal
 from ...projections.views import shared_budget
-from ...projections.views.period import Period, WorkInPeriod
-from ...projections.views.spend import DEFAULT_GROUPING, Spend, fold_spending, spend_of
+from ...projections.views.period import Period
+from ...projections.views.spend import DEFAULT_GROUPING, Spend, spend_of
 from ...projections.views.spend_dimensions import DIMENSIONS
+from ...projections.views.summed_spend import needs_rows, summed, summed_spend
+from ..checkpoints.folding import read_state, read_totals
 from ..errors import InputError, suggest
 from .budgets import BudgetPlace, read_budget
 from .folder_spend import FolderSpend, spend_under
 from .locations import StrPath, find_journal
 from .periods import period_of
-from .snapshots import records_until
 
 _GROUPING_OF_A_FOLDER = ("experiment",)
 
@@ -44,12 +45,14 @@ def read_spend(
         return _of_folder(Path(target), _dimensions(by, _GROUPING_OF_A_FOLDER), period)
 
     dimensions = _dimensions(by, DEFAULT_GROUPING)
-    work = WorkInPeriod(period)
     with Journal(find_journal(target, journal)) as opened:
-        # The blocks' checksums catch any damage, so this need not wait to hash every event.
-        records = records_until(opened.records(rehash=False), at)
-        ledger, unmetered = fold_spending(work.watching(records))
-    found = spend_of(period.part_of(ledger), dimensions, unmetered if work.was_seen else ())
+        if needs_rows(dimensions):
+            state = read_state(opened, at)
+            found = spend_of(period.part_of(state.ledger), dimensions, period.unmetered_in(state))
+        else:
+            state = read_totals(opened, at)
+            sums = summed(state, lambda entry: period.includes(entry.at))
+            found = summed_spend(state.ledger, sums, dimensions, period.unmetered_in(state))
     return period.noted_in(found)
 
 

@@ -11,12 +11,13 @@ from ...journal import store
 from ...journal.design import Selection
 from ...journal.limits import SHARED
 from ...journal.store import Journal
-from ...projections.folds.state import replay
 from ...projections.folds.texts import Texts
 from ...projections.views.answer_warnings import about_editions
 from ...projections.views.progress import RunProgress
-from ...projections.views.report import Report, report
+from ...projections.views.report import Report
 from ...projections.views.unmetered import unmetered_notice
+from ..checkpoints import views
+from ..checkpoints.folding import read_state
 from ..endpoints.secrets import Secrets
 from ..errors import InputError
 from ..experiment.limits import dollars_given, limits_of
@@ -128,7 +129,7 @@ class Session:
                 if on_start:
                     on_start()
                 await self.scheduler.run()
-        found = report(self.state, appender.record, own_run=self.state.runs.all[-1])
+        found = views.after_a_run(appender.written, self.state)
         found.name = self._experiment.path.stem
         return found
 
@@ -171,7 +172,7 @@ class Session:
     def _open_journal(self, cleanup: ExitStack, write: bool) -> History:
         if not write and store.exists(self.folder):
             journal = cleanup.enter_context(Journal(self.folder))
-            state = replay(journal.records())
+            state = read_state(journal)
             return History(state, Texts(state, journal.record))
         # Where there is no journal, this locks nothing and makes nothing.
         self._appender = cleanup.enter_context(Appender(self.folder))

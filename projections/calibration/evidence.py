@@ -54,7 +54,7 @@ class Evidence(Struct, frozen=True, kw_only=True):
     graded: int
     ungraded: dict[str, int]
     """By cause. Pending ones are in no metric, and the others abstain."""
-    metrics: dict[str, float | None]
+    metrics: dict[str, int | float | None]
     intervals: dict[str, Interval]
     confusion: Confusion
     cost_usd: Usd | None

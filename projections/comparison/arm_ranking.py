@@ -52,7 +52,7 @@ class RankedArm(Measured, frozen=True, kw_only=True):
     cost_per_case_usd: Usd | None
     """At direct rates. None if it is not known in full."""
     unmetered: bool
-    median_ms: float | None
+    median_ms: int | float | None
     batched: int = 0
     """The answers that used a batched call. They have no time, and count at direct rates."""
     confidence_at_stop: float | None = None

@@ -55,6 +55,11 @@ class Allowances(Fold):
     named: BudgetJoined | None = None
     """The last budget to be joined, unless something was bought outside it since."""
 
+    def __post_init__(self) -> None:
+        # Once saved and loaded, the two would be separate objects.
+        if self.current is not None:
+            self.current = next(reversed(self.by_run.values()))
+
     @property
     def has_holds(self) -> bool:
         return any(use.held for each in self.by_run.values() for use in each.days.values())

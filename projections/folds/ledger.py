@@ -47,6 +47,7 @@ class Ledger(Struct):
     endpoints: dict[str, FrozenEndpoint] = {}
     """By digest."""
     calls_tried: set[str] = set()
+    """Those that have had no reply. One that has is never tried again."""
     served: dict[str, dict[str, int]] = {}
     """By endpoint, each name that it answered under, with the earliest attempt that had it."""
     run: int = 0
@@ -123,6 +124,8 @@ class Ledger(Struct):
             completed=record.position,
             collected_at=record.at if started.batch else None,
         )
+        if event.reply is not None:
+            self.calls_tried.discard(entry.call)
         if name := event.served_model:
             earliest = self.served.setdefault(entry.endpoint, {})
             earliest[name] = min(earliest.get(name, entry.attempt), entry.attempt)

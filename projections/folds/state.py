@@ -21,6 +21,7 @@ from .revisions import Revisions
 from .runs import Runs
 from .saved_calls import SavedCalls
 from .stops import Stops
+from .subtotals import Subtotals
 from .tools_and_images import Images, ToolRuns
 from .tries import Tries
 from .units import Units
@@ -28,6 +29,8 @@ from .unmetered import OwnCode
 
 Read = Callable[[int], Record]
 """Fetches a record by position. The folds keep positions of long texts, not the texts."""
+Routes = dict[type, list[tuple[str, Handler]]]
+"""For each type of event, the folds that it changes and their handlers."""
 
 
 class State(Struct):
@@ -35,6 +38,7 @@ class State(Struct):
 
     head: Record | None = None
     ledger: Ledger = field(default_factory=Ledger)
+    subtotals: Subtotals = field(default_factory=Subtotals)
     budget: Budget = field(default_factory=Budget)
     allowances: Allowances = field(default_factory=Allowances)
     saved_calls: SavedCalls = field(default_factory=SavedCalls)
@@ -52,20 +56,23 @@ class State(Struct):
     tool_runs: ToolRuns = field(default_factory=ToolRuns)
     stops: Stops = field(default_factory=Stops)
     draws: Draws = field(default_factory=Draws)
+    has_all_rows: bool = True
+    """False once any has been forgotten or left out."""
 
-    def apply(self, record: Record) -> EntryChange | None:
+    def apply(self, record: Record, routes: Routes | None = None) -> EntryChange | None:
         """Fold in the next record. Returns what it changed in the ledger, if anything."""
+        routes = routes or _ROUTES
         self.head = record
         # The ledger goes first, since an event names its attempt by number alone.
         change = self.ledger.apply(record)
         context = EventContext(record, self.ledger)
-        self._dispatch(record.event, context)
+        self._dispatch(record.event, context, routes)
         if change is not None:
-            self._dispatch(change, context)
+            self._dispatch(change, context, routes)
         return change
 
-    def _dispatch(self, event: object, context: EventContext) -> None:
-        for fold_name, handler in _ROUTES.get(type(event), ()):
+    def _dispatch(self, event: object, context: EventContext, routes: Routes) -> None:
+        for fold_name, handler in routes.get(type(event), ()):
             handler(getattr(self, fold_name), event, context)
 
     @property
@@ -89,8 +96,8 @@ class State(Struct):
             return
         del self.ledger.entries[attempt]
         self.relayed_calls.forget(entry)
-        if self.saved_calls.replies.pop(entry.call, None):
-            self.ledger.calls_tried.discard(entry.call)
+        self.saved_calls.replies.pop(entry.call, None)
+        self.has_all_rows = False
 
     def orphaned_attempts(self) -> list[int]:
         """Open attempts that nothing can finish once their run has gone.
@@ -105,17 +112,18 @@ class State(Struct):
         ]
 
 
-def _routes() -> dict[type, list[tuple[str, Handler]]]:
-    """For each type of event, the folds that it changes and their handlers."""
+def routes_to(is_wanted: Callable[[str, type], bool]) -> Routes:
+    """`is_wanted` is given the name of a fold, and a type of event that it handles."""
     routes: defaultdict[type, list[tuple[str, Handler]]] = defaultdict(list)
     for name, value in structs.asdict(State()).items():
         if isinstance(value, Fold):
             for event_type, handler in value.HANDLERS.items():
-                routes[event_type].append((name, handler))
+                if is_wanted(name, event_type):
+                    routes[event_type].append((name, handler))
     return dict(routes)
 
 
-_ROUTES = _routes()
+_ROUTES = routes_to(lambda _fold, _event: True)
 
 
 def replay(records: Iterable[Record]) -> State:

@@ -100,8 +100,10 @@ class OwnCode(Fold):
         work.sdk = work.sdk or unit.sdk
         if isinstance(unit, Answer) and not unit.retry:
             work.answered = True
+            if work.metered:
+                return  # So the totals of a checkpoint need none of its attempts' rows.
             entries = context.ledger.entries
-            work.metered |= any(_is_metered(entries[each], context) for each in unit.attempts)
+            work.metered = any(_is_metered(entries[each], context) for each in unit.attempts)
             # Such an answer's calls came to the meter too, though none gave it a reply.
             work.metered |= bool(unit.also_called) or unit.cause == "limit"
 

@@ -24,7 +24,7 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
     cost_per_case_usd: Usd | None
     cost_per_pass_usd: Usd | None
     """Under the deciding grader, or else the first."""
-    median_ms: float | None
+    median_ms: int | float | None
     p95_ms: int | None
     simulated: bool
     unmetered: bool = False

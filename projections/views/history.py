@@ -12,14 +12,14 @@ from ..comparison.edits import edits
 from ..comparison.measures import main_grader, measure_of
 from ..comparison.stopped_table import stopped_table
 from ..comparison.yardstick import Measured, Yardstick
-from ..folds.ledger import Entry
 from ..folds.runs import RunState
 from ..folds.state import State
 from ..folds.stints import Stint, states_after, stints
 from ..formatting import timestamp
 from ..grades.arm_costs import ArmCosts
 from ..grades.table import GradeTable
-from .spend import Totals, total
+from .spend import Totals
+from .summed_spend import Summed, summed, summed_total
 
 
 class ArmInHistory(Struct, frozen=True, kw_only=True):
@@ -55,15 +55,15 @@ def history(state: State, running: bool = False, latest: int | None = None) -> l
     """Oldest first. With `latest`, only that many of the newest are worked out."""
     every = stints(state)
     first = max(len(every) - latest, 0) if latest else 0
-    by_run: defaultdict[int, list[Entry]] = defaultdict(list)
-    for entry in state.ledger.entries.values():
-        by_run[entry.run].append(entry)
+    by_run: defaultdict[int, list[Summed]] = defaultdict(list)
+    for each in summed(state):
+        by_run[each.entry.run].append(each)
 
     rows: list[HistoryRow] = []
     for number, then in enumerate(states_after(state, every[first:]), first):
         stint = every[number]
         table, grader = _as_read_today(then, stint.design, every[-1].design)
-        entries = [entry for run in stint.runs for entry in by_run[run.number]]
+        sums = [each for run in stint.runs for each in by_run[run.number]]
         row = HistoryRow(
             revision=stint.revision,
             round=stint.design.round,
@@ -76,7 +76,7 @@ def history(state: State, running: bool = False, latest: int | None = None) -> l
             measure=measure_of(table.design, grader or ""),
             has_labels=bool(stint.design.decide and stint.design.decide.labels),
             arms=list(_arms(table, grader)),
-            spend=total(state.ledger, entries, then.own_code.names()),
+            spend=summed_total(state.ledger, sums, then.own_code.names()),
         )
         rows.append(row)
     return rows

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...journal.model_names import same_model
 from ...journal.money import dollars
 from ..calibration.judge_history import served_models
-from ..folds.budget import NOTHING, Amount, Budget, amount_of, describe, open_attempt
+from ..folds.budget import NOTHING, Budget, describe
 from ..folds.ledger import Ledger
 from ..folds.runs import RunState
 from ..folds.state import State
@@ -62,12 +62,13 @@ def _about_missing_costs(totals: Totals, state: State) -> Iterator[Notice]:
 def _unknown_and_unbounded(state: State) -> Counter[str]:
     """By model. Once an endpoint has charged more than a hold, none of its holds is a bound."""
     counts: Counter[str] = Counter()
-    for entry in state.ledger.entries.irregular():
+    for subtotal in state.subtotals.by_kind.values():
+        entry = subtotal.like
         if entry.outcome != "unknown" or entry.unpriced:
             continue
         raised = state.observed_costs.least_holds.get(entry.endpoint, NOTHING)
         if entry.hold_basis == "unbounded" or raised.usd:
-            counts[state.ledger.endpoints[entry.endpoint].model] += 1
+            counts[state.ledger.endpoints[entry.endpoint].model] += subtotal.attempts
     return counts
 
 
@@ -95,19 +96,12 @@ def _about_broken_limits(state: State) -> Iterator[Notice]:
         if used <= limit.value:
             continue
         # A limit that is passed by more than this was lowered after the spending.
-        if used - limit.value <= getattr(_above_holds(state.ledger), limit.measure):
+        if used - limit.value <= getattr(state.subtotals.above_holds, limit.measure):
             yield Notice(
                 "over_limit",
                 f"{limit.name} ({describe(limit, limit.value)}) was passed: "
                 f"{describe(limit, used)} is used, since a call took more than its hold.",
             )
-
-
-def _above_holds(ledger: Ledger) -> Amount:
-    total = NOTHING
-    for entry in ledger.entries.values():
-        total += amount_of(entry) - open_attempt(entry.hold, entry.hold_tokens)
-    return total
 
 
 def _about_passed_limits(budget: Budget) -> Iterator[Notice]:

@@ -1,16 +1,15 @@
 """A span of whole days, in UTC. An attempt belongs to the day on which it started."""
 
-from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import TypeVar
 
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
-from ...journal.events import Record, UnitWritten
 from ...journal.prices import DAY_MS
 from ..folds.entries import Entries
 from ..folds.ledger import Ledger
+from ..folds.state import State
 from .spend import Spend
 
 AnySpend = TypeVar("AnySpend", bound=Spend)
@@ -38,24 +37,14 @@ class Period(Struct, frozen=True):
         entries = Entries.of(entry for entry in ledger.entries.values() if self.includes(entry.at))
         return replace(ledger, entries=entries)
 
+    def unmetered_in(self, state: State) -> list[str]:
+        """The names of the unmetered arms and graders, unless no work was done in the period."""
+        days = state.subtotals.days_with_units
+        if self.is_all_time or any(self.includes(day * DAY_MS) for day in days):
+            return state.own_code.names()
+        return []
+
     def noted_in(self, spend: AnySpend) -> AnySpend:
         since = self.since.isoformat() if self.since else UNSET
         until = self.until.isoformat() if self.until else UNSET
         return replace(spend, since=since, until=until)
-
-
-class WorkInPeriod:
-    """Unmetered code leaves no attempts, so only its units say whether it ran in a period."""
-
-    def __init__(self, period: Period) -> None:
-        self._period = period
-        self.was_seen = period.is_all_time
-
-    def watching(self, records: Iterable[Record]) -> Iterable[Record]:
-        return records if self.was_seen else self._watch(records)
-
-    def _watch(self, records: Iterable[Record]) -> Iterator[Record]:
-        for record in records:
-            if not self.was_seen and isinstance(record.event, UnitWritten):
-                self.was_seen = self._period.includes(record.at)
-            yield record

@@ -12,7 +12,8 @@ from ..formatting import Notice
 from . import answer_warnings, ledger_warnings, warnings
 from .experiment_report import add_against, add_breakdowns, add_experiment
 from .report_fields import Report as Report
-from .spend import spend_of
+from .spend import DEFAULT_GROUPING
+from .summed_spend import summed, summed_spend
 from .unmetered import unmetered_notice
 
 NO_EXPERIMENT = "no_experiment"
@@ -44,7 +45,7 @@ def report(
         position=state.position,
         head=head,
         revision=state.revisions.design_revision,
-        spend=spend_of(state.ledger, unmetered=state.own_code.names()),
+        spend=summed_spend(state.ledger, summed(state), DEFAULT_GROUPING, state.own_code.names()),
     )
     result.warnings += ledger_warnings.about_money(state, result.spend, result.state)
     result.warnings += map(unmetered_notice, state.own_code.unmetered())

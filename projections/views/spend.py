@@ -128,7 +128,7 @@ def _groups(ledger: Ledger, by: Sequence[str], unmetered: Sequence[str]) -> list
     parts: defaultdict[tuple[Any, ...], list[Totals]] = defaultdict(list)
     for portion in in_portions(ledger.entries.values()):
         for key, members in _grouped(ledger, portion, by).items():
-            parts[key].append(_total(ledger, members, _among_callers(unmetered, members)))
+            parts[key].append(_total(ledger, members, among_callers(unmetered, members)))
 
     groups: list[Group] = []
     for key in sorted(parts, key=none_last):
@@ -149,7 +149,7 @@ def _grouped(
     return members
 
 
-def _among_callers(names: Sequence[str], entries: Sequence[Entry]) -> list[str]:
+def among_callers(names: Sequence[str], entries: Sequence[Entry]) -> list[str]:
     if not names:
         return []
     callers = {entry.purpose.grader or entry.purpose.arm for entry in entries}

@@ -22,13 +22,13 @@ def dollars_of(totals):
 def mixed():
     """Every outcome, with a different number of attempts and of cents for each."""
     records = Records.running(frozen=ENDPOINTS | endpoints(endpoint("fake", provider="simulated")))
-    records.pay(1, usage=Usage(1, 2, 3, 1, 5, 4), credits=Decimal("0.1"), call="x")
+    records.pay(1, usage=Usage(1, 2, 3, 1, 5, 4), credits=Decimal("0.1"))
     records.pay(2, usage=Usage(10, 20, 30, 10, 50, 40), credits=Decimal("0.2"), model="large")
     records.pay(4, model="fake")
     records.pay(None, role="judge")
     for _ in range(3):
         records.void(records.start(500, call="x"))
-    records.lose(records.start(20))
+    records.lose(records.start(20, call="x"))
     records.abandon(records.start(40, role="panel"))
     records.start(100)
     return records
@@ -79,7 +79,7 @@ GROUPINGS = {
 @pytest.mark.parametrize("name", DIMENSIONS)
 def test_each_grouping_splits_the_cost_in_order_with_none_last(name):
     records = Records.running()
-    records.pay(1, case="b", call="x")
+    records.settle(records.start(case="b", call="x"), 1, reply=None)
     records.pay(2, role="judge", model="large", arm="new", grader="tone")
     records.wait(33 * DAY)
     records.start_run()

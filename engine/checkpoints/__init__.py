@@ -1,0 +1,10 @@
+"""Checkpoints: folds that were saved, so that only the events after them are folded again.
+
+A checkpoint is a cache. It is tied to a position, that position's hash and the code that folded it,
+and any that does not fit is passed over. Each part is a file of its own, read only when needed:
+
+    totals    the state without its rows
+    state     the whole state
+    standing  the progress and the history that `status` shows
+    report    the report of a finished experiment
+"""

@@ -1,0 +1,92 @@
+"""A state as the pieces of a checkpoint, and back.
+
+The first piece is the state as JSON, less its longest collections. Those follow in small pieces, so
+that neither saving nor loading holds them in memory twice, and saving can go on beside a run.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from sys import intern
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...projections.folds.revisions import FiledCase
+from ...projections.folds.state import State
+from ...projections.folds.units import FiledUnit
+
+V = TypeVar("V")
+
+_ROWS_IN_A_PIECE = 2000
+
+
+class _Rows(Struct, omit_defaults=True):
+    pages: list[bytes] = []
+    replies: dict[str, int] = {}
+    cases: dict[str, FiledCase] = {}
+    units: dict[str, dict[int, dict[str, FiledUnit]]] = {}
+
+
+def pieces_of(state: State) -> Iterator[bytes]:
+    """They are of the state as it is now, however it changes while they are taken."""
+    latest = state.units.latest
+    # Only the collections are copied, since a row is never changed in place.
+    rows = _Rows(
+        list(state.ledger.entries.pages),
+        dict(state.saved_calls.replies),
+        dict(state.revisions.cases),
+        {spec: {repeat: dict(latest[spec][repeat]) for repeat in latest[spec]} for spec in latest},
+    )
+    no_units: dict[str, dict[int, dict[str, FiledUnit]]] = {
+        spec: {repeat: {} for repeat in latest[spec]} for spec in latest
+    }
+    rest = replace(
+        state,
+        head=None,  # It is read from the journal, and may be large.
+        ledger=replace(state.ledger, entries=replace(state.ledger.entries, pages=[])),
+        saved_calls=replace(state.saved_calls, replies={}),
+        revisions=replace(state.revisions, cases={}),
+        units=replace(state.units, latest=no_units),
+    )
+    # JSON, since an amount of picodollars may not fit the 64 bits of MessagePack.
+    return chain([msgspec.json.encode(rest)], map(msgspec.msgpack.encode, _in_pieces(rows)))
+
+
+def state_from(pieces: Iterator[bytes]) -> State:
+    """It has no `head`. Raises DecodeError."""
+    state = msgspec.json.decode(next(pieces, b""), type=State)
+    for piece in pieces:
+        rows = msgspec.msgpack.decode(piece, type=_Rows)
+        state.ledger.entries.pages += rows.pages
+        state.saved_calls.replies.update(rows.replies)
+        state.revisions.cases.update(_sharing_keys(rows.cases))
+        for spec, by_repeat in rows.units.items():
+            for repeat, by_content in by_repeat.items():
+                state.units.latest[spec][repeat].update(_sharing_keys(by_content))
+    return state
+
+
+def _in_pieces(rows: _Rows) -> Iterator[_Rows]:
+    for pages in _portions(rows.pages):
+        yield _Rows(pages=pages)
+    for replies in _portions(rows.replies.items()):
+        yield _Rows(replies=dict(replies))
+    for cases in _portions(rows.cases.items()):
+        yield _Rows(cases=dict(cases))
+    for spec, by_repeat in rows.units.items():
+        for repeat, by_content in by_repeat.items():
+            for units in _portions(by_content.items()):
+                yield _Rows(units={spec: {repeat: dict(units)}})
+
+
+def _portions(items: Iterable[V]) -> Iterator[list[V]]:
+    left = iter(items)
+    while portion := list(islice(left, _ROWS_IN_A_PIECE)):
+        yield portion
+
+
+def _sharing_keys(by_content: dict[str, V]) -> Iterable[tuple[str, V]]:
+    """As the folds do, so that a case's content is in memory once."""
+    return zip(map(intern, by_content), by_content.values(), strict=True)
