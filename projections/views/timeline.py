@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from ...journal.events import Record
+from ...journal.events import LimitsChanged, Record, RunFinished, RunPaused, RunStarted
 from ...journal.money import Usd, to_usd
-from ..folds.ledger import EntryChange
-from ..folds.runs import Run
-from ..folds.state import State
+from ..folds.budget import Budget
+from ..folds.fold import EventContext
+from ..folds.ledger import EntryChange, Ledger
+from ..folds.runs import Run, Runs
 
 _MOST_POINTS = 400
 """Apart from the last, and those where the limit changed."""
+_STARTS_AND_ENDS_OF_RUNS = (RunStarted, RunPaused, RunFinished)
 
 
 class Point(Struct, frozen=True):
@@ -51,24 +53,33 @@ class _RawPoint(Struct, frozen=True, gc=False):
 
 def timeline(records: Iterable[Record], running: bool = False) -> Timeline:
     """`running` says that a writer holds the journal's lock."""
-    state = State()
+    # Only the folds that it needs, since the report has already folded the whole state.
+    ledger = Ledger()
+    runs = Runs()
+    limit = None
     spent = _Spent()
     points: list[_RawPoint] = []
     # A run's count goes on until the next starts, so it takes in the attempts that a crash cut off.
     ended_by_run: dict[int, int] = {}
     for record in records:
-        change = state.apply(record)
-        if change is not None:
+        event = record.event
+        if change := ledger.apply(record):
             spent = _after(change, spent)
-        if not state.runs.all:
+        elif isinstance(event, LimitsChanged):
+            limit = Budget(event.limits).lifetime_usd
+        elif isinstance(event, _STARTS_AND_ENDS_OF_RUNS):
+            Runs.HANDLERS[type(event)](runs, event, EventContext(record, ledger))
+        else:
             continue
-        ended_by_run[state.runs.all[-1].number] = spent.attempts
-        point = _RawPoint(spent, state.budget.lifetime_usd)
+        if not runs.all:
+            continue
+        ended_by_run[runs.all[-1].number] = spent.attempts
+        point = _RawPoint(spent, limit)
         if not points or point != points[-1]:
             points.append(point)
     return Timeline(
         points=[_in_dollars(point) for point in _thinned(points)],
-        interruptions=list(_interruptions(state.runs.all, ended_by_run, running)),
+        interruptions=list(_interruptions(runs.all, ended_by_run, running)),
     )
 
 
