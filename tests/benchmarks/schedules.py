@@ -6,6 +6,7 @@ It goes on after a failure, prints the command that repeats it, and exits with 1
 """
 
 import argparse
+import gc
 import itertools
 import multiprocessing
 import os
@@ -54,6 +55,8 @@ def start_worker():
         tempfile.tempdir = MEMORY_DISK
     sys.stderr = open(os.devnull, "w")  # noqa: SIM115 - the runs' own warnings
     configure_logging(verbosity=0, as_json=False)
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def play_one(path, seed):

@@ -36,6 +36,8 @@ PURPOSES = {
 
 
 class MeterMember(Member):
+    max_tokens = MAX_TOKENS
+
     def is_done(self):
         return self._complete == len(self.kind.conversations)
 
@@ -81,7 +83,7 @@ class MeterMember(Member):
             purpose=PURPOSES[program],
             wording=Wording("max_tokens"),
             replays=self.run.replays,
-            max_tokens=MAX_TOKENS,
+            max_tokens=self.max_tokens,
             case_limit=case_limit,
         )
 
