@@ -58,7 +58,8 @@ class Framer:
         frames = [Frame(received[:start])] if start else []
         self._opening = received[start:]
         self.shape = shape_of(self._wire, self._opening)
-        if self.shape is None:
+        may_be_more_space = _BYTE_ORDER_MARK.startswith(self._opening)
+        if self.shape is None or may_be_more_space:
             return frames
         self._splitter = _SPLITTERS[self.shape]()
         return frames + self._splitter.feed(self._opening)

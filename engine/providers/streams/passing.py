@@ -5,8 +5,12 @@ journal has the completion, so that a program never acts on a reply that a crash
 stream that was cut short gets no end at all, since clients take a tidy one for a whole reply.
 """
 
+from typing import Literal
+
 from .framing import Frame, Framer
 from .progress import End, Event, Progress
+
+_Fate = Literal["passed", "held", "left out"]
 
 
 class Passing:
@@ -16,7 +20,7 @@ class Passing:
         self._framer = Framer(wire)
         self._progress = Progress(wire)
         self._held: list[bytes] = []
-        self._was_last_left_out = False
+        self._last_fate: _Fate = "passed"
         self._connection_lost = False
 
     @property
@@ -28,13 +32,12 @@ class Passing:
         """What may be passed on at once. The chunk may be split anywhere."""
         passed: list[bytes] = []
         for frame in self._framer.feed(chunk):
-            event = self._progress.read(frame)
-            self._was_last_left_out = self._is_left_out(frame, event)
-            if self._was_last_left_out:
-                continue
-            if self._progress.looks_ended and event.error is None:
+            # An overhang is the last byte of the frame before, and goes wherever that went.
+            if not frame.is_overhang:
+                self._last_fate = self._fate_of(self._progress.read(frame))
+            if self._last_fate == "held":
                 self._held.append(frame.raw)
-            else:
+            elif self._last_fate == "passed":
                 passed.append(frame.raw)
         return b"".join(passed)
 
@@ -56,9 +59,9 @@ class Passing:
     def _end(self, tail: Frame) -> End:
         return self._progress.at_end(self._framer.shape, tail, self._connection_lost)
 
-    def _is_left_out(self, frame: Frame, event: Event) -> bool:
-        if frame.is_overhang:
-            return self._was_last_left_out
-        if not self._withholds_usage or event.error is not None:
-            return False
-        return bool(event.fields.get("usage")) and not event.fields.get("choices")
+    def _fate_of(self, event: Event) -> _Fate:
+        if event.error is not None:
+            return "passed"
+        if self._withholds_usage and event.fields.get("usage") and not event.fields.get("choices"):
+            return "left out"
+        return "held" if self._progress.looks_ended else "passed"

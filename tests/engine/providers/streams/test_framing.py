@@ -60,3 +60,11 @@ def test_an_arrays_element_is_a_frame_as_soon_as_it_closes():
 )
 def test_a_body_that_is_no_stream_stays_in_one_piece(wire, body):
     assert [frame.data for frame in frames_of(wire, bytewise(body))] == [body]
+
+
+@pytest.mark.parametrize("wire", ["openai-chat", "openai-embeddings"])
+def test_a_byte_order_mark_that_comes_a_byte_at_a_time_is_no_part_of_a_document(wire):
+    framer = Framer(wire)
+    for byte in b"\r\n\xef\xbb\xbf{}":
+        framer.feed(bytes([byte]))
+    assert framer.tail().data == b"{}"

@@ -168,3 +168,11 @@ def test_a_reply_in_one_piece_waits_as_a_whole():
     assert passing.feed(body) == b""
     assert passing.is_whole(connection_lost=False)
     assert passing.rest() == body
+
+
+def test_an_error_after_a_finish_goes_on_whole_when_its_last_line_end_is_split():
+    """A client that has only the CR waits for more, and would never see the error."""
+    *_, finish, error = GEMINI.of(*GEMINI.events, ERRORS["gemini"]).frames()
+    passing = Passing("gemini", withholds_usage=False)
+    assert passing.feed(finish[:-1]) + passing.feed(b"\n") == b""
+    assert passing.feed(error[:-1]) + passing.feed(b"\n") == error
