@@ -1,4 +1,4 @@
-"""The connections to one server: which may be used again, and how far a request got.
+"""httpx's transport to one server: which connections may be reused, and how far a request got.
 
 A server may close an idle connection without having said so. A request that crosses with that close
 is lost, and looks just like one that was read and dropped, so its cost is unknown. Nothing can be
@@ -8,29 +8,27 @@ done afterwards, and so there are three precautions:
 - Each is looked at just before it is used. If it has closed, nothing is written to it.
 - Once the server is seen to close one early, or a reused one is lost, none is reused again.
 
-Importing this loads aiohttp, which is slow.
+httpx's own pool takes time quadratic in the number of open connections, and aiohttp's client takes
+as long for a request as all the rest of a call.
 """
 
 import asyncio
-import selectors
-import ssl
 import time
-from contextvars import ContextVar
+from collections import OrderedDict
+from collections.abc import AsyncIterator
 
-import aiohttp
-from aiohttp.client_proto import ResponseHandler
-from aiohttp.client_reqrep import ConnectionKey
-from aiohttp.connector import Connection
-from aiohttp.tracing import Trace
+import httpx
 from msgspec import Struct
 
+from .connecting import Connector
+from .connection import Connection
 from .deadline import Deadline
+from .http_reply import HttpReply
+from .request_bytes import request_bytes
 
 _KEEP_ALIVE_SECONDS = 1.5
 """Below the time after which ordinary servers close: five seconds for most, two for Gunicorn."""
 _TRIAL_SECONDS = 0.025
-# `select` cannot take a high descriptor on Unix, and Windows has no `poll`.
-_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class Delivery(Struct, gc=False):
@@ -42,101 +40,119 @@ class Delivery(Struct, gc=False):
     reused: bool = False
 
 
-_current_delivery: ContextVar[Delivery] = ContextVar("delivery")
-"""It is how a request's own record passes through httpx and aiohttp to the connector."""
-
-
-class Connections(aiohttp.TCPConnector):
-    def __init__(self, tls: ssl.SSLContext) -> None:
-        super().__init__(ssl=tls, limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS)  # pyright: ignore[reportUnknownMemberType]
-        self._idle_since: dict[ResponseHandler, float] = {}
+class Connections(httpx.AsyncBaseTransport):
+    def __init__(self, connector: Connector) -> None:
+        self._connector = connector
+        self._idle_since: OrderedDict[Connection, float] = OrderedDict()
         """Oldest first."""
+        self._in_use: set[Connection] = set()
+        self._sweep: asyncio.TimerHandle | None = None
         self._passed_trial = False
+        self._reuses = True
 
-    def new_session(self) -> aiohttp.ClientSession:
-        session = aiohttp.ClientSession(connector=self, cookie_jar=aiohttp.DummyCookieJar())
-        # Or it would send a GET, PUT or DELETE again after a disconnect. There is no public switch.
-        session._retry_connection = False  # pyright: ignore[reportPrivateUsage]
-        return session
-
-    def begin_delivery(self, seconds_to_connect: float) -> Delivery:
-        """The record of the next request that the current task makes."""
-        delivery = Delivery(seconds_to_connect)
-        _current_delivery.set(delivery)
+    def begin_delivery(self, request: httpx.Request, seconds_to_connect: float) -> Delivery:
+        """Each request needs this before it is handled."""
+        delivery = request.extensions["delivery"] = Delivery(seconds_to_connect)
         return delivery
 
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        delivery: Delivery = request.extensions["delivery"]
+        try:
+            written = request_bytes(request, self._connector.forwarded_by)
+        except ValueError as error:
+            raise httpx.LocalProtocolError(str(error)) from None
+        connection = await self._take_idle()
+        delivery.reused = connection is not None
+        if connection is None:
+            connection = await self._open(delivery.seconds_to_connect)
+
+        # Nothing is awaited between the last look at a connection and writing to it.
+        delivery.connected = True
+        self._in_use.add(connection)
+        try:
+            reply = connection.send(written, expects_body=request.method != "HEAD")
+            await reply.wait_for_head()
+        except BaseException:
+            self.release(connection)
+            raise
+        body = _Body(self, connection, reply)
+        return httpx.Response(reply.status, headers=reply.headers, stream=body)
+
+    async def aclose(self) -> None:
+        self.stop_reusing()
+        if self._sweep is not None:
+            self._sweep.cancel()
+        for connection in self._in_use:
+            connection.close()
+        await asyncio.sleep(0)  # The sockets are closed in the loop's next turn.
+
     def stop_reusing(self) -> None:
-        self._force_close = True
+        self._reuses = False
+        for connection in self._idle_since:
+            connection.close()
+        self._idle_since.clear()
 
-    async def connect(
-        self, req: aiohttp.ClientRequest, traces: list[Trace], timeout: aiohttp.ClientTimeout
-    ) -> Connection:
-        delivery = _current_delivery.get()
-        self._notice_early_closes()
-        while True:
-            connection = await super().connect(req, traces, timeout)
-            try:
-                delivery.connected = await self._may_send_on(connection, delivery)
-            finally:
-                if not delivery.connected:
-                    connection.close()
-            if delivery.connected:
-                return connection
+    def release(self, connection: Connection) -> None:
+        self._in_use.discard(connection)
+        if not (connection.finish() and self._reuses):
+            connection.close()
+            return
+        self._idle_since[connection] = time.monotonic()
+        if self._sweep is None:
+            self._keep_sweeping()
 
-    async def _may_send_on(self, connection: Connection, delivery: Delivery) -> bool:
-        assert connection.protocol is not None
-        idle_since = self._idle_since.pop(connection.protocol, None)
-        if idle_since is not None:
-            delivery.reused = await self._may_reuse(connection, idle_since)
-            return delivery.reused
-        if _has_closed(connection, is_new=True):
+    async def _open(self, seconds: float) -> Connection:
+        async with Deadline(seconds):
+            connection = await self._connector.connect()
+        if connection.has_closed(is_new=True):
+            connection.close()
             # Taking another could go on for ever.
-            raise aiohttp.ClientConnectionError("the server closed the connection at once")
-        return True
+            raise httpx.ConnectError("the server closed the connection at once")
+        return connection
 
-    async def _may_reuse(self, connection: Connection, idle_since: float) -> bool:
-        if not self._passed_trial and not self.force_close:
-            await asyncio.sleep(idle_since + _TRIAL_SECONDS - time.monotonic())
+    async def _take_idle(self) -> Connection | None:
+        self._close_expired()
+        if not self._idle_since:
+            return None
+        connection, idle_since = self._idle_since.popitem(last=False)
+        if not self._passed_trial:
+            try:
+                await asyncio.sleep(idle_since + _TRIAL_SECONDS - time.monotonic())
+            except asyncio.CancelledError:
+                connection.close()
+                raise
             self._passed_trial = True
-        if _has_closed(connection, is_new=False):
-            self.stop_reusing()
-        return not self.force_close
+        if self._reuses and not connection.has_closed(is_new=False):
+            return connection
+        connection.close()
+        self.stop_reusing()
+        return None
 
-    def _notice_early_closes(self) -> None:
-        """aiohttp passes over a closed connection without a word."""
+    def _close_expired(self) -> None:
         while self._idle_since:
             oldest = next(iter(self._idle_since))
-            if oldest.is_connected():
+            if time.monotonic() - self._idle_since[oldest] < _KEEP_ALIVE_SECONDS:
                 return
-            # Any later, and it may have been closed at this end.
-            if time.monotonic() - self._idle_since.pop(oldest) < _KEEP_ALIVE_SECONDS:
-                self.stop_reusing()
+            del self._idle_since[oldest]
+            oldest.close()
 
-    async def _create_connection(
-        self, req: aiohttp.ClientRequest, traces: list[Trace], timeout: aiohttp.ClientTimeout
-    ) -> ResponseHandler:
-        async with Deadline(_current_delivery.get().seconds_to_connect):
-            return await super()._create_connection(req, traces, timeout)
-
-    def _release(
-        self, key: ConnectionKey, protocol: ResponseHandler, *, should_close: bool = False
-    ) -> None:
-        now = time.monotonic()  # Before aiohttp reads the clock for its own expiry.
-        super()._release(key, protocol, should_close=should_close)
-        if protocol.is_connected():
-            self._idle_since[protocol] = now
+    def _keep_sweeping(self) -> None:
+        """Or a server that is no longer called would keep its descriptors to the end."""
+        self._close_expired()
+        self._sweep = None
+        if self._idle_since:
+            loop = asyncio.get_running_loop()
+            self._sweep = loop.call_later(_KEEP_ALIVE_SECONDS, self._keep_sweeping)
 
 
-def _has_closed(connection: Connection, is_new: bool) -> bool:
-    """The system knows before the event loop does. An idle socket has nothing else to be read."""
-    transport = connection.transport
-    if transport is None or transport.is_closing():
-        return True
-    if is_new and transport.get_extra_info("sslcontext"):
-        return False  # Session tickets may be waiting to be read.
-    socket = transport.get_extra_info("socket")
-    if socket is None:  # The one beneath TLS has gone.
-        return True
-    with _Selector() as selector:
-        selector.register(socket, selectors.EVENT_READ)
-        return bool(selector.select(timeout=0))
+class _Body(httpx.AsyncByteStream):
+    def __init__(self, connections: Connections, connection: Connection, reply: HttpReply) -> None:
+        self._connections = connections
+        self._connection = connection
+        self._reply = reply
+
+    def __aiter__(self) -> AsyncIterator[bytes]:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return self._reply.body()
+
+    async def aclose(self) -> None:
+        self._connections.release(self._connection)

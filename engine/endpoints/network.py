@@ -25,6 +25,7 @@ _MOST_RELAYED_MEGABYTES = 256
 """A stream takes hundreds of bytes for each token, and embeddings many thousands for each text."""
 _CONNECT_SECONDS = 10.0
 _SECONDS_AFTER_THE_END = 1.0
+_HIGHEST_PORT = 65535
 
 
 class Listener(Protocol):
@@ -55,7 +56,7 @@ class Download:
 
 def load_http() -> None:
     """Import the HTTP libraries, which are slow to load, before the first call is timed."""
-    import_module("httpx_aiohttp")
+    import_module(".connections", __package__)
 
 
 def require_usable_route(url: str) -> None:
@@ -88,14 +89,14 @@ class Network:
         import httpx
 
         try:
-            # Given a stream, httpx is quicker, and leaves Host and Content-Length to aiohttp.
+            # Given a stream, httpx is quicker, and adds no headers of its own.
             request = httpx.Request(
                 method,
                 _parsed_url(url),
                 headers=httpx.Headers(_default_headers(body) | headers, encoding="utf-8"),
                 stream=httpx.ByteStream(body if isinstance(body, bytes) else (body or "").encode()),
             )
-            request.read()  # Or the transport would send it in chunks.
+            request.read()
             server = self._server(request.url)
         except (httpx.InvalidURL, ValueError, OSError, InputError) as error:
             return Exchange(error=f"the request cannot be made: {error}", unsent=True)
@@ -109,39 +110,37 @@ class Network:
         scheme = url.scheme
         host = url.netloc.decode()
         if (scheme, host) not in self._servers:
-            self._servers[scheme, host] = _Server(scheme, host)
+            self._servers[scheme, host] = _Server(url)
         return self._servers[scheme, host]
 
 
 class _Server:
-    def __init__(self, scheme: str, host: str) -> None:
+    def __init__(self, url: "httpx.URL") -> None:
         import httpx
-        from httpx_aiohttp import AiohttpTransport
 
+        from .connecting import Connector
         from .connections import Connections
 
-        proxy_url = proxy_for(scheme, host)
+        scheme = url.scheme
+        proxy_url = proxy_for(scheme, url.netloc.decode())
         proxy = httpx.Proxy(proxy_url) if proxy_url else None
         self._by_way_of = f" (the proxy is from {source_of_proxy(scheme)})" if proxy_url else ""
-        tls = _tls_context(scheme, proxy_url)
-        self._connections = Connections(tls)
-        # httpx's own pool takes time quadratic in the number of open connections.
-        self._transport = AiohttpTransport(
-            verify=tls, proxy=proxy, client=self._connections.new_session()
-        )
+        self._connections = Connections(Connector(url, proxy, _tls_context(scheme, proxy_url)))
 
     async def send(
         self, request: "httpx.Request", timeout: float, listener: Listener | None
     ) -> Exchange:
-        delivery = self._connections.begin_delivery(min(_CONNECT_SECONDS, timeout / 2))
+        delivery = self._connections.begin_delivery(request, min(_CONNECT_SECONDS, timeout / 2))
         try:
             async with Deadline(timeout) as deadline:
-                response = await self._transport.handle_async_request(request)
-                return await _read(response, listener, deadline, timeout)
-        except Exception as error:  # aiohttp raises some errors of its own past the transport.
+                response = await self._connections.handle_async_request(request)
+                try:
+                    return await _read(response, listener, deadline, timeout)
+                finally:
+                    await response.aclose()
+        except Exception as error:
             if not delivery.connected:
-                cause = str(error) or type(error).__name__
-                return Exchange(error=f"cannot connect: {cause}{self._by_way_of}", unsent=True)
+                return Exchange(error=self._why_unsent(error), unsent=True)
             if isinstance(error, TimeoutError):
                 return Exchange(error=f"no reply within {timeout:g} s")
             if delivery.reused:
@@ -149,23 +148,23 @@ class _Server:
             return Exchange(error=_why_lost(error))
 
     async def close(self) -> None:
-        await self._transport.aclose()
+        await self._connections.aclose()
+
+    def _why_unsent(self, error: Exception) -> str:
+        import httpx
+
+        if isinstance(error, httpx.LocalProtocolError):
+            return f"the request cannot be made: {error}"
+        return f"cannot connect: {str(error) or type(error).__name__}{self._by_way_of}"
 
 
-def _why_lost(error: BaseException) -> str:
-    """aiohttp gives whatever it cannot read a status of 400, as if the server had sent that."""
+def _why_lost(error: Exception) -> str:
     import httpx
-    from aiohttp import http_exceptions as faults
 
-    cause: BaseException | None = error
-    while cause is not None:
-        if isinstance(cause, faults.TransferEncodingError | faults.ContentLengthError):
-            return "the connection was lost partway through the reply"
-        if isinstance(cause, httpx.DecodingError):
-            return "the reply cannot be decompressed"
-        if isinstance(cause, faults.HttpProcessingError):
-            return "the reply is not valid HTTP"
-        cause = cause.__cause__
+    if isinstance(error, httpx.RemoteProtocolError):
+        return str(error)
+    if isinstance(error, httpx.DecodingError):
+        return "the reply cannot be decompressed"
     return f"the connection was lost: {str(error) or type(error).__name__}"
 
 
@@ -174,7 +173,12 @@ def _parsed_url(url: str) -> "httpx.URL":
     """Parsing is slow, and every call to a model goes to the same URL."""
     import httpx
 
-    return httpx.URL(url)
+    parsed = httpx.URL(url)
+    if parsed.scheme not in ("http", "https") or not parsed.host:
+        raise ValueError("its URL does not begin with http:// or https:// and a host")
+    if not 0 <= (parsed.port or 0) <= _HIGHEST_PORT:
+        raise ValueError("its URL has a port that does not exist")
+    return parsed
 
 
 def _default_headers(body: str | bytes | None) -> dict[str, str]:
@@ -207,17 +211,14 @@ async def _read(
         most_megabytes = _MOST_RELAYED_MEGABYTES
         listener.begin(response.status_code, headers)
     body = bytearray()
-    try:
-        async for chunk in chunks:
-            if not isinstance(listener, Download):
-                body += chunk
-            if len(body) > most_megabytes << 20:
-                return Exchange(error=f"the reply is larger than the limit of {most_megabytes} MB")
-            if listener:
-                seconds = _SECONDS_AFTER_THE_END if listener.add(chunk) else timeout
-                deadline.reschedule(running_clock().now() + seconds)
-    finally:
-        await response.aclose()
+    async for chunk in chunks:
+        if not isinstance(listener, Download):
+            body += chunk
+        if len(body) > most_megabytes << 20:
+            return Exchange(error=f"the reply is larger than the limit of {most_megabytes} MB")
+        if listener:
+            seconds = _SECONDS_AFTER_THE_END if listener.add(chunk) else timeout
+            deadline.reschedule(running_clock().now() + seconds)
     return Exchange(response.status_code, kept_headers(headers), body.decode(errors="replace"))
 
 
