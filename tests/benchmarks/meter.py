@@ -18,9 +18,11 @@ import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
-EVALLEDGER = str(Path(sys.executable).with_name("evalledger"))
+from measure import EVALLEDGER, served
+
 METER = [EVALLEDGER, "meter", "--limit-usd", "100000", "--"]
 AT_ONCE = 32
+TIMED_CALLS = 2550
 
 
 class Client:
@@ -32,6 +34,7 @@ class Client:
         self._head = (
             f"POST {url.path}/chat/completions HTTP/1.1\r\nhost: {url.netloc}\r\n"
             f"authorization: Bearer {os.environ['OPENAI_API_KEY']}\r\n"
+            "content-type: application/json\r\n"
         )
         return self
 
@@ -67,7 +70,7 @@ async def calls_a_second(start, count):
 async def timing():
     await seconds_of_calls(range(50))
     alone = await seconds_of_calls(range(50, 550))
-    return statistics.median(alone) * 1000, await calls_a_second(550, 5000)
+    return statistics.median(alone) * 1000, await calls_a_second(550, TIMED_CALLS - 550)
 
 
 def megabytes_of_the_meter():
@@ -97,7 +100,8 @@ async def talking():
     return *sizes, len(json.dumps(messages))
 
 
-def result_of(program, under=METER, answer_bytes=30):
+def result_of(program, under=METER, answer_bytes=30, calls=None):
+    """`calls` is how many the provider must have served."""
     provider = [sys.executable, Path(__file__).with_name("provider.py"), "0", str(answer_bytes)]
     with (
         subprocess.Popen(provider, stdout=subprocess.PIPE) as server,
@@ -111,18 +115,23 @@ def result_of(program, under=METER, answer_bytes=30):
                 env={"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "none"},
                 capture_output=True,
             )
+            requests = served(url)["requests"]
         finally:
             server.terminate()
     assert ended.returncode == 0, ended.stderr.decode()
+    assert calls in (None, requests), f"the provider served {requests} calls, and not {calls}"
     return json.loads(ended.stdout)
 
 
+def timing_under(command):
+    """Milliseconds for one call at a time, and calls a second with many open."""
+    return result_of(timing, command, calls=TIMED_CALLS)
+
+
 def overhead():
-    direct_ms, direct_rate = result_of(timing, under=[])
-    ms, rate = result_of(timing)
-    bare_ms, _ = result_of(
-        timing, [sys.executable, Path(__file__).resolve().parent / "bare_relay.py"]
-    )
+    direct_ms, direct_rate = timing_under([])
+    ms, rate = timing_under(METER)
+    bare_ms, _ = timing_under([sys.executable, Path(__file__).resolve().parent / "bare_relay.py"])
     added = ms - direct_ms
     least = bare_ms - direct_ms
     yield f"time added to a call ({added:.2f} ms) / by a bare relay ({least:.2f} ms)", added / least
