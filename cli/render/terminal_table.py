@@ -9,9 +9,6 @@ import io
 from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from .blocks import TextTable, Tone
 
@@ -33,12 +30,23 @@ def table_lines(table: TextTable, width: int) -> Iterator[tuple[str, Tone]]:
         is_long = widths[table.names] > _LONGEST_SHORT_NAME
         if room >= widths[table.names] or (is_long and room >= _LEAST_ROOM_FOR_NAMES):
             return _with_whole_names(table, widths, table.names, room)
-    if len(table.rows) > MOST_ROWS_FITTED:
+    if len(table.rows) > MOST_ROWS_FITTED or _fits_as_it_is(table, widths, width):
         return _one_line_a_row(table, widths)
     return _fitted(table, widths, width)
 
 
+def _fits_as_it_is(table: TextTable, widths: list[int], width: int) -> bool:
+    if sum(widths) + _GUTTER * (len(widths) - 1) > width:
+        return False
+    return not any("\n" in cell for row in [table.header, *table.rows] for cell in row)
+
+
 def _fitted(table: TextTable, widths: list[int], width: int) -> Iterator[tuple[str, Tone]]:
+    # These are slow to load, and most tables fit as they are.
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     rich_table = Table(box=None, show_header=False, padding=(0, _GUTTER, 0, 0))
     least_room = 0
     for column, content_width in enumerate(widths):
@@ -66,7 +74,7 @@ def _fitted(table: TextTable, widths: list[int], width: int) -> Iterator[tuple[s
 
 
 def _one_line_a_row(table: TextTable, widths: list[int]) -> Iterator[tuple[str, Tone]]:
-    """A table this long is read through a pager or a filter, where it need not fit any width."""
+    """A very long table is read through a pager or a filter, where it need not fit any width."""
     if any(table.header):
         yield _line(table.header, widths, table.numeric), "title"
     for row in table.rows:

@@ -150,9 +150,12 @@ class _Body(httpx.AsyncByteStream):
         self._connections = connections
         self._connection = connection
         self._reply = reply
+        self._is_closed = False
 
     def __aiter__(self) -> AsyncIterator[bytes]:  # pyright: ignore[reportIncompatibleMethodOverride]
         return self._reply.body()
 
     async def aclose(self) -> None:
-        self._connections.release(self._connection)
+        if not self._is_closed:  # By now, the connection may be another request's.
+            self._is_closed = True
+            self._connections.release(self._connection)

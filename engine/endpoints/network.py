@@ -96,7 +96,6 @@ class Network:
                 headers=httpx.Headers(_default_headers(body) | headers, encoding="utf-8"),
                 stream=httpx.ByteStream(body if isinstance(body, bytes) else (body or "").encode()),
             )
-            request.read()
             server = self._server(request.url)
         except (httpx.InvalidURL, ValueError, OSError, InputError) as error:
             return Exchange(error=f"the request cannot be made: {error}", unsent=True)
@@ -137,7 +136,8 @@ class _Server:
                 try:
                     return await _read(response, listener, deadline, timeout)
                 finally:
-                    await response.aclose()
+                    # Closing the response itself adds nothing but time.
+                    await cast("httpx.AsyncByteStream", response.stream).aclose()
         except Exception as error:
             if not delivery.connected:
                 return Exchange(error=self._why_unsent(error), unsent=True)
@@ -205,7 +205,7 @@ async def _read(
         chunks = response.aiter_bytes()
     else:
         # Compression is not asked for, and httpx's decoders cost a tenth of a call's CPU time.
-        chunks = cast(AsyncIterable[bytes], response.stream)
+        chunks = cast("AsyncIterable[bytes]", response.stream)
     most_megabytes = _MOST_REPLY_MEGABYTES
     if listener:
         most_megabytes = _MOST_RELAYED_MEGABYTES

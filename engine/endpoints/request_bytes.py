@@ -3,7 +3,7 @@
 import re
 from base64 import b64encode
 from collections.abc import Mapping
-from functools import lru_cache
+from typing import cast
 
 import httpx
 
@@ -14,21 +14,23 @@ _USUALLY_WITHOUT_BODY = ("GET", "HEAD", "OPTIONS", "TRACE")
 
 def request_bytes(request: httpx.Request, forwarded_by: httpx.Proxy | None) -> bytes:
     """Raises ValueError if it cannot be written. No message shows a value, which may be a key."""
-    host, target, credentials = _parts_of(request.url)
+    url = request.url
+    host = url.netloc
+    target = url.raw_path
     headers: dict[bytes, bytes] = {}
     for name, value in request.headers.raw:
         name = name.lower()
         headers[name] = headers[name] + b", " + value if name in headers else value
-    if credentials:
+    if url.userinfo:
         if b"authorization" in headers:
             raise ValueError("it has an Authorization header, and credentials in its URL too")
-        headers[b"authorization"] = credentials
+        headers[b"authorization"] = _basic(f"{url.username}:{url.password}".encode("latin-1"))
     if forwarded_by:
         target = b"http://" + host + target
         headers |= _headers_for(forwarded_by)
 
     # Only the body itself may say where the request ends.
-    body = request.content
+    body = b"".join(cast(httpx.SyncByteStream, request.stream))
     headers.pop(b"transfer-encoding", None)
     headers.pop(b"content-length", None)
     if body or request.method not in _USUALLY_WITHOUT_BODY:
@@ -46,15 +48,6 @@ def port_of(url: httpx.URL) -> int:
     if url.port is not None:
         return url.port
     return 443 if url.scheme == "https" else 80
-
-
-@lru_cache(maxsize=64)
-def _parts_of(url: httpx.URL) -> tuple[bytes, bytes, bytes | None]:
-    """Its host, its path and query, and its credentials. Every call to a model has the same."""
-    credentials = None
-    if url.userinfo:
-        credentials = _basic(f"{url.username}:{url.password}".encode("latin-1"))
-    return url.netloc, url.raw_path, credentials
 
 
 def _headers_for(proxy: httpx.Proxy) -> dict[bytes, bytes]:

@@ -32,6 +32,8 @@ _MARK = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_START_OF_MARK = re.compile(r"[<\[◁]")
+"""It is found many times faster than a whole mark, and most text has none."""
 # These marks are ordinary words, so they count only as a pair that opens the text.
 _OPENING_BLOCK = re.compile(
     r"""
@@ -63,7 +65,7 @@ def without_reasoning(answer: Any) -> Any:
     """The answer itself if it holds none. In data, each string is looked at."""
     if not isinstance(answer, str):
         return map_text(answer, without_reasoning)
-    if not _MARK.search(answer) and not _OPENING_BLOCK.match(answer):
+    if not _has_mark(answer) and not _OPENING_BLOCK.match(answer):
         return answer
     data = parse_or_none(answer)
     if isinstance(data, dict | list):
@@ -85,7 +87,12 @@ def is_only_reasoning(answer: Any) -> bool:
 def names_a_mark(*settings: object) -> bool:
     """Whether a grader's own words name a mark of reasoning, and so ask to see it."""
     # A pattern may escape any of a mark's characters.
-    return _MARK.search(repr(settings).replace("\\", "")) is not None
+    return _has_mark(repr(settings).replace("\\", ""))
+
+
+def _has_mark(text: str) -> bool:
+    first = _START_OF_MARK.search(text)
+    return first is not None and _MARK.search(text, first.start()) is not None
 
 
 def _outside_reasoning(text: str) -> str:
