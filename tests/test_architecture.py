@@ -136,7 +136,7 @@ main(["run", {str(project.file)!r}, "--yes"], standalone_mode=False)
 
 
 UNUSED_IN_A_PLAIN_RUN = {
-    "aiohttp.web",
+    "aiohttp",
     "chardet",
     "dotenv",
     "evalledger.cli.render.html",
@@ -150,6 +150,6 @@ UNUSED_IN_A_PLAIN_RUN = {
     "openpyxl",
     "pyarrow",
     "pygments",
-    "rich.live",
+    "rich.console",
     "structlog",
 }

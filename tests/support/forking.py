@@ -12,8 +12,7 @@ _LOADED = [
     "evalledger.cli.render.terminal_table",
     "genai_prices.data",
     "genai_prices.data_snapshot",
-    "httpx_aiohttp",
-    "chardet",
+    "evalledger.engine.endpoints.connections",
 ]
 
 
