@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...projections.folds.revisions import FiledCase
+from ...projections.folds.revisions import FiledCase, sharing_cases
 from ...projections.folds.state import State
 from ...projections.folds.units import FiledUnit
 
@@ -42,10 +42,16 @@ def pieces_of(state: State) -> Iterator[bytes]:
     no_units: dict[str, dict[int, dict[str, FiledUnit]]] = {
         spec: {repeat: {} for repeat in latest[spec]} for spec in latest
     }
+    ledger = replace(
+        state.ledger,
+        entries=replace(state.ledger.entries, pages=[]),
+        # Nearly all are the calls with replies. Loading puts those back, as the same strings.
+        calls_tried=state.ledger.calls_tried.symmetric_difference(rows.replies),
+    )
     rest = replace(
         state,
         head=None,  # It is read from the journal, and may be large.
-        ledger=replace(state.ledger, entries=replace(state.ledger.entries, pages=[])),
+        ledger=ledger,
         saved_calls=replace(state.saved_calls, replies={}),
         revisions=replace(state.revisions, cases={}),
         units=replace(state.units, latest=no_units),
@@ -57,11 +63,14 @@ def pieces_of(state: State) -> Iterator[bytes]:
 def state_from(pieces: Iterator[bytes]) -> State:
     """It has no `head`. Raises DecodeError."""
     state = msgspec.json.decode(next(pieces, b""), type=State)
+    state.revisions.all = list(map(sharing_cases, state.revisions.all))
     for piece in pieces:
         rows = msgspec.msgpack.decode(piece, type=_Rows)
         state.ledger.entries.pages += rows.pages
         state.saved_calls.replies.update(rows.replies)
-        state.revisions.cases.update(_sharing_keys(rows.cases))
+        state.ledger.calls_tried.symmetric_difference_update(rows.replies)
+        for content, case in rows.cases.items():
+            state.revisions.file_case(content, case.id, case.position)
         for spec, by_repeat in rows.units.items():
             for repeat, by_content in by_repeat.items():
                 state.units.latest[spec][repeat].update(_sharing_keys(by_content))

@@ -26,6 +26,14 @@ class FiledCase(Struct, frozen=True, gc=False):
     """Of the event that holds the case's fields."""
 
 
+def sharing_cases(frozen: RevisionFrozen) -> RevisionFrozen:
+    """Every revision lists every case, and all can share the strings."""
+    if not isinstance(frozen.design, Design):
+        return frozen
+    design = replace(frozen.design, cases=tuple(map(intern, frozen.design.cases)))
+    return replace(frozen, design=design)
+
+
 class Revisions(Fold):
     name: str = ""
     """That of the experiment whose results are shown. Several files can share a journal."""
@@ -124,6 +132,10 @@ class Revisions(Fold):
                 return twin.price
         return None
 
+    def file_case(self, content: str, case_id: str, position: int) -> None:
+        # A run's cases hold the same two strings.
+        self.cases[intern(content)] = FiledCase(intern(case_id), position)
+
     def _endpoints(self) -> Iterator[FrozenEndpoint]:
         for revision in self.all:
             yield from self.endpoints_of(revision.revision)
@@ -133,14 +145,10 @@ class Revisions(Fold):
 
     def _cases_frozen(self, event: CasesFrozen, context: EventContext) -> None:
         for case in event.cases:
-            self.cases[intern(case.content)] = FiledCase(intern(case.id), context.record.position)
+            self.file_case(case.content, case.id, context.record.position)
 
     def _revision_frozen(self, event: RevisionFrozen, _: EventContext) -> None:
-        if isinstance(event.design, Design):
-            # Every revision lists every case, and all can share the strings.
-            design = replace(event.design, cases=tuple(map(intern, event.design.cases)))
-            event = replace(event, design=design)
-        self.all.append(event)
+        self.all.append(sharing_cases(event))
 
     def _endpoint_frozen(self, event: EndpointFrozen, context: EventContext) -> None:
         if event.endpoint.batched:
