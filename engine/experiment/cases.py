@@ -64,6 +64,7 @@ class CaseFile:
         self._require_column("id", self._settings.id)
         self._require_column("cluster", self._settings.cluster)
         self.cases = identify(self._table, self._settings.id or "id", self._settings.cluster)
+        self._table.drop_rows()
 
     @property
     def notices(self) -> list[Notice]:

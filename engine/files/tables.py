@@ -35,6 +35,7 @@ class DataTable:
             raise InputError(f"{reading.path}: there are no rows of data in the file.")
         self.path = reading.path
         self.rows = rows
+        self._fields = [row.fields for row in rows]
         self.notices = reading.notices
         """About rows that were left out, and whatever else was not read for certain."""
         self.kept_text = reading.kept_text
@@ -46,14 +47,18 @@ class DataTable:
     @property
     def columns(self) -> list[str]:
         """In order of first appearance, since rows of JSON need not all have the same."""
-        return list({name: None for row in self.rows for name in row.fields})
+        return list({name: None for fields in self._fields for name in fields})
+
+    def drop_rows(self) -> None:
+        """For a reader that has made its own record of each. The rest can still be asked."""
+        self.rows = []
 
     def decimal_mark(self, *columns: str) -> DecimalMark:
         """The decimal mark that these columns use."""
         cells: list[str] = []
-        for row in self.rows:
+        for fields in self._fields:
             for column in columns:
-                cell = row.fields.get(column)
+                cell = fields.get(column)
                 if isinstance(cell, str):
                     cells.append(cell)
         return mark_shown_by(cells, self._usual_mark)
