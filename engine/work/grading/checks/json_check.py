@@ -7,8 +7,7 @@ from ....experiment.cases import Case
 from ....files import jsontext
 from ....files.numbers import DecimalMark
 from ..fences import unfenced
-from .check import Check, CheckResult, CheckSetup, Test, mismatch, of_text, short
-from .expected import Expected
+from .check import Check, CheckResult, CheckSetup, Test, of_text, short
 from .field_data import as_data
 
 
@@ -61,7 +60,9 @@ class Json(Check):
         if any(_equal_as_json(found, reading) for reading in readings):
             subject = self._path or "the JSON"
             return CheckResult(True, f"{subject} is {short(jsontext.dump(found))}")
-        return mismatch(Expected(jsontext.dump(readings[-1])), jsontext.dump(found))
+        # JSON has its own quotes, which tell the text "7" from the number 7.
+        wanted, given = short(jsontext.dump(readings[-1])), short(jsontext.dump(found))
+        return CheckResult(False, f"expected {wanted}, found {given}")
 
 
 def _equal_as_json(first: Any, second: Any) -> bool:

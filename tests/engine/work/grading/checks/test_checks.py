@@ -173,3 +173,12 @@ def test_recorded_gsm8k_answers_regrade_to_their_published_counts_and_paired_fig
         )
         keys = "difference", "paired_se_ddof1", "mcnemar_exact_p", "only_a", "only_b"
         assert found == pytest.approx([pair[key] for key in keys], rel=1e-9)
+
+
+def test_a_failed_json_check_shows_both_values_as_json(project):
+    said = ["{}", '{"city": "Lyon"}', '{"city": ["Paris"]}']
+    rows = [{"id": f"c{n}", "said": text} for n, text in enumerate(said)]
+    grader = {"json": "Paris", "path": "city"}
+    project.setup(rows, arms={"a": {"column": "said"}}, graders={"g": grader}).run()
+    for row, found in zip(rows, ["null", '"Lyon"', '["Paris"]'], strict=True):
+        assert f'expected "Paris", found {found}\n' in project.text("show", row["id"])
