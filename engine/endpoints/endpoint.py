@@ -176,6 +176,7 @@ class Endpoint(ABC):
     ) -> None:
         self.place = place
         self.frozen = frozen
+        self.name_in_plan = frozen.model
         self.digest = digest(frozen, length=12)
         self._identity_in_keys = frozen.identity
         self.max_tokens = max_tokens

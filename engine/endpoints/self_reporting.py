@@ -31,6 +31,8 @@ class BookedAs(Struct, frozen=True):
     name: str | None = None
     """The provider's name for it."""
     price: Price | None = None
+    arm: str | None = None
+    """The arm that does the work, if the ledger has it under a model's name."""
 
 
 class SelfReportingEndpoint(Endpoint):
@@ -56,6 +58,7 @@ class SelfReportingEndpoint(Endpoint):
             family=settings.family,
         )
         super().__init__(place, settings, frozen, settings.max_tokens)
+        self.name_in_plan = booked_as.arm or booked_as.model
 
     def request(self, messages: Sequence[Message], schema: dict[str, Any] | None = None) -> Request:
         turns = [message for message in messages if message.role != "system"]

@@ -25,7 +25,7 @@ _NOT_FOR_BATCH_ROUNDS = ("seconds", "unknown")
 
 class NotBatched(Struct, frozen=True):
     model: str
-    """Or a metered arm."""
+    """Or an arm that is metered, a command or a job."""
     reason: str
 
 
@@ -74,7 +74,7 @@ class BatchPlanner:
         direct = call.endpoint.direct or call.endpoint
         reason = self._why_not(call, direct)
         if reason:
-            self._reasons[NotBatched(direct.frozen.model, reason)] = None
+            self._reasons[NotBatched(direct.name_in_plan, reason)] = None
         self._is_of_interest |= reason is None or self._batching.is_asked_for(direct)
 
         batched = direct if reason else self._with_flag.endpoint_for(direct, call.request)

@@ -195,10 +195,10 @@ class Planner:
         self._coverage.add_call("arm", self._case_tallies[planned.arm].add(planned))
 
     def _groups(self) -> list[PlanGroup]:
-        """By role and model. Several commands or jobs can be booked as one model."""
+        """By role and model. A command or job arm has a row of its own, whatever its price."""
         by_role: dict[Role, dict[str, list[Tally]]] = {role: {} for role in EXPERIMENT_ROLES}
         for (role, endpoint), tally in self._tallies.items():
-            by_role[role].setdefault(endpoint.frozen.model, []).append(tally)
+            by_role[role].setdefault(endpoint.name_in_plan, []).append(tally)
         groups = [metered_group(tally) for tally in self._case_tallies.values()]
         for role, by_model in by_role.items():
             groups += [group_of(role, tallies) for tallies in by_model.values()]

@@ -30,7 +30,7 @@ def group_of(role: Role, tallies: Sequence[Tally]) -> PlanGroup:
     bases = dict.fromkeys(basis for tally in tallies for basis in tally.bases())
     return PlanGroup(
         role=role,
-        model=frozen.model,
+        model=tallies[0].endpoint.name_in_plan,
         calls=sum(tally.calls for tally in tallies),
         estimate_usd=to_usd(likely_total(tallies)),
         worst_case_usd=to_usd(worst_total(tallies)),

@@ -107,7 +107,7 @@ class Catalog:
     def command(self, arm_name: str) -> Endpoint:
         arm = self._experiment.settings.arms[arm_name]
         place = self._experiment.place.at("arms", arm_name)
-        booked_as = self._booked_as(arm.priced_as or arm_name, arm.priced_as)
+        booked_as = self._booked_as(arm.priced_as or arm_name, arm.priced_as, arm_name)
         return self._build_command(place, arm, booked_as)
 
     def job(self, arm_name: str) -> "SubmittingEndpoint":
@@ -116,7 +116,7 @@ class Catalog:
 
         arm = self._experiment.settings.arms[arm_name]
         place = self._experiment.place.at("arms", arm_name)
-        booked_as = self._booked_as(arm.priced_as or arm_name, arm.priced_as)
+        booked_as = self._booked_as(arm.priced_as or arm_name, arm.priced_as, arm_name)
         kind = JobEndpoint if arm.job and arm.job.poll else PlainJobEndpoint
         endpoint = kind(place, arm, booked_as, self._secrets)
         self.endpoints.append(endpoint)
@@ -166,12 +166,14 @@ class Catalog:
         self.endpoints.append(endpoint)
         return endpoint
 
-    def _booked_as(self, ledger_name: str, priced_as: str | None) -> "BookedAs":
+    def _booked_as(
+        self, ledger_name: str, priced_as: str | None, arm: str | None = None
+    ) -> "BookedAs":
         from ..endpoints.self_reporting import BookedAs
 
         if priced_as is None:
             return BookedAs(ledger_name)
-        return BookedAs(ledger_name, self._models[priced_as].name, self._price(priced_as))
+        return BookedAs(ledger_name, self._models[priced_as].name, self._price(priced_as), arm)
 
     def _price(self, name: str) -> Price | None:
         place = self._experiment.place.at("models", name)

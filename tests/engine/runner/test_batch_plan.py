@@ -141,3 +141,18 @@ def test_the_plan_warns_that_a_guard_on_time_cannot_pass(batched):
     project = batched.setup().two_arms().edit(decide={"max_time_ratio": 2})
     assert warning(project.json("plan"), "batched_untimed") is None
     assert '"a", "b"' in warning(project.json("plan", "--batch"), "batched_untimed")
+
+
+@pytest.mark.parametrize(
+    "kind", [{"command": ["cat"]}, {"job": {"submit": {"url": "http://127.0.0.1:1/ask"}}}]
+)
+def test_an_arm_that_is_priced_as_a_model_is_planned_under_its_own_name(batched, kind):
+    project = batched.setup()
+    project.settings["arms"]["own"] = kind | {"priced_as": "m", "max_usd": 0.05}
+    plan = project.edit().json("plan", "--batch")
+    rows = [(group["model"], group["calls"], group["batched"]) for group in plan["groups"]]
+    assert rows == [("m", 4, 4), ("own", 4, 0)]
+    assert Decimal(plan["groups"][1]["worst_case_usd"]) == Decimal("0.20")
+    assert plan["batches"]["not_batched"] == [
+        {"model": "own", "reason": "it is a command or a job"}
+    ]
