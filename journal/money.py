@@ -5,7 +5,7 @@ users' own Python, which runs in this process, is free to change.
 """
 
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import ROUND_DOWN, Decimal
 from fractions import Fraction
 from typing import overload
 
@@ -49,12 +49,21 @@ def dollars(amount: int | Decimal | None) -> str:
     if amount is None:
         return "unpriced"
     exact = to_usd(amount) if isinstance(amount, int) else amount
-    places = 2
-    if 0 < abs(exact) < 1:
-        # `adjusted` is the power of ten of the first digit: -2 for 0.05.
-        places = _SIGNIFICANT_DIGITS - 1 - exact.adjusted()
-    whole, _, fraction = f"{exact:,.{places}f}".partition(".")
+    whole, _, fraction = f"{exact:,.{_places_shown(exact)}f}".partition(".")
     return f"${whole}.{_trimmed(fraction)}"
+
+
+def dollars_left(amount: Decimal) -> str:
+    """As `dollars`, but rounded down, so as not to promise more than there is."""
+    last_place = Decimal(1).scaleb(-_places_shown(amount))
+    return dollars(amount.quantize(last_place, ROUND_DOWN))
+
+
+def _places_shown(amount: Decimal) -> int:
+    if 0 < abs(amount) < 1:
+        # `adjusted` is the power of ten of the first digit: -2 for 0.05.
+        return _SIGNIFICANT_DIGITS - 1 - amount.adjusted()
+    return 2
 
 
 def _trimmed(decimals: str) -> str:

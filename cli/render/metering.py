@@ -1,11 +1,10 @@
 """The summary that the meter ends with."""
 
 from collections.abc import Iterator
-from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...journal.money import dollars, to_pico
+from ...journal.money import dollars, dollars_left, to_usd
 from ...projections.formatting import counted
 from . import words
 from .blocks import Block, Paragraph
@@ -13,8 +12,6 @@ from .shared_budget import room_left
 
 if TYPE_CHECKING:
     from ...engine.meter.summary import Summary
-
-_CENT = to_pico(Decimal("0.01"))
 
 
 def summary_blocks(summary: "Summary", journal: Path) -> Iterator[Block]:
@@ -55,13 +52,8 @@ def _left(summary: "Summary") -> str:
     for limit, left in spent.left:
         name = summary.wording.limits.get(limit.name, limit.name)
         sentences.append(
-            f"{dollars(_whole_cents(left))} of {dollars(limit.value)} is left under {name}."
+            f"{dollars_left(to_usd(left))} of {dollars(limit.value)} is left under {name}."
         )
     if summary.shared:
         sentences.append(f"{room_left(summary.shared)}.")
     return " ".join(sentences)
-
-
-def _whole_cents(left: int) -> int:
-    """From $1 up only cents are shown, and rounding up would say that nothing was spent."""
-    return left - left % _CENT if left >= 100 * _CENT else left

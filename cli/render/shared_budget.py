@@ -1,11 +1,10 @@
 """A shared budget: its status, its spend, and what `settle` did."""
 
 from collections.abc import Iterator, Sequence
-from decimal import ROUND_DOWN, Decimal
 from typing import TYPE_CHECKING
 
 from ...engine.queries.shell import command_line
-from ...journal.money import dollars
+from ...journal.money import dollars, dollars_left
 from ...projections.views.shared_budget import BudgetGroup, BudgetSpend, BudgetStatus, BudgetUse
 from . import words
 from .blocks import GAP, Block, Paragraph, TextTable
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 
 _AMOUNTS = ("settled", "unknown", "running", "crashed", "awaited", "total")
 _ALWAYS_SHOWN = ("settled", "total")
-_CENT = Decimal("0.01")
 _NO_JOURNAL = (
     "No journal was found for this budget, in .evalledger beside its file. If any run has used "
     "it, restore that journal: what was spent is not counted here."
@@ -24,11 +22,9 @@ _NO_JOURNAL = (
 
 
 def room_left(status: BudgetStatus) -> str:
-    left = status.remaining_usd
-    # From $1 up only cents are shown, and rounding up would promise more than there is.
-    shown = left.quantize(_CENT, ROUND_DOWN) if left >= 1 else left
+    left = dollars_left(status.remaining_usd)
     period = f" for {status.period}" if status.period else ""
-    return f"{dollars(shown)} of {dollars(status.limit_usd)} is left in {status.budget}{period}"
+    return f"{left} of {dollars(status.limit_usd)} is left in {status.budget}{period}"
 
 
 def budget_status_blocks(status: BudgetStatus) -> list[Block]:

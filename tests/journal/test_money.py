@@ -2,7 +2,7 @@ from decimal import Decimal, localcontext
 
 import pytest
 
-from evalledger.journal.money import dollars, sum_if_known, to_pico, to_usd
+from evalledger.journal.money import dollars, dollars_left, sum_if_known, to_pico, to_usd
 
 
 @pytest.mark.parametrize(
@@ -77,3 +77,11 @@ def test_an_amount_that_is_not_known_never_becomes_zero():
     assert sum_if_known([1, None, 2]) is None
     assert sum_if_known([1, 0, 2]) == 3
     assert sum_if_known([]) == 0
+
+
+@pytest.mark.parametrize(
+    ("amount", "shown"),
+    [("4.999", "$4.99"), ("0.999973", "$0.999"), ("0.499973", "$0.499"), ("0", "$0.00")],
+)
+def test_what_is_left_is_never_rounded_up(amount, shown):
+    assert dollars_left(Decimal(amount)) == shown
