@@ -96,13 +96,17 @@ def write(folder: Path, name: str, stamp: Stamp, pieces: Iterable[bytes]) -> Non
 
 def _write_draft(draft: Path, name: str, pieces: Iterable[bytes]) -> None:
     crc = crc32(name.encode())
-    with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+    with open(draft, "xb", opener=open_privately) as file:
         for piece in pieces:
             frame = frames.compress(piece)
             stored = len(frame).to_bytes(_LENGTH_BYTES) + frame
             crc = crc32(stored, crc)
             file.write(stored)
         file.write(crc.to_bytes(_CRC_BYTES))
+
+
+def open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
 
 
 def clear_drafts(folder: Path) -> None:

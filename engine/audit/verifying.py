@@ -102,7 +102,7 @@ def verify(journal: Journal, head: str | None = None) -> Verification:
     """Raises JournalError if the chain is broken. `head` must be the hash of some event in it."""
     result = Verification()
     auditor = _Auditor(journal, result)
-    budget_auditor = BudgetAuditor()
+    budget_auditor = BudgetAuditor(journal)
     is_budget = journal.is_budget
     for record in journal.records():
         problems = budget_auditor.check(record) if is_budget else auditor.check(record)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from ...journal.events import (
     AllowanceGranted,
     AttemptStarted,
@@ -10,9 +12,13 @@ from ...journal.events import (
     MemberJoined,
     Record,
 )
+from ...journal.store import Journal
 from ...projections.folds.allowances import utc_day
 from ...projections.folds.shared_budget import SharedBudget
 from ...projections.folds.state import State
+from ..checkpoints import parts
+from ..checkpoints.budgets import budget_in
+from .verifying_checkpoints import mismatch
 
 
 def allowance_problems(state: State, started: AttemptStarted, at: int) -> Iterator[str]:
@@ -28,7 +34,9 @@ def allowance_problems(state: State, started: AttemptStarted, at: int) -> Iterat
 class BudgetAuditor:
     """Is given every record of a budget's journal in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._checkpoint = parts.find(journal, parts.BUDGET)
         self._budget = SharedBudget()
         self.grants = 0
 
@@ -39,7 +47,14 @@ class BudgetAuditor:
             self._budget.apply(record)
         except LookupError:
             return ["it refers to something that the journal does not hold"]
+        if self._differs_from_checkpoint(record):
+            problems.append(mismatch(self._journal, parts.BUDGET))
         return problems
+
+    def _differs_from_checkpoint(self, record: Record) -> bool:
+        if self._checkpoint is None or self._checkpoint.stamp.mark.position != record.position:
+            return False
+        return budget_in(self._checkpoint) not in (None, replace(self._budget, head=None))
 
     def _problems(self, event: Event) -> Iterator[str]:
         if isinstance(event, AllowanceGranted):

@@ -1,6 +1,7 @@
 """Checks each checkpoint that a query would use against the fold from the start."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import msgspec
 from msgspec.structs import replace
@@ -15,7 +16,8 @@ from ...projections.views.report import Report, report
 from ...projections.views.standing import Standing, standing_of
 from ..checkpoints import parts
 from ..checkpoints.encoding import state_from
-from ..checkpoints.parts import REPORT, STANDING, STATE, TOTALS
+from ..checkpoints.parts import REPORT, REQUESTS, STANDING, STATE, TOTALS
+from ..checkpoints.request_index import Items, saved_segments
 from ..checkpoints.views import decoded
 
 
@@ -26,12 +28,25 @@ class CheckpointAuditor:
         for name in (TOTALS, STATE, STANDING, REPORT):
             if file := parts.find(journal, name):
                 self._files[name] = file
+        log, self._segments = saved_segments(journal)
+        self._indexed_until = log.mark.position if log.mark else 0
+        self._items = Items(journal.record)
 
     def problems(self, state: State) -> Iterator[str]:
         """It is given the state after each event."""
         for name, file in self._files.items():
             if file.stamp.mark.position == state.position and self._differs(name, file, state):
                 yield mismatch(self._journal, name)
+        if state.head and state.position <= self._indexed_until:
+            self._items.note(state.head)
+        if state.position == self._indexed_until and not self._is_indexed_rightly():
+            yield mismatch(self._journal, REQUESTS)
+
+    def _is_indexed_rightly(self) -> bool:
+        segments = [segment.cast("Q").tolist() for segment in self._segments]
+        if any(segment != sorted(segment) for segment in segments):
+            return False
+        return sorted(chain(*segments)) == memoryview(self._items.take()).cast("Q").tolist()
 
     def _differs(self, name: str, file: CheckpointFile, state: State) -> bool:
         """One that cannot be decoded is never used, so it misleads no one."""

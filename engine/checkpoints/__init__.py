@@ -7,4 +7,6 @@ and any that does not fit is passed over. Each part is a file of its own, read o
     state     the whole state
     standing  the progress and the history that `status` shows
     report    the report of a finished experiment
+    requests  where each request is in a meter's journal, for `--replay`
+    budget    the fold of a shared budget's journal
 """

@@ -15,6 +15,8 @@ TOTALS = "totals"
 STATE = "state"
 STANDING = "standing"
 REPORT = "report"
+REQUESTS = "requests"
+BUDGET = "budget"
 
 
 class Folded(Struct, frozen=True):

@@ -13,12 +13,13 @@ from msgspec import Struct
 
 from ...journal import checkpoint_files
 from ...journal.errors import JournalError
-from ...journal.events import Record
+from ...journal.events import Mark, Record
 from ...journal.store import Writer
 from ...projections.folds.without_rows import without_rows
 from . import parts
 from .encoding import pieces_of
 from .parts import STATE, TOTALS, Folded
+from .request_index import RequestIndex
 from .spacing import events_between
 
 _BYTES_PER_EVENT = 2048
@@ -31,10 +32,12 @@ class _Captured(Struct, frozen=True):
     head: Record
     totals: list[bytes]
     whole: Iterator[bytes] | None
+    requests: bytes
 
 
 class Checkpointer:
-    def __init__(self, writer: Writer, folded: Folded) -> None:
+    def __init__(self, writer: Writer, folded: Folded, index: RequestIndex | None = None) -> None:
+        self._index = index
         self._writer = writer
         self._state = folded.state
         self._last_stamp = folded.base
@@ -64,6 +67,8 @@ class Checkpointer:
         captured = self._captured.pop(self._writer.length, None)
         if captured is None:
             return
+        if self._index:
+            self._index.save(Mark(captured.head.position, captured.head.hash), captured.requests)
         try:
             stamp = parts.stamp_at(self._writer, captured.head, self._last_stamp)
         except JournalError:
@@ -99,7 +104,8 @@ class Checkpointer:
             whole = pieces_of(state)
             self._whole_saved_at = state.position
             self._whole_due_at = self._next_whole_after(state.position)
-        self._captured[state.position] = _Captured(state.head, totals, whole)
+        requests = self._index.items.take() if self._index else b""
+        self._captured[state.position] = _Captured(state.head, totals, whole, requests)
 
     def _wait(self) -> None:
         if self._saving_whole:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from ...journal.events import AttemptCompleted, Purpose, RunPaused
+from ..checkpoints.request_index import RequestIndex
 from ..endpoints.endpoint import Subject
 from ..paying.reservations import Reservation
 from .case_limit import CaseLimit
@@ -62,14 +63,17 @@ class Booking:
         terms: Terms,
         position: int,
         on_result: Callable[[AttemptCompleted], object] | None = None,
+        requests: RequestIndex | None = None,
     ) -> None:
         """Only replies from before `position` are replayed: a request sent twice is two calls.
 
         `on_result` is given the completion of each attempt that is bought or replayed.
+        `requests` finds the saved replies, where the state does not hold them.
         """
         self.terms = terms
         self.position = position
         self.on_result = on_result
+        self.requests = requests
         self.tally = Tally()
         self.replies_passed: dict[str, int] = {}
         """By request, how many of its saved replies have been used or passed over."""

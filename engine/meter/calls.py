@@ -11,6 +11,7 @@ from msgspec import Struct
 from ...journal.design import Wire
 from ...journal.events import AttemptCompleted, AttemptStarted, Exchange, Relayed
 from ...journal.value import digest
+from ...projections.folds.ledger import Entry
 from ...projections.folds.relayed_calls import is_cut_off
 from ..endpoints.endpoint import Call
 from ..files.jsontext import as_str
@@ -126,19 +127,21 @@ class MeteredCalls:
         return self._stored_responses.model_of(response_id)
 
     def _next_saved(self, booking: Booking, key: str, sent: Outgoing) -> AttemptCompleted | None:
-        replies = self._state.relayed_calls.replies.get(key, ())
+        state = booking.requests.calls_of(key) if booking.requests else self._state
+        replies = state.relayed_calls.replies.get(key, ())
         for number in range(booking.replies_passed.get(key, 0), len(replies)):
             attempt = replies[number].attempt
             if attempt > booking.position:
                 break
             booking.replies_passed[key] = number + 1
-            saved = self._texts.completion(attempt)
-            assert saved is not None
+            entry = state.ledger.entries[attempt]
+            assert entry.completed is not None
+            saved = self._texts.event(AttemptCompleted, entry.completed)
             if self._was_cut_by_a_lower_cap(saved, sent):
                 continue
             booking.tally.replayed += 1
             booking.tally.replayed_redacted += saved.exchange.redacted
-            self._note_result(booking, saved, sent)
+            self._note_result(booking, saved, sent, entry)
             return saved
         return None
 
@@ -204,7 +207,7 @@ class MeteredCalls:
             self._paid_path.stop_for(error)
             raise self._stop(booking, self._refusal_after_pause(call, booking)) from None
         self._note_rejection(booking, completion, sent, call)
-        self._note_result(booking, completion, sent)
+        self._note_result(booking, completion, sent, self._state.ledger.entries[completion.attempt])
         return completion.exchange
 
     def _stop(self, booking: Booking, refusal: Refusal) -> Refusal:
@@ -233,13 +236,14 @@ class MeteredCalls:
             assert isinstance(call.endpoint, RelayedEndpoint)
             call.endpoint.upstream.takes_stream_options = False
 
-    def _note_result(self, booking: Booking, completion: AttemptCompleted, sent: Outgoing) -> None:
+    def _note_result(
+        self, booking: Booking, completion: AttemptCompleted, sent: Outgoing, entry: Entry
+    ) -> None:
         if sent.own_cap and is_cut_off(completion, sent.own_cap):
             booking.tally.cut_off_by_our_cap += 1
         if completion.exchange.unsent:
             booking.tally.unsent += 1
             booking.tally.why_unsent = completion.exchange.error
-        entry = self._state.ledger.entries[completion.attempt]
         endpoint = self._state.ledger.endpoints[entry.endpoint]
         if endpoint.wire == "openai-responses":
             self._stored_responses.note(completion, endpoint.name)

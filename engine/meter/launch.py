@@ -56,10 +56,6 @@ class MeterFlags(Struct, frozen=True, kw_only=True):
     offline: bool = False
     port: int = 0
 
-    @property
-    def replays(self) -> bool:
-        return self.replay or self.offline
-
 
 class Launch:
     def __init__(self, flags: MeterFlags, command: Sequence[str]) -> None:
@@ -105,7 +101,7 @@ class Launch:
         """With no command, `on_ready` is given the variables that a program must have."""
         with applying(self._env_file, only_for_network=True), ExitStack() as stack:
             try:
-                journal = stack.enter_context(Appender(self._flags.journal, self._flags.replays))
+                journal = stack.enter_context(Appender(self._flags.journal, needs_rows=False))
                 listener = stack.enter_context(listening_socket(self._flags.port))
                 if self._budget:
                     status_for_run(self._budget, journal.state, self._flags.journal)
@@ -140,7 +136,7 @@ class Launch:
             if completion.attempt > booking.position:
                 state.forget(completion.attempt)
 
-        booking = Booking(self._terms(), state.position, on_result=forget)
+        booking = Booking(self._terms(), state.position, forget, journal.requests)
         meter = Meter(paid_path, self._upstreams, self._variables, listener)
         client = meter.new_client()
         client.booking = booking
@@ -169,7 +165,7 @@ class Launch:
         return Terms(
             purpose=Purpose("program"),
             wording=Wording("--max-tokens", limits, how_to_go_on),
-            replays=flags.replays,
+            replays=flags.replay or flags.offline,
             max_tokens=flags.max_tokens,
             outlasts_budget=True,
         )

@@ -18,8 +18,10 @@ from ...journal.events import FORMAT, Event, JournalCreated, Record
 from ...journal.store import Journal, Writer
 from ...projections.folds.state import State
 from ...projections.folds.texts import Texts
+from ...projections.folds.without_rows import has_only_programs
 from ..checkpoints.folding import fold_for_a_meter, fold_state
 from ..checkpoints.parts import Folded
+from ..checkpoints.request_index import RequestIndex
 from ..checkpoints.writing import Checkpointer
 from ..errors import InputError
 
@@ -34,10 +36,13 @@ class Appender:
     def __init__(self, folder: Path, needs_rows: bool = True) -> None:
         """Replays the journal. If there is none yet, nothing is made until `create`.
 
-        A meter that replays nothing does not need the rows of earlier attempts.
+        A meter does without the rows of earlier attempts. It finds their replies by `requests`.
         """
         self.folder = folder
         self._writer: Writer | None = None
+        self._needs_rows = needs_rows
+        self.requests: RequestIndex | None = None
+        """Only where the state has no rows."""
         self._checkpointer: Checkpointer | None = None
         self._unwritten: dict[int, Record] = {}
         self._next_group: list[bytes] = []
@@ -53,7 +58,7 @@ class Appender:
                     raise InputError(f"{folder}: this is the journal of a shared budget.")
                 folded = fold_state(self._writer) if needs_rows else fold_for_a_meter(self._writer)
                 self.state = folded.state
-                self._checkpointer = Checkpointer(self._writer, folded)
+                self._begin_checkpoints(self._writer, folded)
                 on_error.pop_all()
         self.texts = Texts(self.state, self.record)
 
@@ -80,7 +85,7 @@ class Appender:
         record, line = self._seal(created, now_ms())
         self._writer = Writer(self.folder, [line])
         self.state.apply(record)
-        self._checkpointer = Checkpointer(self._writer, Folded(self.state))
+        self._begin_checkpoints(self._writer, Folded(self.state))
 
     def append(self, event: Event, at: int) -> Record:
         """The event is not on disk until its group is written."""
@@ -124,6 +129,12 @@ class Appender:
             self.append(event, now_ms())
         if group := self.take_group():
             self.write_group(group)
+
+    def _begin_checkpoints(self, writer: Writer, folded: Folded) -> None:
+        if not self._needs_rows and has_only_programs(self.state):
+            self.requests = RequestIndex(writer, self.state)
+            self.listeners.append(self.requests.items.note)
+        self._checkpointer = Checkpointer(writer, folded, self.requests)
 
     def _seal(self, event: Event, at: int) -> tuple[Record, bytes]:
         head = self.state.head

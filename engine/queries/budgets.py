@@ -18,6 +18,7 @@ from ...projections.folds.shared_budget import SharedBudget
 from ...projections.folds.state import State
 from ...projections.formatting import Notice
 from ...projections.views.shared_budget import BudgetStatus, Circumstances, budget_status
+from ..checkpoints.budgets import catch_up, load_budget
 from ..errors import InputError
 from .experiment_files import is_experiment, shown
 from .folders import BUDGET_SUFFIX, budget_journal_for, journal_for
@@ -99,9 +100,8 @@ def _mentions_budget(file: Path) -> bool:
 
 
 def fold_budget(journal: Journal) -> SharedBudget:
-    budget = SharedBudget()
-    for record in journal.records():
-        budget.apply(record)
+    budget, base = load_budget(journal, check_blocks=False)
+    catch_up(journal, budget, base)
     return budget
 
 

@@ -5,11 +5,10 @@ run that crashes before it reports still counts for all that it can have spent. 
 day, and a period is a set of days, so `per` can be edited at any time.
 """
 
-from collections import Counter
 from collections.abc import Generator
 from contextlib import contextmanager
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ...journal.events import (
@@ -73,8 +72,12 @@ class SharedBudget(Struct):
     members: dict[str, Member] = {}
     unended: dict[str, Member] = {}
     """Those that have not left, and so are running or have crashed."""
-    by_day: Counter[str] = field(default_factory=Counter[str])
+    by_day: dict[str, int] = {}
     """What all the members count for."""
+
+    def __post_init__(self) -> None:
+        # Once saved and loaded, these would be apart from the same ones in `members`.
+        self.unended = {name: self.members[name] for name in self.unended}
 
     def apply(self, record: Record) -> None:
         self.head = record
@@ -141,4 +144,4 @@ class SharedBudget(Struct):
         before = {day: member.counts_for(day) for day in (member.day, *days) if day}
         yield member
         for day, usd in before.items():
-            self.by_day[day] += member.counts_for(day) - usd
+            self.by_day[day] = self.by_day.get(day, 0) + member.counts_for(day) - usd

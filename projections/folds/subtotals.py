@@ -41,13 +41,12 @@ class Subtotal(Struct, gc=False):
             output=self.output,
             reasoning=self.reasoning,
         )
-        return replace(
-            self.like,
-            cost=None if self.like.cost is None else self.cost,
-            hold=None if self.like.hold is None else self.hold,
-            credits=Decimal(to_usd(self.credits)) if self.credits else None,
-            usage=usage,
-        )
+        entry = replace(self.like, credits=Decimal(to_usd(self.credits)), usage=usage)
+        if entry.cost is not None:
+            entry = replace(entry, cost=self.cost)
+        if entry.hold is not None:
+            entry = replace(entry, hold=self.hold)
+        return entry
 
     def add(self, entry: Entry, sign: int) -> None:
         self.attempts += sign

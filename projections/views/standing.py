@@ -53,9 +53,10 @@ def standing_of(state: State, latest: int | None = None) -> Standing:
     """`latest` limits the history."""
     design = state.revisions.design
     stopped = stopped_table(state, design) if design else None
+    table = stopped.table if stopped else None
     return Standing(
         simulated=state.revisions.simulated,
-        progress=_progress(state, stopped.table if stopped else None),
+        progress=_progress(state, table),
         early_stopping=early_stopping(stopped) if stopped else None,
         undone_stop=stopped.why_unfinished if stopped else None,
         batches=open_batches(state),

@@ -61,6 +61,9 @@ def status_given(standing: Standing, state: State, running: bool, latest: int | 
     rows = standing.history[-latest:] if latest else list(standing.history)
     if rows:
         rows[-1] = _with_its_runs_now(rows[-1], runs, running)
+    revision = runs.all[-1].revision if runs.all else None
+    updated = timestamp(state.head.at) if state.head else None
+    limits = [_use(state, limit) for limit in state.budget.limits]
     found = Status(
         name=state.revisions.name,
         state=runs.state(running),
@@ -68,11 +71,11 @@ def status_given(standing: Standing, state: State, running: bool, latest: int | 
         pause_reason=pause.reason if pause else None,
         simulated=standing.simulated,
         runs=len(runs.all),
-        revision=runs.all[-1].revision if runs.all else None,
+        revision=revision,
         position=state.position,
-        updated=timestamp(state.head.at) if state.head else None,
+        updated=updated,
         progress=standing.progress,
-        limits=[_use(state, limit) for limit in state.budget.limits],
+        limits=limits,
         spend=whole_total(state),
         early_stopping=standing.early_stopping,
         batches=standing.batches,

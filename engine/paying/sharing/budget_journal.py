@@ -7,10 +7,12 @@ from collections.abc import Generator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from ....journal import chain, lock, store
+from ....journal.checkpoint_files import Stamp
 from ....journal.errors import JournalError, LockedError, damaged
 from ....journal.events import FORMAT, BudgetEvent, Event, JournalCreated, Mark, Record
 from ....journal.store import Writer
 from ....projections.folds.shared_budget import SharedBudget
+from ...checkpoints.budgets import catch_up, load_budget
 from ...queries.budgets import BudgetPlace
 
 _PATIENT_TRIES = 20
@@ -31,6 +33,7 @@ class BudgetJournal:
         self._hurry = hurry or threading.Event()
         self.budget = SharedBudget()
         """As of the last turn."""
+        self._checkpoint: Stamp | None = None
         self._lines: list[bytes] = []
 
     def patient_turn(self) -> AbstractContextManager[SharedBudget]:
@@ -97,8 +100,9 @@ class BudgetJournal:
             raise JournalError(f"{self.place.folder}: this journal is not a budget's. Move it.")
         if head is not None and not writer.has(mark_of(head)):
             raise damaged(self.place.folder, f"it no longer has event {head.position}")
-        for record in writer.records(head):
-            self.budget.apply(record)
+        if head is None:
+            self.budget, self._checkpoint = load_budget(writer, check_blocks=True)
+        self._checkpoint = catch_up(writer, self.budget, self._checkpoint)
 
     def _seal(self, event: Event) -> tuple[Record, bytes]:
         at = int(time.time() * 1000)

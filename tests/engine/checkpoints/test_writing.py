@@ -1,20 +1,35 @@
 """Who takes checkpoints and when, and what a run or a meter then has no need to read."""
 
+import random
+
 import pytest
 
 from evalledger.engine import read_spend
+from evalledger.engine.audit.verifying import verify
 from evalledger.engine.checkpoints import parts
 from evalledger.engine.paying.appender import Appender
-from evalledger.journal import chain
+from evalledger.engine.queries.budgets import fold_budget
+from evalledger.journal import chain, events
 from evalledger.journal.store import Journal
 from evalledger.projections import replay
+from evalledger.projections.folds.shared_budget import SharedBudget
 from evalledger.projections.folds.without_rows import without_rows
 from evalledger.projections.views import report, standing
-from support.checkpoints import checkpoints_every, lines_of, names_in, without_checkpoints
+from support import ROOT
+from support.checkpoints import (
+    DAMAGE,
+    append_lines,
+    checkpoints_every,
+    checkpoints_in,
+    lines_of,
+    names_in,
+    without_checkpoints,
+    write_lines,
+)
 from support.launches import meter  # noqa: F401
 from support.project import cli
 from support.providers import Behaviour
-from support.records import Records
+from support.records import Records, digest_of, endpoint, endpoints
 
 
 @pytest.fixture
@@ -133,3 +148,68 @@ def test_a_meter_goes_on_without_rows_as_it_would_with_them(meter, providers):  
     assert read_spend(meter.journal).attempts.retries == 1
     cli("verify", meter.journal)
     meter.assert_ledger_equals_bill()
+
+
+def test_the_index_gives_each_request_the_replies_that_a_full_fold_does(tmp_path):
+    """Over launches that replay or not, with replies that go unheard, fail or are lost."""
+    rng = random.Random(0)
+    frozen = endpoints(endpoint("small", relayed=True))
+    keys = ["ask", "tell", "show"]
+    for run in range(1, 13):
+        with checkpoints_every(4), Appender(tmp_path, needs_rows=False) as appender:
+            appender.create("meter")
+            whole = replay(appender.written.records())
+            for key in keys:
+                found = appender.requests.calls_of(key)
+                assert found.relayed_calls.replies.get(key) == whole.relayed_calls.replies.get(key)
+                for attempt, entry in found.ledger.entries.items():
+                    assert entry.completed == whole.ledger.entries[attempt].completed
+            if run == 1:
+                appender.commit(events.RevisionFrozen(1, "digest", None, frozen, {}))
+            appender.commit(events.RunStarted(run, 1))
+            make_calls(appender, keys, rng)
+        assert not [each for each in problems_in(tmp_path) if "checkpoint" in each]
+        if run % 2:
+            rng.choice(DAMAGE)(rng.choice(checkpoints_in(tmp_path)), rng)
+    assert sum(map(len, whole.relayed_calls.replies.values())) > 20
+
+
+def make_calls(appender, keys, rng):
+    afresh = rng.random() < 0.5
+    last = {}
+    for key in rng.choices(keys, k=6):
+        attempt = appender.state.position + 1
+        relayed = events.Relayed("/", afresh=afresh, replaces=rng.choice([None, last.get(key)]))
+        call = appender.state.relayed_calls.key_for(key, attempt)
+        purpose = events.Purpose("program")
+        started = events.AttemptStarted(
+            call, purpose, digest_of("small"), 9, 9, "", relayed=relayed
+        )
+        appender.commit(started)
+        last[key] = attempt
+        reply = rng.choice([None, events.Reply("Yes"), events.Reply("No")])
+        completed = events.AttemptCompleted(
+            attempt, "settled", 1, events.Exchange(200), reply=reply
+        )
+        appender.commit(rng.choice([completed] * 5 + [events.AttemptAbandoned(attempt)]))
+
+
+def problems_in(folder):
+    with Journal(folder) as journal:
+        return verify(journal).problems
+
+
+def test_a_budgets_journal_reads_the_same_from_a_checkpoint_at_any_place(tmp_path):
+    lines = (ROOT / "tests/fixtures/team-1/budget.jsonl").read_bytes().splitlines()
+    whole = SharedBudget()
+    for line in lines:
+        whole.apply(chain.decode(line))
+    for place in range(1, len(lines)):
+        write_lines(tmp_path / "budget", lines[:place])
+        with checkpoints_every(1), Journal(tmp_path / "budget") as journal:
+            fold_budget(journal)
+        append_lines(tmp_path / "budget", lines[place:])
+        assert position_of(tmp_path / "budget", "budget") == place
+        with Journal(tmp_path / "budget") as journal:
+            assert fold_budget(journal) == whole
+        assert problems_in(tmp_path / "budget") == []
