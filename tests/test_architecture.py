@@ -150,6 +150,7 @@ UNUSED_IN_A_PLAIN_RUN = {
     "openpyxl",
     "pyarrow",
     "pygments",
+    "regex",
     "rich.console",
     "structlog",
 }

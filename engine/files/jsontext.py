@@ -48,10 +48,10 @@ def map_text(value: Any, change: Callable[[str], str], depth: int = 0) -> Any:
     if depth > MOST_DEPTH:
         raise ValueError(_TOO_DEEP)
     if isinstance(value, dict):
-        pairs = cast(dict[object, Any], value).items()
+        pairs = cast("dict[object, Any]", value).items()
         return {change(str(key)): map_text(item, change, depth + 1) for key, item in pairs}
     if isinstance(value, list | tuple):
-        return [map_text(item, change, depth + 1) for item in cast(list[Any], value)]
+        return [map_text(item, change, depth + 1) for item in cast("list[Any]", value)]
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value

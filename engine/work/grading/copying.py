@@ -5,7 +5,7 @@ A judge that quotes an answer may change its spacing, its quotation marks, its c
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 _WORD_OR_NUMBER = re.compile(r"(\d*\.\d+|\d+)|[^\W\d_]+")
@@ -18,25 +18,24 @@ class ShownAnswers:
 
     def hold(self, quotation: str) -> bool:
         words = _words(quotation)
-        if not words:
+        first = next(words, None)
+        if first is None:
             return False
-        # Most answers lack even the first word, and need not be taken apart.
-        first = words[0]
+        # Most answers lack even the first word, and then neither text need be taken apart.
         if first.isalpha() and not any(first in text.casefold() for text in self.texts):
             return False
-        return any(_spaced(words) in answer for answer in self._plain)
+        quoted = _spaced([first, *words])
+        return any(quoted in answer for answer in self._plain)
 
     @cached_property
     def _plain(self) -> list[str]:
         return [_spaced(_words(text)) for text in self.texts]
 
 
-def _words(text: str) -> list[str]:
-    words: list[str] = []
+def _words(text: str) -> Iterator[str]:
     for match in _WORD_OR_NUMBER.finditer(_ESCAPED_SPACE.sub(" ", text).casefold()):
-        words.append(str(float(match[0])) if match[1] else match[0])
-    return words
+        yield str(float(match[0])) if match[1] else match[0]
 
 
-def _spaced(words: Sequence[str]) -> str:
+def _spaced(words: Iterable[str]) -> str:
     return f" {' '.join(words)} "

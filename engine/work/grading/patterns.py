@@ -2,10 +2,13 @@
 
 import re
 from functools import lru_cache
+from typing import TYPE_CHECKING, TypeAlias
 
-import regex
+# It is slow to load, and most experiments have no pattern.
+if TYPE_CHECKING:
+    import regex
 
-Match = regex.Match[str]
+Match: TypeAlias = "regex.Match[str]"
 
 _MOST_SECONDS = 1.0
 _TIMEOUTS_ALLOWED = 3
@@ -28,7 +31,9 @@ class PatternError(ValueError):
 
 
 @lru_cache(maxsize=256)
-def compile_pattern(pattern: str, ignore_case: bool = False) -> regex.Pattern[str]:
+def compile_pattern(pattern: str, ignore_case: bool = False) -> "regex.Pattern[str]":
+    import regex
+
     # Compiling has no time limit, and unrolls counted repeats.
     if _repeats(pattern) > _MOST_REPEATS:
         raise PatternError(
