@@ -90,8 +90,9 @@ def _run_in_thread(session: Session) -> Report:
 
         def pass_on(is_demand: bool) -> None:
             started.wait()
-            if session.scheduler and not result.done():
-                session.scheduler.interrupt(is_demand)
+            scheduler = session.scheduler
+            if scheduler and not result.done():
+                scheduler.interrupt(is_demand)
 
         with catching_signals(pass_on):
             while not result.done():

@@ -46,7 +46,7 @@ def pieces_of(state: State) -> Iterator[bytes]:
         state.ledger,
         entries=replace(state.ledger.entries, pages=[]),
         # Nearly all are the calls with replies. Loading puts those back, as the same strings.
-        calls_tried=state.ledger.calls_tried.symmetric_difference(rows.replies),
+        calls_tried=_in_only_one(state.ledger.calls_tried, rows.replies),
     )
     rest = replace(
         state,
@@ -75,6 +75,11 @@ def state_from(pieces: Iterator[bytes]) -> State:
             for repeat, by_content in by_repeat.items():
                 state.units.latest[spec][repeat].update(_sharing_keys(by_content))
     return state
+
+
+def _in_only_one(tried: set[str], replies: dict[str, int]) -> set[str]:
+    """As `symmetric_difference`, which would begin with a copy of them all."""
+    return tried.difference(replies) | {call for call in replies if call not in tried}
 
 
 def _in_pieces(rows: _Rows) -> Iterator[_Rows]:

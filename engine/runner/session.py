@@ -75,7 +75,7 @@ class Session:
         self._all_limits = (*self.limits, SHARED) if self._budget else self.limits
         self._warn_only = self._settings.limits.on_exceed == "warn"
         self.scheduler: Scheduler | None = None
-        """Set once the run has begun."""
+        """Set from the start of the run until its tasks have ended."""
         self._appender: Appender | None = None
         with ExitStack() as cleanup:
             self._history = self._open_journal(cleanup, write)
@@ -112,6 +112,13 @@ class Session:
         """`on_start` is called as soon as the scheduler can be interrupted."""
         appender = self._appender
         assert appender is not None, "the session was not opened to write"
+        await self._do_tasks(appender, on_start)
+        self._let_go_of_cases()
+        found = views.after_a_run(appender.written, self.state)
+        found.name = self._experiment.path.stem
+        return found
+
+    async def _do_tasks(self, appender: Appender, on_start: Callable[[], object] | None) -> None:
         with self._executor() as executor:
             appender.create(self._experiment.path.stem)
             appender.listeners.append(self.progress.apply)
@@ -129,9 +136,12 @@ class Session:
                 if on_start:
                     on_start()
                 await self.scheduler.run()
-        found = views.after_a_run(appender.written, self.state)
-        found.name = self._experiment.path.stem
-        return found
+
+    def _let_go_of_cases(self) -> None:
+        """The report reads only the journal, and can then use the memory that they took."""
+        self.scheduler = None
+        self._tasks = TaskQueue([])
+        del self._workload, self._planner, self._stopping
 
     def _meter_for(self, experiment: Experiment) -> "ArmsMeter | None":
         metered = [name for name, arm in experiment.settings.arms.items() if arm.meter]
