@@ -31,5 +31,5 @@ def test_the_completion_script_completes_commands():
     path = f"{os.path.dirname(COMMAND[0])}:{os.environ['PATH']}"
     assert (
         subprocess.check_output(["bash", "-c", script], env=os.environ | {"PATH": path})
-        == b"reconcile recheck\n"
+        == b"recheck reconcile\n"
     )
