@@ -26,7 +26,7 @@ from support.simulation.world import play
 
 SECONDS_BETWEEN_COUNTS = 60
 MEMORY_DISK = "/dev/shm"
-COLUMNS = ("schedules", "failed", "steps", "calls", "faults", "seconds")
+COLUMNS = ("schedules", "failed", "steps", "calls", "faults", "checkpoints", "CPU seconds")
 
 
 def options():
@@ -73,7 +73,8 @@ def play_one(path, seed):
         sales = [sale for member in world.members for sale in member.bill.sales]
         faults = sum(sale.fault is not None for sale in sales)
         counts.update(steps=world.steps_taken, calls=len(sales), faults=faults)
-    counts["seconds"] = time.process_time() - began
+        counts.update(checkpoints=world.checkpoints_loaded)
+    counts["CPU seconds"] = time.process_time() - began
     return path, seed, counts, failure
 
 
@@ -91,9 +92,9 @@ def results(work, jobs):
 
 def print_counts(by_path, seconds):
     total = sum(by_path.values(), Counter())
-    print(f"\n{f'after {seconds:,.0f} s':22}", *(f"{name:>10}" for name in COLUMNS))
+    print(f"\n{f'after {seconds:,.0f} s':22}", *(f"{name:>11}" for name in COLUMNS))
     for path, counts in (by_path | {"all": total}).items():
-        print(f"{path:22}", *(f"{counts[name]:>10,.0f}" for name in COLUMNS), flush=True)
+        print(f"{path:22}", *(f"{counts[name]:>11,.0f}" for name in COLUMNS), flush=True)
 
 
 def print_failure(path, seed, failure, is_verbose):

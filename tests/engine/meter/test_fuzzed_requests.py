@@ -104,6 +104,13 @@ def without_edits(body):
     return body
 
 
+def unedited_bytes(data):
+    """Of each value that no edit reaches. msgspec would refuse half of a surrogate pair."""
+    values = msgspec.json.decode(data.replace(b"\\ud", b"\\u1"), type=dict[str, msgspec.Raw])
+    edited = {path[0] for path in EDITED}
+    return {key: bytes(value) for key, value in values.items() if key not in edited}
+
+
 def least_cap(body):
     caps = []
     for *section, key in CAPS:
@@ -118,10 +125,7 @@ def check_what_went_out(path, data, sent, entry):
     assert without_edits(body) == without_edits(given)
     if body == given:
         assert sent == data
-    given_bytes = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
-    for key, sent_bytes in msgspec.json.decode(sent, type=dict[str, msgspec.Raw]).items():
-        if key in given and body[key] == given[key]:
-            assert sent_bytes == given_bytes[key]
+    assert unedited_bytes(sent) == unedited_bytes(data)
 
     assert entry.hold > 0
     model = REQUESTS[path].get("model", "gemini-2.5-flash-lite")

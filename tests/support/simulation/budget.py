@@ -8,6 +8,10 @@ from evalledger.engine.audit.verifying import verify
 from evalledger.engine.queries.budgets import BudgetPlace, status_of_budget
 from evalledger.journal import Journal, store
 from evalledger.journal.money import to_usd
+from evalledger.projections import to_json
+from support.checkpoints import checkpoints_in, without_checkpoints
+
+from .checkpoints import Checkpoints
 
 
 class Budget:
@@ -15,6 +19,7 @@ class Budget:
         self._file = file
         self._members = members
         self.place = BudgetPlace.of(file)
+        self.checkpoints = Checkpoints(self.place.folder)
         self._false_pauses = []
 
     def set_to(self, microdollars):
@@ -48,7 +53,12 @@ class Budget:
             assert not used.crashed_usd
 
     def _used_beside(self, bill):
-        used = status_of_budget(self.place).used
+        status = status_of_budget(self.place)
+        if checkpoints_in(self.place.folder):
+            with without_checkpoints(self.place.folder):
+                folded = status_of_budget(self.place)
+            assert to_json(status) == to_json(folded), "promise 5: a budget equals a full fold"
+        used = status.used
         assert used.settled_usd <= bill <= used.total_usd, "promise 1: a budget brackets the bill"
         assert not used.running_usd
         if store.exists(self.place.folder):

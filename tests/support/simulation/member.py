@@ -8,6 +8,7 @@ from evalledger.journal import JournalError
 
 from .batch_provider import BatchProvider
 from .bill import Bill
+from .checkpoints import Checkpoints
 from .direct_provider import serve_directly
 from .disk import Disk
 from .relayed_provider import serve_a_program
@@ -22,6 +23,7 @@ class Member:
         self.disk = Disk()
         self.bill = Bill(self.disk)
         self.batch_provider = BatchProvider(self)
+        self.checkpoints = Checkpoints(self.journal)
         self.server = None
         """The protocol factory of its meter."""
         self.receipts = []
@@ -44,10 +46,10 @@ class Member:
             self.usd_limit = max(committed + Decimal(run.microdollars_left) / 10**6, Decimal(0))
         if run.calls_left is not None:
             self.call_limit = max(self.sold_before + run.calls_left, 0)
-        self.live_report = None
+        self.live_result = None
         with suppress(JournalError):
-            self.live_report = await self._play(budget)
-        assert self.live_report or self.disk.crashed, "only a crash ends a run unreported"
+            self.live_result = await self._play(budget)
+        assert self.live_result or self.disk.crashed, "only a crash ends a run unreported"
 
     @property
     def sold_now(self):

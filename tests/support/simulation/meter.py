@@ -20,6 +20,8 @@ from evalledger.engine.paying.appender import Appender
 from evalledger.engine.paying.paid_path import PaidPath
 from evalledger.journal.events import Purpose
 from evalledger.projections import report
+from evalledger.projections.views.spend import DEFAULT_GROUPING
+from evalledger.projections.views.summed_spend import summed, summed_spend
 from support.conversations import TURNS, Conversation, question_in
 
 from .bill import Sale
@@ -54,11 +56,17 @@ class MeterMember(Member):
     async def _play(self, budget):
         self._complete = 0
         self._booking = object()
-        with Appender(self.journal) as journal, listening_socket() as listener:
+        # As the command opens it. Only an arm has case limits, and it always needs the rows.
+        has_an_arm = any(PURPOSES[program].arm for program, _ in self.kind.conversations)
+        needs_rows = self.run.replays or has_an_arm
+        with Appender(self.journal, needs_rows) as journal, listening_socket() as listener:
             self.live_state = journal.state
             journal.create("simulated")
             await self._serve(journal, listener, budget)
-            return report(journal.state, journal.record)
+            state = journal.state
+            if state.has_all_rows:
+                return report(state, journal.record)
+            return summed_spend(state.ledger, summed(state), DEFAULT_GROUPING)
 
     async def _serve(self, journal, listener, budget):
         secrets = Secrets()

@@ -33,10 +33,19 @@ def schedule_of(path, seed):
     kinds = tuple(_kind(given, chance) for given in PATHS[path])
     runs = [_first_run(kind, chance) for kind in kinds]
     is_large = len(kinds) > 1 or kinds[0].stops
+    checkpoint_every = chance.choice((None, 3, 8, 20))
+    if checkpoint_every and any(kind.stops for kind in kinds):
+        checkpoint_every *= 5
     steps = []
     for _ in range(chance.randint(1, 3 if is_large else 5)):
         runs = [_next_run(kind, run, chance) for kind, run in zip(kinds, runs, strict=True)]
-        step = Step(tuple(runs), seconds_before=chance.choice((1, 30, 5000, None)))
+        step = Step(
+            tuple(runs),
+            seconds_before=chance.choice((1, 30, 5000, None)),
+            # A step that saves none leaves them all stale.
+            checkpoint_every=_sometimes(chance, 0.85, checkpoint_every),
+            spoil_rate=chance.choice((0.0, 0.3, 1.0)),
+        )
         if len(kinds) > 1:
             step = _under_a_budget(step, kinds, chance)
         steps.append(step)
@@ -48,9 +57,10 @@ def _kind(given, chance):
         tools, metered, batches = (chance.random() < 0.5 for _ in range(3))
         return Kind(tools, metered, batches, stops=chance.random() < 0.1)
     if given in (METER, ANY):
+        programs = chance.choice((["command"], list(PURPOSES)))
         conversations = []
         for _ in range(chance.randint(1, 4)):
-            conversations.append((chance.choice(list(PURPOSES)), chance.randrange(12)))
+            conversations.append((chance.choice(programs), chance.randrange(12)))
         return Kind(conversations=tuple(conversations))
     return given
 
@@ -81,11 +91,12 @@ def _next_run(kind, last, chance):
     for name, values in _edits(kind).items():
         if chance.random() < 0.3:
             edits[name] = chance.choice(values)
+    calm = replace(last.calmed(), **edits, seed=chance.getrandbits(32))
+    if chance.random() < 0.15:
+        return calm
     scale = 6 if kind.stops else 1
     run = replace(
-        last.calmed(),
-        **edits,
-        seed=chance.getrandbits(32),
+        calm,
         fault_rate=chance.choice((0.0, 0.3, 0.3, 0.7)),
         crash_after_events=_sometimes(chance, 0.4, chance.randint(0, 60 * scale)),
         # Below zero, a limit has been lowered under what is used.

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from evalledger.engine.checkpoints import parts, views
 from evalledger.engine.endpoints.endpoint import Hold
 from evalledger.engine.meter.gate import CallGate
 from evalledger.engine.meter.relay import Relay
@@ -16,6 +17,7 @@ from evalledger.engine.providers.streams.passing import Passing
 from evalledger.engine.runner.stopping_source import StoppingSource
 from evalledger.engine.work.grading import judge_prompt, verdicts
 from evalledger.engine.work.metered.execution import Execution
+from evalledger.journal import Journal
 from evalledger.journal.events import AttemptAbandoned, Exchange
 from evalledger.projections.folds.budget import Amount
 from evalledger.projections.folds.ledger import EntryChange, Ledger
@@ -168,3 +170,29 @@ def free_what_a_crash_left_open(patch):
 
 def count_a_collected_batch_as_held(patch):
     patch.setattr(Reports, "collected", lambda _: {})
+
+
+# Checkpoints.
+
+
+def trust_another_journals_checkpoint(patch):
+    patch.setattr(Journal, "has", lambda *_: True)
+
+
+def trust_another_versions_checkpoint(patch):
+    patch.setattr(parts, "code_version", lambda: "another")
+
+
+def keep_a_report_after_its_results_changed(patch):
+    patch.setattr(views, "unchanged_since", lambda _: 1)
+
+
+def load_a_state_without_its_saved_calls(patch):
+    state_from = parts.state_from
+
+    def forgetful(pieces):
+        state = state_from(pieces)
+        state.saved_calls.replies.clear()
+        return state
+
+    patch.setattr(parts, "state_from", forgetful)

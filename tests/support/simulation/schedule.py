@@ -72,6 +72,10 @@ class Step:
     budget_microdollars: int | None = None
     """Every step of a schedule has a shared budget, or none has."""
     settles: bool = False
+    checkpoint_every: int | None = None
+    """In events. With None, none is saved on journals as small as these."""
+    spoil_rate: float = 0.0
+    """Of each checkpoint, before the runs and again before the queries."""
 
 
 @dataclass(frozen=True)

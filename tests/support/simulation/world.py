@@ -6,24 +6,27 @@ import random
 import tempfile
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
+from evalledger.engine.checkpoints import parts, spacing, writing
 from evalledger.engine.endpoints.command import Command
 from evalledger.engine.endpoints.network import Network
 from evalledger.engine.paying import budget_admission, recorder
 from evalledger.engine.paying.sharing import share
 from evalledger.engine.runner import scheduler
 from evalledger.engine.work import toolbox
+from evalledger.journal import checkpoint_files
 from support.clock import VirtualLoop, run_virtually
 
 from . import promises
 from .budget import Budget
+from .checkpoints import LateThread
 from .disk import writes_going_to
 from .experiment import ExperimentMember
 from .meter import MeterMember
-from .schedule import Step
 
 EPOCH = 1_800_000_000
 DAY = 86_400
@@ -51,6 +54,7 @@ class World:
             make = MeterMember if kind.conversations else ExperimentMember
             self.members.append(make(folder / f"member-{number}", kind))
         self.steps_taken = 0
+        self.checkpoints_loaded = 0
         self._budget = Budget(folder / "team.yaml", self.members)
         self._now = EPOCH
 
@@ -63,17 +67,23 @@ class World:
         is_shared = step.budget_microdollars is not None
         if is_shared:
             self._budget.set_to(step.budget_microdollars)
-        with self._in_place_of_the_outside(step):
-            self._now += run_virtually(self._run_together(step, is_shared))
-        for member in self.members:
-            promises.check(member)
-        if is_shared:
-            self._budget.check(step.settles)
+        chance = random.Random(step.runs[0].seed)
+        with self._environment(step):
+            self._spoil_checkpoints(chance, step.spoil_rate)
+            with self._in_place_of_the_outside(step):
+                self._now += run_virtually(self._run_together(step, is_shared))
+            self._spoil_checkpoints(chance, step.spoil_rate)
+            for member in self.members:
+                promises.check(member)
+            if is_shared:
+                self._budget.check(step.settles)
 
     def recover_from(self, last):
         """Once nothing goes wrong, all the work gets done."""
-        calm = Step(
-            tuple(run.calmed() for run in last.runs),
+        calm = replace(
+            last,
+            seconds_before=30,
+            runs=tuple(run.calmed() for run in last.runs),
             budget_microdollars=last.budget_microdollars and AMPLE_MICRODOLLARS,
             settles=True,
         )
@@ -102,6 +112,27 @@ class World:
             await asyncio.gather(*map(run_one, self.members, step.runs))
         return int(asyncio.get_running_loop().time()) + 1
 
+    def _spoil_checkpoints(self, chance, rate):
+        for owner in (*self.members, self._budget):
+            owner.checkpoints.spoil(chance, rate)
+
+    @contextmanager
+    def _environment(self, step):
+        variables = {"PATH": os.defpath, spacing.VARIABLE: str(step.checkpoint_every or "")}
+        load = parts.load
+
+        def load_counted(*given, **keys):
+            loaded = load(*given, **keys)
+            self.checkpoints_loaded += loaded is not None
+            return loaded
+
+        with (
+            patch.object(os, "environ", variables | KEYS),
+            patch.object(parts, "load", load_counted),
+            patch.object(checkpoint_files, "can_write", lambda _: True),  # Even on a small disk.
+        ):
+            yield
+
     @contextmanager
     def _in_place_of_the_outside(self, step):
         no_room = budget_admission.no_room
@@ -111,11 +142,12 @@ class World:
             return no_room(status, *rest)
 
         replacements = [
-            (Network, "request", lambda _, *parts: _playing.get().request(*parts)),
-            (Command, "run", lambda _, *parts: _playing.get().run_program(*parts)),
+            (Network, "request", lambda _, *given: _playing.get().request(*given)),
+            (Command, "run", lambda _, *given: _playing.get().run_program(*given)),
             # A thread would take real time, through which the virtual clock would race.
-            (toolbox, "run_by_name", lambda *parts: _playing.get().run_tool(*parts)),
+            (toolbox, "run_by_name", lambda *given: _playing.get().run_tool(*given)),
             (VirtualLoop, "create_server", _note_server),
+            (writing, "Thread", LateThread),
             (recorder, "time", SimpleNamespace(time=lambda: self._now)),
             (share, "now_ms", lambda: self._now * 1000),
             (scheduler, "catching_signals", lambda _: nullcontext()),
@@ -124,7 +156,6 @@ class World:
         random.seed(step.runs[0].seed)  # For the jitter of retries.
         with ExitStack() as stack:
             stack.enter_context(writes_going_to(lambda: _playing.get().disk))
-            stack.enter_context(patch.object(os, "environ", {"PATH": os.defpath} | KEYS))
             for owner, name, replacement in replacements:
                 stack.enter_context(patch.object(owner, name, replacement))
             yield
