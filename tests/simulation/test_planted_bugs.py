@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from support.simulation import planted_bugs as bugs
@@ -23,22 +25,21 @@ CAUGHT_BY = {
     bugs.end_a_cut_stream_tidily: ("meter", 5, "promise 6: a cut stream is dropped"),
     bugs.keep_an_answer_made_around_an_outage: ("metered-arm", 24, "promise 4: an answer was"),
     bugs.run_a_finished_tool_again: ("tools", 2, "promise 3: a finished tool runs once"),
-    bugs.give_up_a_batch_too_soon: ("batches", 5, "promise 3: a finished call is never bought"),
     bugs.look_without_waiting_for_slow_cases: ("stops", 1, "where an undisturbed run has it"),
-    bugs.buy_far_beyond_the_stop: ("stops", 2, "little is bought beyond the stop"),
+    bugs.buy_far_beyond_the_stop: ("stops", 3, "little is bought beyond the stop"),
     bugs.free_what_a_crash_left_open: ("budget", 12, "promise 1: a budget brackets the bill"),
-    bugs.count_a_collected_batch_as_held: ("budget", 11, "promise 1: a pause at a budget is true"),
-    bugs.trust_another_journals_checkpoint: ("meter", 0, "equals a full fold"),
-    bugs.trust_another_versions_checkpoint: ("meter", 0, "equals a full fold"),
+    bugs.count_a_collected_batch_as_held: ("budget", 9, "promise 1: a pause at a budget is true"),
+    bugs.trust_another_journals_checkpoint: ("meter", 2, "equals a full fold"),
+    bugs.trust_another_versions_checkpoint: ("meter", 2, "equals a full fold"),
     bugs.keep_a_report_after_its_results_changed: ("plain", 0, "promise 5"),
-    bugs.load_a_state_without_its_saved_calls: ("plain", 0, "promise 3: a finished call"),
+    bugs.load_a_state_without_its_saved_calls: ("plain", 29, "promise 3: a finished call"),
 }
 
 
-def failures(path, first_seed):
+def failures(schedule_for, first_seed):
     for seed in range(first_seed, first_seed + 1 + LATER_SEEDS):
         try:
-            play(schedule_of(path, seed))
+            play(schedule_for(seed))
         except AssertionError as failure:
             yield str(failure)
 
@@ -47,7 +48,7 @@ def failures(path, first_seed):
 def test_a_planted_bug_is_caught(monkeypatch, plant):
     path, seed, broken = CAUGHT_BY[plant]
     plant(monkeypatch)
-    assert any(broken in failure for failure in failures(path, seed))
+    assert any(broken in failure for failure in failures(partial(schedule_of, path), seed))
 
 
 def test_runs_that_are_granted_the_same_dollars_are_caught(monkeypatch):
@@ -55,3 +56,12 @@ def test_runs_that_are_granted_the_same_dollars_are_caught(monkeypatch):
     bugs.count_only_what_was_reported(monkeypatch)
     with pytest.raises(AssertionError, match="promise 2: a shared budget"):
         play(Schedule([Kind()] * 4, [Step(runs, budget_microdollars=20_000)]))
+
+
+def test_a_batch_that_is_given_up_too_soon_is_caught(monkeypatch):
+    def one_case_with_many_faults(seed):
+        return Schedule([Kind(batches=True)], [Step([Run(seed, cases=1, fault_rate=0.8)])])
+
+    bugs.give_up_a_batch_too_soon(monkeypatch)
+    found = failures(one_case_with_many_faults, first_seed=0)
+    assert any("promise 3: a finished call is never bought again" in each for each in found)

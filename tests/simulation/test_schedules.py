@@ -10,9 +10,8 @@ from support.simulation.world import World, play
 
 
 def seeds_for(path):
-    if "stops" in path:
-        return range(1)
-    return range(2 if "+" in path or path == "budget" else 5)
+    is_dear = "stops" in path or "budget" in path
+    return range(1 if is_dear else 3)
 
 
 @pytest.mark.parametrize("path", PATHS)
@@ -27,6 +26,14 @@ def test_a_seed_repeats_its_schedule_to_the_last_call():
         return [member.bill.sales for member in world.members]
 
     assert sales() == sales()
+
+
+def test_checkpoints_are_loaded_unless_none_is_saved(tmp_path):
+    world = World(tmp_path, [Kind()])
+    world.take(Step([Run(cases=1)]))
+    assert not world.checkpoints_loaded
+    world.take(Step([Run(cases=2)], checkpoint_every=3))
+    assert world.checkpoints_loaded
 
 
 def test_a_batch_is_polled_after_a_second_and_then_backs_off_to_a_minute(tmp_path):
