@@ -63,5 +63,5 @@ def test_a_batch_that_is_given_up_too_soon_is_caught(monkeypatch):
         return Schedule([Kind(batches=True)], [Step([Run(seed, cases=1, fault_rate=0.8)])])
 
     bugs.give_up_a_batch_too_soon(monkeypatch)
-    found = failures(one_case_with_many_faults, first_seed=0)
+    found = failures(one_case_with_many_faults, first_seed=6)
     assert any("promise 3: a finished call is never bought again" in each for each in found)

@@ -56,15 +56,12 @@ class MeterMember(Member):
     async def _play(self, budget):
         self._complete = 0
         self._booking = object()
-        # As the command opens it. Only an arm has case limits, and it always needs the rows.
-        has_an_arm = any(PURPOSES[program].arm for program, _ in self.kind.conversations)
-        needs_rows = self.run.replays or has_an_arm
-        with Appender(self.journal, needs_rows) as journal, listening_socket() as listener:
+        with Appender(self.journal, self._has_an_arm) as journal, listening_socket() as listener:
             self.live_state = journal.state
             journal.create("simulated")
             await self._serve(journal, listener, budget)
             state = journal.state
-            if state.has_all_rows:
+            if self._has_an_arm:
                 return report(state, journal.record)
             return summed_spend(state.ledger, summed(state), DEFAULT_GROUPING)
 
@@ -77,11 +74,28 @@ class MeterMember(Member):
         meter = Meter(paid_path, upstreams, os.environ, listener)
         clients = {program: meter.new_client() for program in PURPOSES}
         for program, client in clients.items():
-            client.booking = Booking(self._terms(program), journal.state.position)
+            client.booking = self._booking_for(program, journal)
         async with paid_path, meter:
             await self._run_programs(meter, clients)
             if self.run.waits_for_open_calls:
                 await asyncio.gather(*(each.booking.open.finish() for each in clients.values()))
+
+    @property
+    def _has_an_arm(self):
+        """An arm needs the rows of all attempts. The `meter` command does without them."""
+        return any(PURPOSES[program].arm for program, _ in self.kind.conversations)
+
+    def _booking_for(self, program, journal):
+        state = journal.state
+        start = state.position
+        if self._has_an_arm:
+            return Booking(self._terms(program), start)
+
+        def forget(completion):
+            if completion.attempt > start:
+                state.forget(completion.attempt)
+
+        return Booking(self._terms(program), start, forget, journal.requests)
 
     def _terms(self, program):
         case_limit = None
