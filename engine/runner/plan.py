@@ -14,6 +14,7 @@ from ...journal.money import Usd, sum_if_known, to_usd
 from ...projections.folds.budget import describe
 from ...projections.formatting import Notice, counted
 from ...projections.views.shared_budget import BudgetStatus
+from ...projections.views.summed_spend import whole_total
 from ..endpoints.endpoint import Endpoint
 from ..paying.planned_call import PlannedCall
 from ..paying.planned_case import PlannedCase
@@ -234,7 +235,7 @@ class Planner:
                 f"This run will not poll {counted(left_behind, 'accepted job')}, whose cost stays "
                 "held. If an edit left them behind, settle them with reconcile.",
             )
-        unpriced = sum(entry.unpriced for entry in self._state.ledger.entries.irregular())
+        unpriced = whole_total(self._state).attempts.unpriced
         if unpriced:
             attempts = counted(unpriced, "unpriced attempt")
             yield Notice("unpriced", f"The {attempts} so far count as no dollars.")

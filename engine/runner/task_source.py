@@ -69,7 +69,7 @@ def unfinished_tasks(workload: Workload, state: State) -> list[Task]:
     """
     new: list[Task] = []
     failed: list[Task] = []
-    for case in workload.selected:
+    for case in workload.perhaps_unfinished(state):
         for task in workload.tasks(case):
             task_state = task.state_in(state)
             if task_state == "new":

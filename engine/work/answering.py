@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...journal.design import Design, FrozenGrader, joint_spec
+from ...projections.folds.state import State
 from ..endpoints.secrets import Secrets
 from ..experiment.cases import Case, CaseFile
 from ..experiment.load import Experiment
@@ -112,6 +113,10 @@ class Answering(Workload):
 
     def tasks(self, case: Case) -> Iterator[Task]:
         yield CaseTask(self._work, case)
+
+    def perhaps_unfinished(self, state: State) -> Sequence[Case]:
+        done = state.units.plainly_done(self._work.specs(), self._work.repeats)
+        return [case for case in self.selected if case.content not in done]
 
 
 class _FieldsUsed(Struct, frozen=True):

@@ -37,6 +37,15 @@ class CaseWork(Struct, frozen=True):
     skipped_by: Mapping[Grader, frozenset[str]]
     """For each grader, the ids of the cases that it skips."""
 
+    def specs(self) -> list[str]:
+        """Of all the units that a case has in each repeat, if nothing skips it."""
+        specs: list[str] = []
+        for each in self.arms:
+            specs += [each.arm.spec, *each.grade_specs.values()]
+            if each.pair_spec:
+                specs.append(each.pair_spec)
+        return specs
+
 
 class CaseTask(Task):
     __slots__ = ("_work",)  # There is one for every case.

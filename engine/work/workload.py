@@ -62,3 +62,7 @@ class Workload(ABC):
 
     @abstractmethod
     def tasks(self, case: Case) -> Iterator[Task]: ...
+
+    def perhaps_unfinished(self, state: State) -> Sequence[Case]:
+        """Those of `selected` whose tasks are worth asking."""
+        return self.selected

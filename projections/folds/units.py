@@ -59,6 +59,8 @@ class Units(Fold):
     """Where each answer last lapsed."""
     all_lapses: list[FiledLapse] = []
     """Oldest first."""
+    irregular: set[str] = set()
+    """The contents of the cases that have had a unit which a later run might make again."""
     edition: int = EDITION
     """That of the last run to start."""
 
@@ -70,6 +72,13 @@ class Units(Fold):
         """Of whatever kind."""
         filed = self.filed(spec, content, repeat)
         return filed.unit if filed else None
+
+    def plainly_done(self, specs: Sequence[str], repeats: range) -> set[str]:
+        """The contents of the regular cases that have all these units. None is unpacked."""
+        first, *others = [
+            self.latest.get(spec, {}).get(repeat, {}) for spec in specs for repeat in repeats
+        ]
+        return (first.keys() - self.irregular).intersection(*others)
 
     def all_of(self, spec: str) -> Iterator[FiledUnit]:
         for by_content in self.latest.get(spec, {}).values():
@@ -112,6 +121,9 @@ class Units(Fold):
 
     def _file(self, filed: FiledUnit, unit: Unit) -> None:
         by_content = self.latest.setdefault(unit.spec, {}).setdefault(unit.repeat, {})
+        has_images = isinstance(unit, Answer) and bool(unit.images)
+        if unit.cause or unit.retry or has_images or filed.edition < EDITION:
+            self.irregular.add(intern(unit.content))
         if unit.content in by_content:
             self.superseded.append(by_content[unit.content])
         # All of a case's units, and its place in `Revisions`, then share one string.

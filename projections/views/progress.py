@@ -60,8 +60,7 @@ class RunProgress:
         self._unmetered = unmetered
         self._state = state
         self._planned = planned
-        entries = state.ledger.entries.values()
-        self._settled_before = sum(entry.cost or 0 for entry in entries)
+        self._settled_before = sum(each.cost for each in state.subtotals.by_kind.values())
         self._settled = self._settled_before
         self._holds = {entry.attempt: entry.hold or 0 for entry in state.ledger.open_entries()}
         """By attempt, for those that are open."""

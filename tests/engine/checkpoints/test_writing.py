@@ -29,7 +29,7 @@ from support.checkpoints import (
 from support.launches import meter  # noqa: F401
 from support.project import cli
 from support.providers import Behaviour
-from support.records import Records, digest_of, endpoint, endpoints
+from support.records import Records, content_of, digest_of, endpoint, endpoints, spec_of
 
 
 @pytest.fixture
@@ -213,3 +213,17 @@ def test_a_budgets_journal_reads_the_same_from_a_checkpoint_at_any_place(tmp_pat
         with Journal(tmp_path / "budget") as journal:
             assert fold_budget(journal) == whole
         assert problems_in(tmp_path / "budget") == []
+
+
+def test_only_cases_with_every_unit_and_nothing_to_make_again_are_plainly_done():
+    records = Records.running()
+    for case in "abcde":
+        records.answer("old", case, cause="refused" if case == "b" else None)
+    for case in "abc":
+        records.grade("old", case, True, retry=case == "c")
+    records.answer("old", "e", images={"sky.png": "digest"})
+    records.grade("old", "e", True)
+    units = records.state.units
+    specs = [spec_of("old"), spec_of("old", "exact")]
+    assert units.plainly_done(specs, range(1)) == {content_of("a")}
+    assert units.plainly_done(specs, range(2)) == set()
