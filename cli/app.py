@@ -36,7 +36,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         # A large journal makes millions of small objects and hardly a cycle, so collect seldom.
-        gc.set_threshold(50_000, 20, 100)
+        # A run's imports make nearly this many, and are then exempt.
+        gc.set_threshold(100_000, 20, 100)
         try:
             return super().invoke(ctx)
         except InputError as error:

@@ -35,7 +35,8 @@ _CHAT_FAMILIES = ("openai", "anthropic", "google", "deepseek", "xai")
 
 _SIMULATED_DIMENSIONS = 1024
 # One character of Chinese or Japanese, which have no spaces, or else a word.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+# It is slow to compile, so that is left to its first use.
+_WORD = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+"
 
 
 def why_it_cannot_embed(model: ModelSettings) -> str | None:
@@ -103,7 +104,7 @@ class SimulatedEmbedder(SimulatedEndpoint, Embedder):
         [text] = jsontext.parse(attempt.call.request.text)["input"]
         vector = [0.0] * _SIMULATED_DIMENSIONS
         if fault != "unreadable":
-            for word in _WORD.findall(text.casefold()) or [text]:
+            for word in re.findall(_WORD, text.casefold()) or [text]:
                 vector[zlib.crc32(word.encode()) % _SIMULATED_DIMENSIONS] += 1
         body: dict[str, Any] = {
             "model": f"simulated/{self._model.name or 'model'}",

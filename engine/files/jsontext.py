@@ -15,13 +15,13 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def as_dict(value: object) -> dict[str, Any]:
     """The value if it is an object, and otherwise an empty one."""
-    # Quoted, or the type would be built on every call, which takes longer than all the rest.
-    return cast("dict[str, Any]", value) if isinstance(value, dict) else {}
+    # With no `cast`, which would take longer than all the rest.
+    return value if isinstance(value, dict) else {}  # pyright: ignore[reportUnknownVariableType]
 
 
 def as_list(value: object) -> list[Any]:
     """The value if it is a list, and otherwise an empty one."""
-    return cast("list[Any]", value) if isinstance(value, list) else []
+    return value if isinstance(value, list) else []  # pyright: ignore[reportUnknownVariableType]
 
 
 def as_str(value: object) -> str | None:

@@ -20,14 +20,14 @@ def chat_messages(message: Message) -> Iterator[Fields]:
     elif message.role == "tool":
         for result in message.all(ToolResult):
             yield {"role": "tool", "tool_call_id": result.call.id, "content": result.text}
+    elif message.is_only_text:
+        yield {"role": message.role, "content": message.text}
     elif calls := message.all(ToolCall):
         yield {
             "role": "assistant",
             "content": message.text or None,
             "tool_calls": list(map(_chat_call, calls)),
         }
-    elif message.is_only_text:
-        yield {"role": message.role, "content": message.text}
     else:
         yield {"role": message.role, "content": list(_chat_parts(message))}
 

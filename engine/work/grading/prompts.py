@@ -66,7 +66,7 @@ def _tag_suffix(sections: Mapping[str, str]) -> str:
     everything = "".join(sections.values())
     suffix = ""
     number = 1
-    while any(f"</{tag}{suffix}>" in everything for tag in sections):
+    while "</" in everything and any(f"</{tag}{suffix}>" in everything for tag in sections):
         number += 1
         suffix = f"_{number}"
     return suffix
