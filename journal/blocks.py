@@ -35,7 +35,7 @@ BLOCK_BYTES = 64 << 10
 """A block ends with the line that brings it to this size, before compression."""
 FIRST_MAP_BYTES = 16 << 20
 """LMDB's map bounds the size of its file. It is doubled whenever it fills."""
-_REMAP_AFTER_BYTES = 16 << 20
+_REMAP_AFTER_BYTES = 4 << 20
 
 
 class Blocks:

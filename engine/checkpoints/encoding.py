@@ -33,11 +33,15 @@ def pieces_of(state: State) -> Iterator[bytes]:
     """They are of the state as it is now, however it changes while they are taken."""
     latest = state.units.latest
     # Only the collections are copied, since a row is never changed in place.
-    rows = _Rows(
+    rows = _in_pieces(
         list(state.ledger.entries.pages),
-        dict(state.saved_calls.replies),
-        dict(state.revisions.cases),
-        {spec: {repeat: dict(latest[spec][repeat]) for repeat in latest[spec]} for spec in latest},
+        _as_now(state.saved_calls.replies),
+        _as_now(state.revisions.cases),
+        {
+            (spec, repeat): _as_now(latest[spec][repeat])
+            for spec in latest
+            for repeat in latest[spec]
+        },
     )
     no_units: dict[str, dict[int, dict[str, FiledUnit]]] = {
         spec: {repeat: {} for repeat in latest[spec]} for spec in latest
@@ -46,7 +50,7 @@ def pieces_of(state: State) -> Iterator[bytes]:
         state.ledger,
         entries=replace(state.ledger.entries, pages=[]),
         # Nearly all are the calls with replies. Loading puts those back, as the same strings.
-        calls_tried=_in_only_one(state.ledger.calls_tried, rows.replies),
+        calls_tried=_in_only_one(state.ledger.calls_tried, state.saved_calls.replies),
     )
     rest = replace(
         state,
@@ -57,7 +61,7 @@ def pieces_of(state: State) -> Iterator[bytes]:
         units=replace(state.units, latest=no_units),
     )
     # JSON, since an amount of picodollars may not fit the 64 bits of MessagePack.
-    return chain([msgspec.json.encode(rest)], map(msgspec.msgpack.encode, _in_pieces(rows)))
+    return chain([msgspec.json.encode(rest)], map(msgspec.msgpack.encode, rows))
 
 
 def state_from(pieces: Iterator[bytes]) -> State:
@@ -82,17 +86,26 @@ def _in_only_one(tried: set[str], replies: dict[str, int]) -> set[str]:
     return tried.difference(replies) | {call for call in replies if call not in tried}
 
 
-def _in_pieces(rows: _Rows) -> Iterator[_Rows]:
-    for pages in _portions(rows.pages):
-        yield _Rows(pages=pages)
-    for replies in _portions(rows.replies.items()):
-        yield _Rows(replies=dict(replies))
-    for cases in _portions(rows.cases.items()):
-        yield _Rows(cases=dict(cases))
-    for spec, by_repeat in rows.units.items():
-        for repeat, by_content in by_repeat.items():
-            for units in _portions(by_content.items()):
-                yield _Rows(units={spec: {repeat: dict(units)}})
+def _as_now(rows: dict[str, V]) -> Iterator[tuple[str, V]]:
+    """Two lists take less than half the memory of a copy."""
+    return zip(list(rows), list(rows.values()), strict=True)
+
+
+def _in_pieces(
+    pages: list[bytes],
+    replies: Iterable[tuple[str, int]],
+    cases: Iterable[tuple[str, FiledCase]],
+    units: dict[tuple[str, int], Iterator[tuple[str, FiledUnit]]],
+) -> Iterator[_Rows]:
+    for some_pages in _portions(pages):
+        yield _Rows(pages=some_pages)
+    for some_replies in _portions(replies):
+        yield _Rows(replies=dict(some_replies))
+    for some_cases in _portions(cases):
+        yield _Rows(cases=dict(some_cases))
+    for (spec, repeat), by_content in units.items():
+        for some_units in _portions(by_content):
+            yield _Rows(units={spec: {repeat: dict(some_units)}})
 
 
 def _portions(items: Iterable[V]) -> Iterator[list[V]]:

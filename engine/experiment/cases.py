@@ -39,13 +39,19 @@ class Case(Struct, frozen=True, gc=False):
     content: str
     """A digest of the id and the fields."""
     fields: dict[str, Any]
-    where: str
-    """Its file and line, for errors."""
+    source: str
+    """Its file, which all the file's cases share. Without a `line`, its whole place."""
     cluster: str | None = None
     without_images: dict[str, Any] | None = None
     """Its fields with a digest in place of each image that they spell out, if there is any."""
     nodes: dict[str, Node] | None = None
     """From YAML, the fields in which a value such as `10.50` was kept as text, as written."""
+    line: str | int | None = None
+
+    @property
+    def where(self) -> str:
+        """Its file and line, for errors."""
+        return self.source if self.line is None else f"{self.source}:{self.line}"
 
     @property
     def shown_fields(self) -> dict[str, Any]:
@@ -181,8 +187,10 @@ def identify(table: DataTable, id_column: str, cluster_column: str | None = None
     cases: list[Case] = []
     row_by_id: dict[str, Row] = {}
     derived_ids: Counter[str] = Counter()
+    source = str(table.path)
     for row in table.rows:
-        where = f"{table.path}:{row.position}"
+        position = row.position
+        where = f"{source}:{position}"
         case_id = field_text(row.fields.get(id_column)).strip() or _derive_id(row, derived_ids)
         if first := row_by_id.get(case_id):
             other = first.place or f"line {first.position}"
@@ -193,10 +201,10 @@ def identify(table: DataTable, id_column: str, cluster_column: str | None = None
         content = content_of(case_id, fields=row.fields)
         cluster = _cluster_of(row, cluster_column, where) if cluster_column else None
         nodes = table.kept_text.nodes_in(row.fields)
+        line = row.line if position == str(row.line) else position
         # The folds keep the same two strings for each case.
-        cases.append(
-            Case(intern(case_id), intern(content), row.fields, where, cluster, nodes=nodes)
-        )
+        names = intern(case_id), intern(content)
+        cases.append(Case(*names, row.fields, source, cluster, nodes=nodes, line=line))
     return cases
 
 
