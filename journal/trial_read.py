@@ -20,7 +20,7 @@ import lmdb
 KEY_BYTES = 8
 LAST_EVENTS = 5000
 """A trial of a file's ends covers the first block, and the blocks of this many events."""
-_BLOCKS_AT_ONCE = 256
+_BLOCKS_AT_ONCE = 64
 
 
 def digest_some(cursor: lmdb.Cursor, after: int, until: int, digest: int) -> tuple[int, int]:

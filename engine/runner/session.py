@@ -90,6 +90,8 @@ class Session:
             if write and not self._offline:
                 for endpoint in self._planner.endpoints:
                     endpoint.prepare()
+            self._limits_are_near = self._planner.limits_are_near or self._budget is not None
+            del self._planner  # It keeps a little for every case.
             self._cleanup = cleanup.pop_all()
 
     def __enter__(self) -> Self:
@@ -129,7 +131,7 @@ class Session:
                     self._stopping.source(paid_path) if self._stopping else self._tasks,
                     executor,
                     most_tasks=self._settings.concurrency,
-                    limits_are_near=self._planner.limits_are_near or self._budget is not None,
+                    limits_are_near=self._limits_are_near,
                     prepare=self._meter.start_programs if self._meter else None,
                     batching=self._batching,
                 )
@@ -141,7 +143,7 @@ class Session:
         """The report reads only the journal, and can then use the memory that they took."""
         self.scheduler = None
         self._tasks = TaskQueue([])
-        del self._workload, self._planner, self._stopping
+        del self._workload, self._stopping
 
     def _meter_for(self, experiment: Experiment) -> "ArmsMeter | None":
         metered = [name for name, arm in experiment.settings.arms.items() if arm.meter]
