@@ -46,16 +46,10 @@ def pieces_of(state: State) -> Iterator[bytes]:
     no_units: dict[str, dict[int, dict[str, FiledUnit]]] = {
         spec: {repeat: {} for repeat in latest[spec]} for spec in latest
     }
-    ledger = replace(
-        state.ledger,
-        entries=replace(state.ledger.entries, pages=[]),
-        # Nearly all are the calls with replies. Loading puts those back, as the same strings.
-        calls_tried=_in_only_one(state.ledger.calls_tried, state.saved_calls.replies),
-    )
     rest = replace(
         state,
         head=None,  # It is read from the journal, and may be large.
-        ledger=ledger,
+        ledger=replace(state.ledger, entries=replace(state.ledger.entries, pages=[])),
         saved_calls=replace(state.saved_calls, replies={}),
         revisions=replace(state.revisions, cases={}),
         units=replace(state.units, latest=no_units),
@@ -72,18 +66,12 @@ def state_from(pieces: Iterator[bytes]) -> State:
         rows = msgspec.msgpack.decode(piece, type=_Rows)
         state.ledger.entries.pages += rows.pages
         state.saved_calls.replies.update(rows.replies)
-        state.ledger.calls_tried.symmetric_difference_update(rows.replies)
         for content, case in rows.cases.items():
             state.revisions.file_case(content, case.id, case.position)
         for spec, by_repeat in rows.units.items():
             for repeat, by_content in by_repeat.items():
                 state.units.latest[spec][repeat].update(_sharing_keys(by_content))
     return state
-
-
-def _in_only_one(tried: set[str], replies: dict[str, int]) -> set[str]:
-    """As `symmetric_difference`, which would begin with a copy of them all."""
-    return tried.difference(replies) | {call for call in replies if call not in tried}
 
 
 def _as_now(rows: dict[str, V]) -> Iterator[tuple[str, V]]:
