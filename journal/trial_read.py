@@ -21,16 +21,20 @@ KEY_BYTES = 8
 LAST_EVENTS = 5000
 """A trial of a file's ends covers the first block, and the blocks of this many events."""
 _BLOCKS_AT_ONCE = 64
+_BLOCKS_AT_ONCE_IN_THE_CHILD = 1024
+"""It is twice as quick on small blocks, and the child holds nothing else."""
 
 
-def digest_some(cursor: lmdb.Cursor, after: int, until: int, digest: int) -> tuple[int, int]:
+def digest_some(
+    cursor: lmdb.Cursor, after: int, until: int, digest: int, most: int = _BLOCKS_AT_ONCE
+) -> tuple[int, int]:
     """Add the next few blocks that end after one position, and by another, to a CRC-32.
 
     Returns the position that it reached, and the digest. A CRC can be carried on from its value.
     """
     if not cursor.set_range((after + 1).to_bytes(KEY_BYTES)):
         return until, digest
-    blocks = list(islice(cursor.iternext(), _BLOCKS_AT_ONCE))
+    blocks = list(islice(cursor.iternext(), most))
     reached = int.from_bytes(blocks[-1][0])
     if not after < reached <= until:
         blocks = [block for block in blocks if int.from_bytes(block[0]) <= until]
@@ -81,7 +85,8 @@ def _digest(env: lmdb.Environment, after: int, until: int) -> int:
     digest = 0
     while after < until:
         with env.begin() as transaction:
-            after, digest = digest_some(transaction.cursor(), after, until, digest)
+            cursor = transaction.cursor()
+            after, digest = digest_some(cursor, after, until, digest, _BLOCKS_AT_ONCE_IN_THE_CHILD)
         env.set_mapsize(env.info()["map_size"])  # Pages count as memory until they are unmapped.
     return digest
 
