@@ -68,8 +68,13 @@ class Appender:
     def __exit__(self, *_: object) -> None:
         if self._writer is not None:
             with self._writer:
-                if self._checkpointer:
-                    self._checkpointer.finish()
+                self.save_last_checkpoint()
+
+    def save_last_checkpoint(self) -> None:
+        """Once every event is written. Closing does this too, if it has not been done."""
+        if self._checkpointer:
+            self._checkpointer.finish()
+            self._checkpointer = None
 
     @property
     def written(self) -> Journal:

@@ -116,6 +116,7 @@ class Session:
         assert appender is not None, "the session was not opened to write"
         await self._do_tasks(appender, on_start)
         self._let_go_of_cases()
+        appender.save_last_checkpoint()  # Now, so that its memory does not add to the report's.
         found = views.after_a_run(appender.written, self.state)
         found.name = self._experiment.path.stem
         return found
