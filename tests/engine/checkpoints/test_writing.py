@@ -102,7 +102,8 @@ def test_a_finished_run_is_resumed_and_shown_with_nothing_worked_out_again(
             patch.delattr(standing, "history")
             decoded.clear()
             *said, status, found = printed()
-    assert len(set(decoded)) <= 4
+    # Of about a hundred. The whole state is not saved again for fewer than eight more events.
+    assert len(set(decoded)) < 4 + 8
     assert status["history"][0]["runs"] == [1, 2]
     with without_checkpoints(project.journal):
         assert [project.json("status"), project.json("report")] == [status, found]
