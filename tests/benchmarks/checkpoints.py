@@ -13,6 +13,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -20,6 +21,7 @@ from pathlib import Path
 from measure import EVALLEDGER, job, timed
 from msgspec.structs import replace
 
+from evalledger.engine import read_spend
 from evalledger.engine.paying.appender import Appender, now_ms
 from evalledger.journal import events
 from evalledger.journal.design import FrozenCase
@@ -88,7 +90,8 @@ def repeat_calls(appender, records, numbers):
 
 def repeat_cases(appender, records, numbers):
     """The events of the small journal's first case, for each new one."""
-    first = [record for record in records if case_of(record, records) == "1"]
+    case = first_of(records, events.AttemptStarted).purpose.case
+    first = [record for record in records if case_of(record, records) == case]
     for number in numbers:
         moved = {}
         for record in first:
@@ -131,8 +134,6 @@ def for_case(event, number, moved):
 
 def write_on(kind, folder, small, size):
     """Fills a journal, says so, and then goes on at a run's pace until it is killed."""
-    import time
-
     records = records_of(small)
     with Appender(Path(folder), needs_rows=kind == "experiment") as appender:
         revision = appender.state.ledger.revision
@@ -165,6 +166,7 @@ def being_written(kind, large, small, size):
     with subprocess.Popen(command, stdout=subprocess.PIPE) as writer:
         try:
             assert writer.stdout.readline() == b"full\n"
+            assert read_spend(large).attempts.total >= size
             yield
         finally:
             writer.kill()
