@@ -11,7 +11,7 @@ from typing import Any, Unpack
 
 from ..projections.formatting import Notice
 from ..projections.views.report import Report
-from .endpoints.gateways import gateway_notices
+from .endpoints.models.gateways import gateway_notices
 from .endpoints.variables import env_file_applied
 from .experiment.load import Experiment, load
 from .queries.locations import StrPath

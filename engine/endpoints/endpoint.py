@@ -20,7 +20,7 @@ from ..experiment.settings import EndpointSettings, ModelSettings
 from ..providers.bounds import Bounds
 from ..providers.conversation import Image, Message, Tool
 from .network import Listener, Network
-from .secrets import Secrets
+from .secrets.secrets import Secrets
 
 DEFAULT_TIMEOUT = 300.0
 ASSUMED_REPLY_BYTES = 4096

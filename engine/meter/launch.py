@@ -17,7 +17,7 @@ from ...journal.events import AttemptCompleted, Purpose
 from ...projections.formatting import counted
 from ..diagnostics import log
 from ..endpoints.network import load_http
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.secrets import Secrets
 from ..endpoints.variables import CERTIFICATES_MISSING, AppliedFile, applying
 from ..errors import InputError, Place
 from ..experiment.limits import dollars_given, limits_of

@@ -14,8 +14,8 @@ from ...journal.value import digest
 from ...projections.views.price_warnings import about_guessed_price
 from ..diagnostics import log
 from ..endpoints.endpoint import Attempt, Endpoint, Hold, Request
-from ..endpoints.model_holds import ModelHolds
-from ..endpoints.pricing import price_of
+from ..endpoints.models.holds import ModelHolds
+from ..endpoints.models.pricing import price_of
 from ..experiment.settings import ModelSettings
 from ..paying.recorder import Recorder
 from ..providers.bounds import Bounds

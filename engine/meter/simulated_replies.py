@@ -8,9 +8,9 @@ from ...journal.design import Wire
 from ...journal.events import Exchange
 from ...journal.prices import Price
 from ..endpoints.endpoint import BYTES_PER_TOKEN, Attempt
-from ..endpoints.model_holds import ModelHolds
-from ..endpoints.secrets import Secrets
-from ..endpoints.simulated import SimulatedEndpoint, simulated_tokens
+from ..endpoints.models.holds import ModelHolds
+from ..endpoints.models.simulated import SimulatedEndpoint, simulated_tokens
+from ..endpoints.secrets.secrets import Secrets
 from ..experiment.settings import SimulateSettings
 from ..files.jsontext import as_dict, dump, parse
 from ..providers.openai import CHAT

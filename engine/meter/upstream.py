@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from functools import cached_property
 from urllib.parse import urlsplit
 
-from ..endpoints.credentials import is_wordlike
-from ..endpoints.key_command import KeyCommand
-from ..endpoints.known_secrets import SENSITIVE, VARIABLE
+from ..endpoints.models.key_command import KeyCommand
 from ..endpoints.network import require_usable_route
-from ..endpoints.secrets import expand, expand_headers, public_url
+from ..endpoints.secrets.credentials import is_wordlike
+from ..endpoints.secrets.known import SENSITIVE, VARIABLE
+from ..endpoints.secrets.secrets import expand, expand_headers, public_url
 from ..errors import InputError, Place
 from ..experiment.hosting import HOSTS
 from ..experiment.settings import ModelSettings

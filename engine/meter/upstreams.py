@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from ...journal.design import FrozenEndpoint
 from ...journal.value import digest
-from ..endpoints.known_secrets import SENSITIVE
-from ..endpoints.secrets import Secrets, public_url
+from ..endpoints.secrets.known import SENSITIVE
+from ..endpoints.secrets.secrets import Secrets, public_url
 from ..errors import Place
 from ..experiment.hosting import HOSTS, located
 from ..experiment.rehearsal import simulated_model

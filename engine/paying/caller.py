@@ -14,7 +14,7 @@ import asyncio
 from ...journal.events import AttemptCompleted, AttemptStarted, Role
 from ...projections.folds.budget import NOTHING, open_attempt
 from ..endpoints.endpoint import Call, Endpoint, Hold
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.secrets import Secrets
 from ..errors import InputError
 from ..providers.failures import retry_after
 from .admission import Admission, Paused

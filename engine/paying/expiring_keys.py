@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from ...journal.events import AttemptCompleted
 from ..endpoints.endpoint import Endpoint, KeySource
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.secrets import Secrets
 from ..errors import InputError
 from ..providers.failures import refuses_key
 from .admission import Admission

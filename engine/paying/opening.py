@@ -19,8 +19,8 @@ from ...journal.events import (
 )
 from ...journal.value import digest
 from ...projections.folds.state import State
-from ..endpoints.secrets import Secrets
-from ..endpoints.typed_secrets import masked
+from ..endpoints.secrets.secrets import Secrets
+from ..endpoints.secrets.typed import masked
 from ..files.jsontext import dump
 
 _CASES_PER_EVENT = 100

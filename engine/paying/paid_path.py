@@ -27,7 +27,7 @@ from ...journal.events import (
 from ...journal.limits import Limit
 from ...projections.formatting import counted
 from ..endpoints.endpoint import Call, Endpoint
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.secrets import Secrets
 from ..errors import InputError
 from ..queries.budgets import BudgetPlace
 from .admission import Admission, Paused

@@ -9,9 +9,9 @@ from ...journal.events import AttemptCompleted, Exchange, JobAccepted
 from ..diagnostics import log
 from ..endpoints.deadline import running_clock
 from ..endpoints.endpoint import Attempt, Call, Receipt, StillRunningError
+from ..endpoints.models.other_prices import complete_as_served
 from ..endpoints.network import Network
-from ..endpoints.other_prices import complete_as_served
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.secrets import Secrets
 from .admission import Admission, Paused
 from .expiring_keys import Key
 from .images import text_with_images

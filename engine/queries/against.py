@@ -133,7 +133,7 @@ def _last_but_the_current(found: Sequence[Stint], history: Sequence[Stint]) -> S
 
 
 def _without_secrets(settings: dict[str, Any]) -> dict[str, Any]:
-    from ..endpoints.secrets import Secrets, without_secrets
-    from ..endpoints.typed_secrets import masked
+    from ..endpoints.secrets.secrets import Secrets, without_secrets
+    from ..endpoints.secrets.typed import masked
 
     return Secrets(settings).scrub_value(masked(without_secrets(settings)))

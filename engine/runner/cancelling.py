@@ -19,9 +19,9 @@ from ...projections.folds.batches import OpenBatch
 from ...projections.folds.state import State, replay
 from ..endpoints.batch_service import BatchError
 from ..endpoints.endpoint import Endpoint
+from ..endpoints.models.provider_batches import ProviderBatches
 from ..endpoints.network import Network
-from ..endpoints.provider_batches import ProviderBatches
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.secrets import Secrets
 from ..errors import InputError, suggest
 from ..experiment.load import Experiment
 from ..paying.appender import Appender

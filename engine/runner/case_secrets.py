@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from ...journal.design import Calibration
 from ...projections.formatting import Notice
-from ..endpoints.known_secrets import Found
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.known import Found
+from ..endpoints.secrets.secrets import Secrets
 from ..errors import InputError
 from ..files.jsontext import dump
 from ..work.workload import Workload

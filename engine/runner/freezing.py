@@ -6,7 +6,7 @@ import msgspec
 
 from ...journal.design import FrozenCase
 from ...projections.folds.state import State
-from ..endpoints.secrets import without_secrets
+from ..endpoints.secrets.secrets import without_secrets
 from ..experiment.load import Experiment
 from ..paying.opening import FrozenExperiment
 from ..queries.experiment_files import path_from

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...journal.design import Design
 from ...projections.folds.state import State
 from ...projections.formatting import Notice
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.secrets import Secrets
 from ..errors import InputError
 from ..queries.round_names import tidy
 from ..queries.shell import command_line

@@ -18,7 +18,7 @@ from ...projections.views.report import Report
 from ...projections.views.unmetered import unmetered_notice
 from ..checkpoints import views
 from ..checkpoints.folding import read_state
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.secrets import Secrets
 from ..errors import InputError
 from ..experiment.limits import dollars_given, limits_of
 from ..experiment.load import Experiment

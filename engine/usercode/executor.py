@@ -22,7 +22,7 @@ from typing import Any, Protocol
 
 import msgspec
 
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.secrets import Secrets
 from ..files.jsontext import as_dict, map_text, storable_text
 from ..files.names import Fields
 from .loading import UserFunction

@@ -20,7 +20,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.secrets import Secrets
 from ..endpoints.variables import current_file, giving_way
 from ..errors import suggest
 from .sources import SourceFile, source_files

@@ -12,7 +12,7 @@ from ...journal.units import Answer, Cause
 from ...projections.folds.texts import value_of
 from ...projections.formatting import Notice
 from ..endpoints.endpoint import ASSUMED_REPLY_BYTES, Call, Endpoint, Request, Subject
-from ..endpoints.secrets import REDACTED
+from ..endpoints.secrets.secrets import REDACTED
 from ..errors import Place, suggest
 from ..experiment.cases import Case
 from ..experiment.settings import ArmSettings
@@ -26,7 +26,7 @@ from .reasoning import without_reasoning
 from .streak import Streak
 
 if TYPE_CHECKING:
-    from ..endpoints.job import SubmittingEndpoint
+    from ..endpoints.jobs.job import SubmittingEndpoint
 
 
 class Draft(Struct, frozen=True):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ...journal.design import Design, FrozenGrader, joint_spec
 from ...projections.folds.state import State
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.secrets import Secrets
 from ..experiment.cases import Case, CaseFile
 from ..experiment.load import Experiment
 from ..experiment.rules.report import rule_in_file

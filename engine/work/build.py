@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...projections.folds.unmetered import Unmetered
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.secrets import Secrets
 from ..errors import Place
 from ..experiment.images import ImageFinder
 from ..experiment.load import Experiment

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 from ...journal.prices import Price
 from ...projections.folds.revisions import Revisions
-from ..endpoints.batch_prices import batch_price_of
-from ..endpoints.embedder import Embedder, SimulatedEmbedder, why_it_cannot_embed
 from ..endpoints.endpoint import Endpoint
-from ..endpoints.hosted import HostedEndpoint
-from ..endpoints.model import ModelEndpoint
-from ..endpoints.pricing import price_of
-from ..endpoints.secrets import Secrets
-from ..endpoints.simulated import SimulatedEndpoint
-from ..endpoints.spellings import earlier_spellings
+from ..endpoints.models.batch_prices import batch_price_of
+from ..endpoints.models.embedder import Embedder, SimulatedEmbedder, why_it_cannot_embed
+from ..endpoints.models.hosted import HostedEndpoint
+from ..endpoints.models.model import ModelEndpoint
+from ..endpoints.models.pricing import price_of
+from ..endpoints.models.simulated import SimulatedEndpoint
+from ..endpoints.models.spellings import earlier_spellings
+from ..endpoints.secrets.secrets import Secrets
 from ..errors import Place
 from ..experiment.batchable import IS_A_COMMAND, why_model_is_not_batched
 from ..experiment.cases import Case
@@ -23,7 +23,7 @@ from ..experiment.templates import Template
 
 # Commands and jobs are imported on first use, since most experiments need no JMESPath.
 if TYPE_CHECKING:
-    from ..endpoints.job import SubmittingEndpoint
+    from ..endpoints.jobs.job import SubmittingEndpoint
     from ..endpoints.self_reporting import BookedAs
 
 _MODEL_ENDPOINTS: dict[str | None, type[ModelEndpoint]] = {
@@ -111,8 +111,8 @@ class Catalog:
         return self._build_command(place, arm, booked_as)
 
     def job(self, arm_name: str) -> "SubmittingEndpoint":
-        from ..endpoints.job import JobEndpoint
-        from ..endpoints.plain_job import PlainJobEndpoint
+        from ..endpoints.jobs.job import JobEndpoint
+        from ..endpoints.jobs.plain_job import PlainJobEndpoint
 
         arm = self._experiment.settings.arms[arm_name]
         place = self._experiment.place.at("arms", arm_name)

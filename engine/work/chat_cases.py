@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from ...projections.formatting import Notice, counted
-from ..endpoints.attachments import tokens_of_an_image
 from ..endpoints.endpoint import Endpoint
+from ..endpoints.models.attachments import tokens_of_an_image
 from ..experiment.cases import Case
 from ..experiment.images import image_of_data_url
 from ..experiment.settings import Settings

@@ -18,7 +18,7 @@ from ...projections.folds.state import State
 from ...projections.folds.texts import as_text
 from ..endpoints.deadline import Deadline
 from ..endpoints.endpoint import Endpoint
-from ..endpoints.secrets import REDACTED
+from ..endpoints.secrets.secrets import REDACTED
 from ..experiment.cases import Case
 from ..experiment.images import ImageFinder, MissingImageError
 from ..paying.call_result import CallResult

@@ -15,7 +15,7 @@ from ...projections.folds.texts import as_text
 from ...projections.formatting import Notice
 from ..endpoints.deadline import Deadline, running_clock
 from ..endpoints.endpoint import DEFAULT_TIMEOUT
-from ..endpoints.secrets import Secrets
+from ..endpoints.secrets.secrets import Secrets
 from ..errors import Place, suggest
 from ..experiment.cases import Case
 from ..experiment.rehearsal import RehearsedArm

@@ -5,7 +5,7 @@ import json
 from contextlib import asynccontextmanager
 
 from evalledger.engine.endpoints.endpoint import Endpoint, Hold, Receipt, Request
-from evalledger.engine.endpoints.secrets import Secrets
+from evalledger.engine.endpoints.secrets.secrets import Secrets
 from evalledger.engine.errors import Place
 from evalledger.engine.experiment.settings import ModelSettings
 from evalledger.engine.paying.appender import Appender

@@ -12,8 +12,8 @@ from ....projections.folds.batches import OpenBatch
 from ....projections.folds.tries import WAITING
 from ....projections.formatting import counted
 from ...endpoints.endpoint import Call, Endpoint
-from ...endpoints.model import ModelEndpoint
-from ...endpoints.secrets import Secrets
+from ...endpoints.models.model import ModelEndpoint
+from ...endpoints.secrets.secrets import Secrets
 from ..admission import Admission
 from ..budget_admission import BudgetAdmission
 from ..recorder import Recorder

@@ -6,8 +6,8 @@ from functools import partial
 from ....journal.events import AttemptAbandoned, BatchEnded, BatchEnding, Event, Exchange
 from ....projections.folds.batches import OpenBatch
 from ....projections.folds.state import State
-from ...endpoints.other_prices import complete_as_served
-from ...endpoints.secrets import Secrets
+from ...endpoints.models.other_prices import complete_as_served
+from ...endpoints.secrets.secrets import Secrets
 from ...providers.batches.format import not_run
 from ..recorder import Recorder
 

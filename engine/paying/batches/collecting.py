@@ -6,7 +6,7 @@ from ....journal.events import BatchAccepted, BatchEnding, Exchange, Failure
 from ....projections.folds.batches import OpenBatch
 from ...endpoints.batch_service import BatchError, BatchService
 from ...endpoints.endpoint import BYTES_PER_TOKEN
-from ...endpoints.secrets import Secrets
+from ...endpoints.secrets.secrets import Secrets
 from ...providers.batches.format import WHY_NOT_RUN, RemoteBatch
 from ...providers.failures import may_be_billed
 from ..admission import Admission

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ....projections.folds.batches import Batches, OpenBatch
 from ...endpoints.batch_service import BatchService
-from ...endpoints.secrets import Secrets
+from ...endpoints.secrets.secrets import Secrets
 from ...providers.batches.format import RemoteBatch
 
 SECONDS_TO_APPEAR = 20.0

@@ -18,8 +18,8 @@ from ....projections.folds.budget import Demand, open_attempt
 from ...diagnostics import log
 from ...endpoints.batch_service import BatchError, BatchService
 from ...endpoints.endpoint import Call, Hold
-from ...endpoints.model import ModelEndpoint
-from ...endpoints.secrets import Secrets
+from ...endpoints.models.model import ModelEndpoint
+from ...endpoints.secrets.secrets import Secrets
 from ...errors import InputError
 from ...providers.batches.format import Item
 from ..admission import Admission, Paused

@@ -6,10 +6,10 @@ from ....journal.design import FrozenEndpoint
 from ....projections.folds.batches import OpenBatch
 from ...endpoints.batch_service import BatchService
 from ...endpoints.endpoint import Endpoint
-from ...endpoints.model import ModelEndpoint
+from ...endpoints.models.model import ModelEndpoint
+from ...endpoints.models.provider_batches import ProviderBatches
 from ...endpoints.network import Network
-from ...endpoints.provider_batches import ProviderBatches
-from ...endpoints.secrets import Secrets
+from ...endpoints.secrets.secrets import Secrets
 from ..recorder import Recorder
 from .simulated import SimulatedBatches
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ....journal.design import FrozenEndpoint
 from ....journal.value import digest
 from ....projections.folds.state import State
-from ...endpoints.secrets import Secrets
+from ...endpoints.secrets.secrets import Secrets
 from ...experiment.load import Experiment
 from ...meter.environment import read_variables
 from ...meter.services import service_of_wire

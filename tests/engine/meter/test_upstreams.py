@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 
-from evalledger.engine.endpoints.secrets import Secrets
+from evalledger.engine.endpoints.secrets.secrets import Secrets
 from evalledger.engine.errors import InputError, Place
 from evalledger.engine.experiment.settings import ModelSettings
 from evalledger.engine.meter.routes import route_of

@@ -5,9 +5,9 @@ from decimal import Decimal
 
 import pytest
 
-from evalledger.engine.endpoints.model import ModelEndpoint
-from evalledger.engine.endpoints.pricing import price_of
-from evalledger.engine.endpoints.secrets import Secrets
+from evalledger.engine.endpoints.models.model import ModelEndpoint
+from evalledger.engine.endpoints.models.pricing import price_of
+from evalledger.engine.endpoints.secrets.secrets import Secrets
 from evalledger.engine.errors import Place
 from evalledger.engine.experiment.settings import ModelSettings, PriceSettings
 from evalledger.engine.paying.admission import Paused

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import msgspec
 
-from evalledger.engine.endpoints.secrets import Secrets
+from evalledger.engine.endpoints.secrets.secrets import Secrets
 from evalledger.engine.errors import Place
 from evalledger.engine.experiment.limits import limits_of
 from evalledger.engine.experiment.settings import LimitsSettings, ModelSettings

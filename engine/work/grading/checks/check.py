@@ -13,8 +13,8 @@ from msgspec import Struct
 
 from .....journal.events import Purpose
 from .....journal.units import Cause
-from ....endpoints.embedder import Embedder
 from ....endpoints.endpoint import Endpoint
+from ....endpoints.models.embedder import Embedder
 from ....errors import Place
 from ....experiment.cases import Case
 from ....experiment.settings import GraderSettings

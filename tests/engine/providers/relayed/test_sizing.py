@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from evalledger.engine.endpoints.model_holds import ModelHolds
+from evalledger.engine.endpoints.models.holds import ModelHolds
 from evalledger.engine.providers.presets import PRESETS
 from evalledger.engine.providers.price_table import context_window, look_up
 from evalledger.engine.providers.relayed.keys import replay_form

@@ -1,0 +1,1 @@
+"""Remote jobs: services that are called over HTTP, and say themselves what they cost."""

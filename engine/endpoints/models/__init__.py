@@ -1,0 +1,1 @@
+"""Models, real and simulated: their requests, keys, holds and prices."""
