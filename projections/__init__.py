@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from .folds.state import State, replay
 from .formatting import to_json
-from .views.spend import Spend, spend
+from .views.spending.spend import Spend, spend
 
 if TYPE_CHECKING:
     from .views.report import Report, report

@@ -6,12 +6,12 @@ from ...engine.queries.against import Other
 from ...engine.queries.read import Snapshot
 from ...engine.queries.show import Showing
 from ...projections.views.case_index import CaseIndex
-from ...projections.views.dearest import Dearest
+from ...projections.views.details.show import Details
 from ...projections.views.history import history
 from ...projections.views.report import Report
-from ...projections.views.row_costs import RowCosts
-from ...projections.views.show import Details
-from ...projections.views.timeline import Timeline, timeline
+from ...projections.views.spending.dearest import Dearest
+from ...projections.views.spending.row_costs import RowCosts
+from ...projections.views.spending.timeline import Timeline, timeline
 from ..render.junit import junit
 from ..render.markdown import markdown
 from ..render.report import report_blocks

@@ -15,7 +15,7 @@ from .results import print_result
 if TYPE_CHECKING:
     from ...engine.queries.folder_spend import FolderSpend
     from ...projections.views.shared_budget import BudgetSpend
-    from ...projections.views.spend import Spend
+    from ...projections.views.spending.spend import Spend
 
 
 @click.command()

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ...engine.queries.show import TranscribedCase
-from ...projections.views.case_against import CaseAgainst, CaseChange
-from ...projections.views.show import AnswerDetail
+from ...projections.views.details.case_against import CaseAgainst, CaseChange
+from ...projections.views.details.show import AnswerDetail
 from . import values, words
 from .blocks import GAP, Block, Paragraph, SideBySide, TextTable
 from .details import answer_paragraphs, answer_title, field_rows

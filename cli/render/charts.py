@@ -9,7 +9,7 @@ from msgspec import Struct
 from ...journal.money import dollars
 from ...projections.formatting import score_text
 from ...projections.views.report import Report
-from ...projections.views.timeline import Timeline
+from ...projections.views.spending.timeline import Timeline
 from . import words
 from .axes import Axis, LogAxis
 from .chart_text import Tick, numbered, ranges, spaced, text_width

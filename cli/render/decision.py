@@ -8,7 +8,7 @@ from ...projections.comparison.gates import Gate
 from ...projections.formatting import counted
 from ...projections.grades.agreement import PANEL
 from ...projections.views.report import Report
-from ...projections.views.warnings import MostlyErrors
+from ...projections.views.warnings.grades import MostlyErrors
 from . import corrected, words
 from .blocks import Paragraph, Tone
 from .early_stopping import stopping_paragraphs

@@ -10,8 +10,8 @@ from ...engine.queries.show import TranscribedCase
 from ...projections.folds.texts import as_text
 from ...projections.formatting import to_json
 from ...projections.grades.thresholds import complement
-from ...projections.views.answer_detail import CheckDetail
-from ...projections.views.show import (
+from ...projections.views.details.answer_detail import CheckDetail
+from ...projections.views.details.show import (
     AnswerDetail,
     AttemptDetail,
     AttemptRow,

@@ -11,7 +11,7 @@ from ...projections.comparison.pass_k import difference_confidence
 from ...projections.formatting import to_json
 from ...projections.stats.intervals import ALPHA
 from ...projections.views.report import Report
-from ...projections.views.timeline import Timeline
+from ...projections.views.spending.timeline import Timeline
 from . import against as against_words
 from . import (
     arm_costs,

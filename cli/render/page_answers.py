@@ -9,9 +9,9 @@ from ...engine.queries.transcripts import Transcript
 from ...journal.money import dollars
 from ...projections.folds.texts import as_text
 from ...projections.grades.agreement import PANEL
-from ...projections.views.answer_detail import CheckDetail, GradeDetail
-from ...projections.views.case_against import CaseAgainst
-from ...projections.views.show import AnswerDetail, VoteDetail
+from ...projections.views.details.answer_detail import CheckDetail, GradeDetail
+from ...projections.views.details.case_against import CaseAgainst
+from ...projections.views.details.show import AnswerDetail, VoteDetail
 from . import details, transcripts, values, words
 
 

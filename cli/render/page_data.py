@@ -13,9 +13,9 @@ from ...engine.queries.show import Showing, TranscribedCase
 from ...engine.queries.transcripts import TranscribedCall, Transcript
 from ...projections.grades.agreement import PANEL
 from ...projections.views.case_index import CaseIndex, Mark
-from ...projections.views.dearest import Dearest
 from ...projections.views.history import HistoryRow
 from ...projections.views.report import Report
+from ...projections.views.spending.dearest import Dearest
 from . import details, page_links, page_words
 from .page_answers import answer_data, earlier_data, transcript_data
 from .transcripts import charge

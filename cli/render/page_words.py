@@ -11,10 +11,10 @@ from ...projections.comparison.comparison_row import Comparison
 from ...projections.comparison.figures import gap_text
 from ...projections.grades.arm_costs import ArmSummary
 from ...projections.stats.intervals import ALPHA
-from ...projections.views.dearest import by_role
+from ...projections.views.details.show import AttemptDetail
 from ...projections.views.report import Report
-from ...projections.views.show import AttemptDetail
-from ...projections.views.spend import Group, Spend, Totals
+from ...projections.views.spending.dearest import by_role
+from ...projections.views.spending.spend import Group, Spend, Totals
 from . import details, values, words
 from .blocks import Paragraph, Tone
 from .decision import decision_paragraphs

@@ -13,9 +13,9 @@ from msgspec.structs import astuple
 from ...engine.files.jsontext import field_text
 from ...projections.folds.texts import as_text
 from ...projections.grades.agreement import PANEL
-from ...projections.views.result_costs import AnswerKey
-from ...projections.views.row_costs import RowCost, RowCosts
-from ...projections.views.show import AnswerDetail, CaseDetail, GradeDetail, VoteDetail
+from ...projections.views.details.show import AnswerDetail, CaseDetail, GradeDetail, VoteDetail
+from ...projections.views.spending.result_costs import AnswerKey
+from ...projections.views.spending.row_costs import RowCost, RowCosts
 from . import words
 from .spreadsheet import csv_lines
 

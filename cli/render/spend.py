@@ -2,7 +2,7 @@
 
 from ...journal.money import dollars
 from ...projections.formatting import counts
-from ...projections.views.spend import Spend, Totals
+from ...projections.views.spending.spend import Spend, Totals
 from . import words
 from .blocks import GAP, Block, Paragraph, TextTable
 

@@ -8,7 +8,7 @@ from itertools import chain
 from msgspec.structs import astuple
 
 from ...engine.files.formulas import guarded
-from ...projections.views.spend import Attempts, Group, Spend, Tokens
+from ...projections.views.spending.spend import Attempts, Group, Spend, Tokens
 
 _MONEY_COLUMNS = ("settled_usd", "unknown_usd", "held_usd", "credits")
 

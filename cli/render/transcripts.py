@@ -8,7 +8,7 @@ from msgspec import Struct
 from ...journal.money import dollars
 from ...journal.usage import Usage
 from ...projections.formatting import counted, counts
-from ...projections.views.attempt_detail import AttemptRow
+from ...projections.views.details.attempt_detail import AttemptRow
 from . import words
 from .blocks import GAP, Block, Paragraph, Tone
 

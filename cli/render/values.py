@@ -8,7 +8,7 @@ from ...engine.experiment.turns import OTHER_ROLES
 from ...engine.files.jsontext import as_dict, as_list, dump, parse_or_none
 from ...engine.providers.transcripts.blocks import content_parts
 from ...projections.folds.texts import as_text
-from ...projections.views.show import AnswerDetail
+from ...projections.views.details.show import AnswerDetail
 from . import words
 from .transcripts import turns_text
 

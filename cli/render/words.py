@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ...journal.money import dollars
 from ...projections.formatting import Notice, points_text, score_text
 from ...projections.grades.causes import cause_counts
-from ...projections.views.spend import Totals
+from ...projections.views.spending.spend import Totals
 from .blocks import Paragraph
 
 # `spend` must not wait for the statistics to load.

@@ -11,7 +11,7 @@ from ...journal.events import EndpointFrozen, Exchange
 from ...journal.money import to_pico
 from ...journal.prices import Price
 from ...journal.value import digest
-from ...projections.views.price_warnings import about_guessed_price
+from ...projections.views.warnings.prices import about_guessed_price
 from ..diagnostics import log
 from ..endpoints.endpoint import Attempt, Endpoint, Hold, Request
 from ..endpoints.models.holds import ModelHolds

@@ -16,10 +16,15 @@ from ...journal.store import Journal
 from ...projections.folds.entries import Entries
 from ...projections.folds.ledger import Ledger
 from ...projections.folds.state import State
-from ...projections.views.joint_spend import Copies, joined, noting_starts, part_by_kind
-from ...projections.views.period import Period
-from ...projections.views.spend import Spend, fold_spending, spend_of
-from ...projections.views.summed_spend import needs_rows, real_and_simulated, summed, summed_spend
+from ...projections.views.spending.joint_spend import Copies, joined, noting_starts, part_by_kind
+from ...projections.views.spending.period import Period
+from ...projections.views.spending.spend import Spend, fold_spending, spend_of
+from ...projections.views.spending.summed_spend import (
+    needs_rows,
+    real_and_simulated,
+    summed,
+    summed_spend,
+)
 from ..checkpoints.folding import read_totals
 from .folders import JOURNALS_FOLDER, is_rehearsal
 from .searching import journals_under

@@ -7,9 +7,9 @@ from msgspec import Struct
 from ...journal.store import Journal
 from ...projections.folds.runs import RunState
 from ...projections.folds.state import State
-from ...projections.views.period import Period
-from ...projections.views.spend import Totals, combine
-from ...projections.views.summed_spend import whole_total
+from ...projections.views.spending.period import Period
+from ...projections.views.spending.spend import Totals, combine
+from ...projections.views.spending.summed_spend import whole_total
 from ..checkpoints.folding import read_totals
 from .folder_spend import Copy, spend_under
 

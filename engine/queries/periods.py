@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from datetime import date
 
-from ...projections.views.period import Period
+from ...projections.views.spending.period import Period
 from ..errors import InputError
 
 _DAY_OR_MONTH = re.compile(r"(\d{4})-(\d\d?)(?:-(\d\d?))?", re.ASCII)

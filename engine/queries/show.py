@@ -9,10 +9,10 @@ from ...journal.events import ImageStored
 from ...projections.folds.runs import RunState
 from ...projections.folds.texts import Texts
 from ...projections.formatting import counted
-from ...projections.views.case_against import CaseAgainst, CasesAgainst
-from ...projections.views.program_calls import Calls, ProgramCalls
-from ...projections.views.show import AttemptDetail, CaseDetail, Details
-from ...projections.views.spend import Totals, total
+from ...projections.views.details.case_against import CaseAgainst, CasesAgainst
+from ...projections.views.details.program_calls import Calls, ProgramCalls
+from ...projections.views.details.show import AttemptDetail, CaseDetail, Details
+from ...projections.views.spending.spend import Totals, total
 from ..errors import InputError, suggest
 from .against import Other
 from .read import Snapshot

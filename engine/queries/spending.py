@@ -8,10 +8,10 @@ from pathlib import Path
 from ...journal import store
 from ...journal.store import Journal
 from ...projections.views import shared_budget
-from ...projections.views.period import Period
-from ...projections.views.spend import DEFAULT_GROUPING, Spend, spend_of
-from ...projections.views.spend_dimensions import DIMENSIONS
-from ...projections.views.summed_spend import needs_rows, summed, summed_spend
+from ...projections.views.spending.dimensions import DIMENSIONS
+from ...projections.views.spending.period import Period
+from ...projections.views.spending.spend import DEFAULT_GROUPING, Spend, spend_of
+from ...projections.views.spending.summed_spend import needs_rows, summed, summed_spend
 from ..checkpoints.folding import read_state, read_totals
 from ..errors import InputError, suggest
 from .budgets import BudgetPlace, read_budget

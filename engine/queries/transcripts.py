@@ -8,8 +8,8 @@ from msgspec.structs import asdict, replace
 from ...journal.events import AttemptCompleted, Ending
 from ...projections.folds.ledger import Entry, Ledger
 from ...projections.folds.texts import Texts
-from ...projections.views.attempt_detail import AttemptRow, attempt_row
-from ...projections.views.program_calls import Calls
+from ...projections.views.details.attempt_detail import AttemptRow, attempt_row
+from ...projections.views.details.program_calls import Calls
 from ..providers.transcripts.parts import Part
 from ..providers.transcripts.reading import reply_parts, request_parts
 from .repeated_parts import Repeated, RepeatedParts

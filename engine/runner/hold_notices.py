@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...journal.money import dollars
 from ...projections.formatting import Notice
-from ...projections.views.price_warnings import about_guessed_price
+from ...projections.views.warnings.prices import about_guessed_price
 from ..endpoints.endpoint import Endpoint
 from ..paying.required_prices import HOW_TO_PRICE
 

@@ -14,7 +14,7 @@ from ...journal.money import Usd, sum_if_known, to_usd
 from ...projections.folds.budget import describe
 from ...projections.formatting import Notice, counted
 from ...projections.views.shared_budget import BudgetStatus
-from ...projections.views.summed_spend import whole_total
+from ...projections.views.spending.summed_spend import whole_total
 from ..endpoints.endpoint import Endpoint
 from ..paying.planned_call import PlannedCall
 from ..paying.planned_case import PlannedCase

@@ -12,10 +12,10 @@ from ...journal.design import Selection
 from ...journal.limits import SHARED
 from ...journal.store import Journal
 from ...projections.folds.texts import Texts
-from ...projections.views.answer_warnings import about_editions
 from ...projections.views.progress import RunProgress
 from ...projections.views.report import Report
-from ...projections.views.unmetered import unmetered_notice
+from ...projections.views.warnings.answers import about_editions
+from ...projections.views.warnings.unmetered import unmetered_notice
 from ..checkpoints import views
 from ..checkpoints.folding import read_state
 from ..endpoints.secrets.secrets import Secrets

@@ -11,7 +11,7 @@ from ...journal.value import digest
 from ...projections.calibration.evidence import metric_names
 from ...projections.folds.state import State
 from ...projections.formatting import Notice
-from ...projections.views.warnings import about_labels
+from ...projections.views.warnings.grades import about_labels
 from ..endpoints.endpoint import Endpoint
 from ..errors import Place, suggest
 from ..experiment.candidates import Candidate

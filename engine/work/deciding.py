@@ -11,7 +11,7 @@ from ...projections.stats.bars import perfect_cases_needed
 from ...projections.stats.intervals import Sums
 from ...projections.stats.looks import Look
 from ...projections.stats.unbounded import FEWEST_UNBOUNDED
-from ...projections.views.decision_warnings import about_an_unnamed_grader
+from ...projections.views.warnings.decision import about_an_unnamed_grader
 from ..experiment.cases import Case
 from ..experiment.load import Experiment
 from ..experiment.rules.decide import percentages_in

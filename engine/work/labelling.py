@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ...journal.design import Design
 from ...projections.folds.state import State
 from ...projections.formatting import Notice
-from ...projections.views.label_warnings import about_outdated_labels
+from ...projections.views.warnings.labels import about_outdated_labels
 from ..experiment.cases import Case
 from ..experiment.drawn_labels import DrawnLabelFile
 from ..experiment.load import Experiment

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from ...projections.folds.state import State
 from ...projections.folds.unmetered import Unmetered
-from ...projections.views.unmetered import unmetered_notice
+from ...projections.views.warnings.unmetered import unmetered_notice
 from ..diagnostics import log
 from ..experiment.settings import ArmSettings, GraderSettings, Settings, ToolSettings
 from ..usercode.loading import UserFunction

@@ -16,10 +16,10 @@ from ..folds.state import Read, State
 from ..folds.texts import Texts
 from ..grades.agreement import PANEL
 from ..grades.table import GradeTable
-from .answer_detail import AnswerDetail
-from .program_calls import ProgramCalls
+from .details.answer_detail import AnswerDetail
+from .details.program_calls import ProgramCalls
+from .details.show import CaseDetail
 from .report_fields import Report
-from .show import CaseDetail
 
 _Key = tuple[str, str, str | None]
 """A case, an arm and a grader."""

@@ -11,7 +11,7 @@ from ...journal.money import Usd, sum_if_known, to_usd
 from ..comparison.stopped_table import StoppedTable
 from ..folds.ledger import Entry
 from ..grades.table import GradeTable
-from .result_costs import AnswerKey, Payee, payees
+from .spending.result_costs import AnswerKey, Payee, payees
 
 
 class EarlyStopping(Struct, frozen=True, kw_only=True):

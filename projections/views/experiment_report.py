@@ -21,15 +21,16 @@ from ..grades.arm_costs import ArmCosts
 from ..grades.panel import panel_comparisons
 from ..grades.scores import scores
 from ..grades.table import GradeTable
-from . import answer_warnings, warnings
 from .against_earlier import about_earlier, against_earlier
-from .decision_warnings import about_the_decision, about_the_scale
+from .details.tool_runs import about_tools
 from .early_stopping import early_stopping
-from .label_warnings import about_the_correction, about_unused_draws
-from .meter_warnings import about_metered_arms
 from .report_fields import Report
-from .result_costs import results_spend
-from .tool_runs import about_tools
+from .spending.result_costs import results_spend
+from .warnings import answers as answer_warnings
+from .warnings import grades as grade_warnings
+from .warnings.decision import about_the_decision, about_the_scale
+from .warnings.labels import about_the_correction, about_unused_draws
+from .warnings.meter import about_metered_arms
 
 
 def add_experiment(result: Report, stopped: StoppedTable, texts: Texts) -> None:
@@ -51,7 +52,7 @@ def add_experiment(result: Report, stopped: StoppedTable, texts: Texts) -> None:
     by_arm = {score.arm: score for score in result.scores if score.grader == result.main_grader}
     result.arms = [costs[arm.name].summary(by_arm.get(arm.name)) for arm in design.arms]
 
-    result.mostly_errors = warnings.mostly_errors(result.scores, result.panel)
+    result.mostly_errors = grade_warnings.mostly_errors(result.scores, result.panel)
     may_pass = not result.mostly_errors
     if design.decide and design.decide.labels is not None:
         comparisons = CorrectedComparisons(table, panels, costs, may_pass)
@@ -67,17 +68,17 @@ def add_experiment(result: Report, stopped: StoppedTable, texts: Texts) -> None:
     result.pivotal = comparisons.pivots()
     result.early_stopping = early_stopping(stopped)
 
-    result.warnings += warnings.about_coverage(result.scores, result.panel)
+    result.warnings += grade_warnings.about_coverage(result.scores, result.panel)
     result.warnings += about_uneven_repeats(result.comparisons, "the baseline")
     result.warnings += answer_warnings.about_answers(table)
     result.warnings += about_tools(table)
     result.warnings += about_metered_arms(table, texts)
     result.warnings += about_the_decision(comparisons, design)
     result.warnings += about_the_scale(table)
-    result.warnings += warnings.about_judges(result.judges, result.agreement, result.panel)
-    result.warnings += warnings.about_missing_votes(result.scores, result.panel)
-    result.warnings += warnings.about_approvals(result.approvals)
-    result.warnings += warnings.about_rulings(table.whole().lapsed_rulings())
+    result.warnings += grade_warnings.about_judges(result.judges, result.agreement, result.panel)
+    result.warnings += grade_warnings.about_missing_votes(result.scores, result.panel)
+    result.warnings += grade_warnings.about_approvals(result.approvals)
+    result.warnings += grade_warnings.about_rulings(table.whole().lapsed_rulings())
 
 
 def add_breakdowns(result: Report, stopped: StoppedTable, texts: Texts, rule: ReportRule) -> None:

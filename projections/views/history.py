@@ -18,8 +18,8 @@ from ..folds.stints import Stint, states_after, stints
 from ..formatting import timestamp
 from ..grades.arm_costs import ArmCosts
 from ..grades.table import GradeTable
-from .spend import Totals
-from .summed_spend import Summed, summed, summed_total
+from .spending.spend import Totals
+from .spending.summed_spend import Summed, summed, summed_total
 
 
 class ArmInHistory(Struct, frozen=True, kw_only=True):

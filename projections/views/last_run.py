@@ -8,8 +8,8 @@ from ...journal.limits import Limit
 from ..folds.ledger import Entry
 from ..folds.state import State
 from ..formatting import Notice
-from .ledger_warnings import about_attempts
-from .spend import total
+from .spending.spend import total
+from .warnings.ledger import about_attempts
 
 
 class LastRun(Struct, frozen=True):

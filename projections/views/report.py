@@ -9,12 +9,14 @@ from ..folds.runs import Run
 from ..folds.state import Read, State
 from ..folds.texts import Texts
 from ..formatting import Notice
-from . import answer_warnings, ledger_warnings, warnings
 from .experiment_report import add_against, add_breakdowns, add_experiment
 from .report_fields import Report as Report
-from .spend import DEFAULT_GROUPING
-from .summed_spend import summed, summed_spend
-from .unmetered import unmetered_notice
+from .spending.spend import DEFAULT_GROUPING
+from .spending.summed_spend import summed, summed_spend
+from .warnings import answers as answer_warnings
+from .warnings import grades as grade_warnings
+from .warnings import ledger as ledger_warnings
+from .warnings.unmetered import unmetered_notice
 
 NO_EXPERIMENT = "no_experiment"
 """The code of the warning that a journal is only a metered program's."""
@@ -93,5 +95,5 @@ def _add_calibration(
                 row = evidence(state, texts, design, candidate, profile, selection)
                 result.calibration.append(row)
     result.choice = choose(state, design, shown, result.calibration)
-    result.warnings += warnings.about_labels(design)
-    result.warnings += warnings.about_calibration(result.calibration, result.choice)
+    result.warnings += grade_warnings.about_labels(design)
+    result.warnings += grade_warnings.about_calibration(result.calibration, result.choice)

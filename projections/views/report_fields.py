@@ -23,8 +23,8 @@ from ..grades.arm_costs import ArmSummary
 from ..grades.panel import PanelResult
 from ..grades.scores import Score
 from .early_stopping import EarlyStopping
-from .spend import Spend, Totals
-from .warnings import MostlyErrors
+from .spending.spend import Spend, Totals
+from .warnings.grades import MostlyErrors
 
 
 class Report(Struct, kw_only=True):

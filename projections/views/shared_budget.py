@@ -12,7 +12,7 @@ from ...journal.events import BudgetSet, MemberJoined, Per
 from ...journal.money import Usd, to_usd
 from ..folds.allowances import UNUSED
 from ..folds.shared_budget import Member, SharedBudget, period_of
-from .period import Period
+from .spending.period import Period
 
 DIMENSIONS = ("experiment", "month", "day", "run")
 

@@ -12,9 +12,9 @@ from .early_stopping import EarlyStopping
 from .history import HistoryRow
 from .open_batches import OpenBatchView
 from .shared_budget import BudgetStatus
-from .spend import Totals
+from .spending.spend import Totals
+from .spending.summed_spend import whole_total
 from .standing import Standing, UnitCount, standing_of
-from .summed_spend import whole_total
 
 
 class LimitUse(Struct, frozen=True):

@@ -34,12 +34,12 @@ from evalledger.journal.units import Cause
 from evalledger.projections.calibration.evidence import metric_names
 from evalledger.projections.comparison.arm_ranking import RankedArm
 from evalledger.projections.comparison.yardstick import Measured
-from evalledger.projections.views.attempt_detail import AttemptDetail, AttemptRow
+from evalledger.projections.views.details.attempt_detail import AttemptDetail, AttemptRow
 from evalledger.projections.views.history import HistoryRow
 from evalledger.projections.views.log import EVENT_TYPES
 from evalledger.projections.views.report import Report
 from evalledger.projections.views.shared_budget import BudgetSpend, BudgetStatus, BudgetUse
-from evalledger.projections.views.spend import Spend
+from evalledger.projections.views.spending.spend import Spend
 from evalledger.projections.views.status import Status
 from support import ROOT
 

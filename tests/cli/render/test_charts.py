@@ -7,7 +7,7 @@ import pytest
 from evalledger.cli.render.axes import Axis
 from evalledger.cli.render.charts import cost_against_quality, cumulative_spend
 from evalledger.journal import Usd
-from evalledger.projections.views.timeline import Interruption, Point, Timeline
+from evalledger.projections.views.spending.timeline import Interruption, Point, Timeline
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from evalledger.cli.render import words
 from evalledger.cli.render.page_words import arm_cost, disagreement, short_cost, why_not_drawn
 from evalledger.journal import Usd
 from evalledger.projections.comparison.figures import gap_text
-from evalledger.projections.views.spend import Attempts, Tokens, Totals
+from evalledger.projections.views.spending.spend import Attempts, Tokens, Totals
 
 
 @pytest.mark.parametrize(

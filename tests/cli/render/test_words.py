@@ -4,7 +4,7 @@ import pytest
 
 from evalledger.cli.render import words
 from evalledger.journal import Usd
-from evalledger.projections.views.spend import Attempts, Tokens, Totals
+from evalledger.projections.views.spending.spend import Attempts, Tokens, Totals
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from evalledger.journal import chain
 from evalledger.journal.store import Journal
 from evalledger.journal.usage import Usage
 from evalledger.projections import replay, spend, to_json
-from evalledger.projections.views.spend_dimensions import DIMENSIONS
+from evalledger.projections.views.spending.dimensions import DIMENSIONS
 from evalledger.projections.views.status import status
 from support import ROOT
 from support.checkpoints import (

@@ -6,7 +6,7 @@ from evalledger.engine.queries.repeated_parts import Repeated
 from evalledger.engine.queries.transcripts import transcript_of
 from evalledger.journal.events import Exchange
 from evalledger.projections.formatting import to_json
-from evalledger.projections.views.program_calls import ProgramCalls
+from evalledger.projections.views.details.program_calls import ProgramCalls
 from support.relayed_records import BUSY, RelayedRecords, said, turn
 
 SYSTEM = turn("system", "Be brief.")

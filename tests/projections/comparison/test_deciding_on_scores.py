@@ -7,7 +7,7 @@ from evalledger.journal.design import DecisionRule, FrozenGrader
 from evalledger.projections.comparison.other_experiment import against
 from evalledger.projections.stats.intervals import Sums, difference_interval
 from evalledger.projections.stats.unbounded import unbounded_interval
-from evalledger.projections.views.decision_warnings import about_the_decision, about_the_scale
+from evalledger.projections.views.warnings.decision import about_the_decision, about_the_scale
 from support.graded import Graded, arm, comparisons_of
 
 

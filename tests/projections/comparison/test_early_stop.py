@@ -8,8 +8,8 @@ from evalledger.journal.design import DecisionRule, ReportRule
 from evalledger.journal.events import RunFinished
 from evalledger.projections.comparison.case_order import CaseOrder
 from evalledger.projections.comparison.early_stop import Watch
+from evalledger.projections.views.details.show import Details
 from evalledger.projections.views.report import report
-from evalledger.projections.views.show import Details
 from evalledger.projections.views.status import status
 from support.graded import Graded, check
 

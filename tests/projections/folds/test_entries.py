@@ -11,8 +11,8 @@ from evalledger.journal.usage import Usage
 from evalledger.projections.folds import entries as module
 from evalledger.projections.folds.entries import Entries
 from evalledger.projections.folds.ledger import Entry, Ledger
-from evalledger.projections.views.spend import spend_of, total
-from evalledger.projections.views.spend_dimensions import DIMENSIONS
+from evalledger.projections.views.spending.dimensions import DIMENSIONS
+from evalledger.projections.views.spending.spend import spend_of, total
 
 OUTCOMES = ["settled"] * 20 + ["open", "unknown", "void"]
 

@@ -4,7 +4,7 @@ from evalledger.cli.render.decision import decision_paragraphs
 from evalledger.journal.design import DecisionRule, Expectation
 from evalledger.journal.events import ApprovalStarted
 from evalledger.projections.views.report import report
-from evalledger.projections.views.warnings import MostlyErrors
+from evalledger.projections.views.warnings.grades import MostlyErrors
 from support.records import (
     Records,
     arm,

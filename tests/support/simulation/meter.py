@@ -20,8 +20,8 @@ from evalledger.engine.paying.appender import Appender
 from evalledger.engine.paying.paid_path import PaidPath
 from evalledger.journal.events import Purpose
 from evalledger.projections import report
-from evalledger.projections.views.spend import DEFAULT_GROUPING
-from evalledger.projections.views.summed_spend import summed, summed_spend
+from evalledger.projections.views.spending.spend import DEFAULT_GROUPING
+from evalledger.projections.views.spending.summed_spend import summed, summed_spend
 from support.conversations import TURNS, Conversation, question_in
 
 from .bill import Sale

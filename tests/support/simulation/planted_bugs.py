@@ -24,7 +24,8 @@ from evalledger.projections.folds.ledger import EntryChange, Ledger
 from evalledger.projections.folds.shared_budget import Member
 from evalledger.projections.folds.texts import Texts
 from evalledger.projections.grades import scores
-from evalledger.projections.views import answer_detail, ledger_warnings
+from evalledger.projections.views.details import answer_detail
+from evalledger.projections.views.warnings import ledger as ledger_warnings
 
 # Any run.
 

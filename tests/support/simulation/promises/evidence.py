@@ -5,7 +5,7 @@ from functools import cached_property
 
 from evalledger.journal.events import RunStarted
 from evalledger.projections import replay, report
-from evalledger.projections.views.show import Details
+from evalledger.projections.views.details.show import Details
 
 
 class Evidence:

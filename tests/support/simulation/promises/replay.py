@@ -11,8 +11,8 @@ from evalledger.engine.queries.spending import read_spend
 from evalledger.projections import to_json
 from evalledger.projections.folds.texts import Texts
 from evalledger.projections.views.report import Report
-from evalledger.projections.views.spend import spend_of
-from evalledger.projections.views.spend_dimensions import DIMENSIONS
+from evalledger.projections.views.spending.dimensions import DIMENSIONS
+from evalledger.projections.views.spending.spend import spend_of
 from evalledger.projections.views.status import status
 
 

@@ -1,0 +1,1 @@
+"""One case, answer or attempt in full, as `show` and the page give it."""

@@ -1,0 +1,1 @@
+"""Where the money went: by group, over time, and for each result."""

@@ -1,0 +1,1 @@
+"""Reasons for doubt, by where they show."""
