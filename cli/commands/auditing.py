@@ -35,7 +35,7 @@ def verify(target: Path, journal: Path | None, as_json: bool, head: str | None) 
     This checks the chain of hashes, works out every cost again, and checks that no call was let
     past a limit. The exit code is 5 if anything is wrong.
     """
-    from ...engine.audit import verifying
+    from ...engine.audit.verifying import verify as verifying
     from ..render.audit import verification_blocks
 
     if head is not None:
@@ -79,7 +79,7 @@ def reconcile(
 
     FILE is the export, as downloaded from the provider.
     """
-    from ...engine.audit import reconciling
+    from ...engine.audit.reconciling import reconcile as reconciling
     from ..render.audit import reconciliation_blocks
 
     column_names: dict[str, str] = {}

@@ -67,7 +67,7 @@ def label(
 
     The sample is a CSV file or a web page. It shows neither the arm nor the grades.
     """
-    from ...engine.audit.drawing import draw_cases
+    from ...engine.audit.labelling.drawing import draw_cases
     from ...engine.queries.label_sample import Sheet, draw, sheet_of
     from ...engine.queries.read import snapshot
     from ..render.drawn import answers_note, drawn_note

@@ -9,10 +9,10 @@ from . import words
 from .blocks import GAP, Block, Paragraph, TextTable
 
 if TYPE_CHECKING:
-    from ...engine.audit.export_scope import NotCompared
-    from ...engine.audit.export_totals import ComparedTotal
-    from ...engine.audit.reconciliation import ComparedCharge, Reconciliation
-    from ...engine.audit.verifying import Verification
+    from ...engine.audit.reconciling.export_scope import NotCompared
+    from ...engine.audit.reconciling.export_totals import ComparedTotal
+    from ...engine.audit.reconciling.reconciliation import ComparedCharge, Reconciliation
+    from ...engine.audit.verifying.verify import Verification
 
 
 def verification_blocks(found: "Verification") -> list[Block]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...engine.audit.drawing import CaseSample
+from ...engine.audit.labelling.drawing import CaseSample
 from ...projections.formatting import counted
 from ...projections.stats.correction import FEWEST_LABELLED
 from ..output import STDOUT

@@ -6,7 +6,7 @@ Each row's cells are written as CSV here. The page's script only puts the labels
 import re
 from collections.abc import Sequence
 
-from ...engine.audit.label_tasks import LabelTask, label_tasks
+from ...engine.audit.labelling.label_tasks import LabelTask, label_tasks
 from ...engine.queries.label_sample import Sheet, assertion_column
 from ...projections.formatting import to_json
 from . import values

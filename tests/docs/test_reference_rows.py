@@ -14,8 +14,8 @@ from evalledger.cli import main
 from evalledger.cli.exits import Exit
 from evalledger.cli.render.results_csv import _HEADINGS
 from evalledger.engine.audit.budget_settling import Settlement
-from evalledger.engine.audit.reconciliation import Reconciliation
-from evalledger.engine.audit.verifying import Verification
+from evalledger.engine.audit.reconciling.reconciliation import Reconciliation
+from evalledger.engine.audit.verifying.verify import Verification
 from evalledger.engine.endpoints.endpoint import DEFAULT_TIMEOUT, Endpoint
 from evalledger.engine.experiment.budget_file import _BudgetFile
 from evalledger.engine.experiment.requests import DEFAULT_MAX_TOKENS

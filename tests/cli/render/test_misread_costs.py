@@ -1,5 +1,5 @@
 from evalledger.cli.render.audit import verification_blocks
-from evalledger.engine.audit.verifying import MisreadCosts, Verification
+from evalledger.engine.audit.verifying.verify import MisreadCosts, Verification
 from evalledger.journal.money import Usd
 
 

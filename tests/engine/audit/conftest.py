@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from evalledger.engine.audit.reconciling import reconcile
-from evalledger.engine.audit.usage_export import read_export
+from evalledger.engine.audit.reconciling.reconcile import reconcile
+from evalledger.engine.audit.reconciling.usage_export import read_export
 from evalledger.engine.paying.appender import Appender
 from evalledger.journal.design import FrozenCase, FrozenEndpoint
 from evalledger.journal.events import (

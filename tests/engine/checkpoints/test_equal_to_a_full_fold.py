@@ -11,7 +11,7 @@ from decimal import Decimal
 import pytest
 
 from evalledger.engine import plan, read_report, read_spend
-from evalledger.engine.audit.verifying import verify
+from evalledger.engine.audit.verifying.verify import verify
 from evalledger.engine.checkpoints.folding import read_state
 from evalledger.engine.queries.listing import list_experiments
 from evalledger.engine.queries.read import snapshot, status_of

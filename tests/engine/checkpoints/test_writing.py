@@ -5,7 +5,7 @@ import random
 import pytest
 
 from evalledger.engine import read_spend
-from evalledger.engine.audit.verifying import verify
+from evalledger.engine.audit.verifying.verify import verify
 from evalledger.engine.checkpoints import parts
 from evalledger.engine.paying.appender import Appender
 from evalledger.engine.queries.budgets import fold_budget

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from evalledger.engine.audit.verifying_stops import stop_problems
+from evalledger.engine.audit.verifying.stops import stop_problems
 from evalledger.journal.design import DecisionRule, ReportRule
 from evalledger.journal.events import RunFinished
 from evalledger.projections.comparison.case_order import CaseOrder

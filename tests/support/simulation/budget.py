@@ -4,7 +4,7 @@ import os
 from decimal import Decimal
 
 from evalledger.engine.audit.budget_settling import settle_budget
-from evalledger.engine.audit.verifying import verify
+from evalledger.engine.audit.verifying.verify import verify
 from evalledger.engine.queries.budgets import BudgetPlace, status_of_budget
 from evalledger.journal import Journal, store
 from evalledger.journal.money import to_usd

@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, suppress
 import pytest
 from structlog.testing import capture_logs
 
-from evalledger.engine.audit.verifying import verify
+from evalledger.engine.audit.verifying.verify import verify
 from evalledger.engine.paying.admission import Paused
 from evalledger.engine.paying.sharing import budget_journal, share
 from evalledger.engine.paying.sharing.budget_journal import BudgetJournal

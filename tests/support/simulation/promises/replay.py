@@ -5,7 +5,7 @@ The queries go through whatever checkpoints there are. The evidence never does.
 
 from msgspec.structs import replace
 
-from evalledger.engine.audit.verifying import verify
+from evalledger.engine.audit.verifying.verify import verify
 from evalledger.engine.queries.read import read_report, snapshot, status_of
 from evalledger.engine.queries.spending import read_spend
 from evalledger.projections import to_json

@@ -1,0 +1,1 @@
+"""`reconcile`: the ledger held against a provider's usage export."""

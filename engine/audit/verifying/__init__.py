@@ -1,0 +1,1 @@
+"""`verify`: whether a journal's figures follow from its evidence."""
