@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .queries.folder_spend import FolderSpend
     from .queries.read import read_report
     from .queries.spending import read_spend
-    from .runner.plan import Plan
+    from .runner.planning.plan import Plan
     from .usercode.users_llm import LlmError
 
 __all__ = [

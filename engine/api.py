@@ -16,7 +16,7 @@ from .endpoints.variables import env_file_applied
 from .experiment.load import Experiment, load
 from .queries.locations import StrPath
 from .runner.flags import Flags
-from .runner.plan import Plan
+from .runner.planning.plan import Plan
 from .runner.session import Session
 from .runner.signals import catching_signals
 

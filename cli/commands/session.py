@@ -19,7 +19,7 @@ from ...engine.queries.against import PREVIOUS, names_earlier_results
 from ...engine.queries.locations import journal_for
 from ...engine.queries.shell import command_line
 from ...engine.runner.flags import Flags
-from ...engine.runner.plan import Plan
+from ...engine.runner.planning.plan import Plan
 from ...engine.runner.session import Session
 from ...projections.views.report import Report
 from ...projections.views.since_edit import SinceEdit, since_edit

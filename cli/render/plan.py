@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from ...engine.runner.batch_plan import BatchPlan
-from ...engine.runner.plan import Plan
-from ...engine.runner.plan_groups import PlanGroup
+from ...engine.runner.planning.batch_plan import BatchPlan
+from ...engine.runner.planning.plan import Plan
+from ...engine.runner.planning.plan_groups import PlanGroup
 from ...journal.money import dollars
 from ...projections.formatting import counted
 from . import words

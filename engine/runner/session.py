@@ -36,16 +36,16 @@ from ..work.catalog import Catalog
 from ..work.context import History
 from ..work.own_spending import known_to_be_unmetered
 from ..work.workload import Workload
-from .budget_plan import budget_notices
 from .case_secrets import check_cases
-from .early_stopping import StoppingPlan, in_full
 from .flags import Flags
 from .freezing import freeze
 from .journal_checks import require_case_ids_unlike_attempts, require_no_real_work
 from .journal_notices import journal_notices
-from .plan import Planner
+from .planning.budget_plan import budget_notices
+from .planning.plan import Planner
 from .round_names import round_name, round_notices
 from .scheduler import Scheduler
+from .stopping.early_stopping import StoppingPlan, in_full
 from .task_source import TaskQueue, within_pilot
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from evalledger.engine.paying.sharing import settling
 from evalledger.engine.paying.sharing.reports import Reports
 from evalledger.engine.providers import completion
 from evalledger.engine.providers.streams.passing import Passing
-from evalledger.engine.runner.stopping_source import StoppingSource
+from evalledger.engine.runner.stopping.stopping_source import StoppingSource
 from evalledger.engine.work.grading import judge_prompt, verdicts
 from evalledger.engine.work.metered.execution import Execution
 from evalledger.journal import Journal

@@ -19,7 +19,7 @@ from evalledger.engine.errors import InputError, Place
 from evalledger.engine.experiment.settings import ModelSettings, Settings
 from evalledger.engine.experiment.validation import validate
 from evalledger.engine.providers.wire import Message
-from evalledger.engine.runner.hold_notices import about_holds
+from evalledger.engine.runner.planning.hold_notices import about_holds
 from evalledger.journal.prices import Price, Rates, Tariff
 
 WIRES = ("openai-chat", "openai-responses", "anthropic", "gemini")

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.usage import Usage
-from ...projections.folds.budget import Amount
-from ...projections.folds.observed_costs import CostSample, ObservedCosts, kind_of_call
-from ...projections.formatting import counted
-from ..endpoints.endpoint import BYTES_PER_TOKEN, Endpoint
-from ..paying.planned_call import PlannedCall
+from ....journal.usage import Usage
+from ....projections.folds.budget import Amount
+from ....projections.folds.observed_costs import CostSample, ObservedCosts, kind_of_call
+from ....projections.formatting import counted
+from ...endpoints.endpoint import BYTES_PER_TOKEN, Endpoint
+from ...paying.planned_call import PlannedCall
 
 ASSUMED_OUTPUT_TOKENS = 300
 _DECIDERS = {False: "Python decides the calls", True: "the model decides the steps"}

@@ -8,19 +8,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from ...journal.events import EXPERIMENT_ROLES, Role
-from ...journal.limits import Limit
-from ...journal.money import Usd, sum_if_known, to_usd
-from ...projections.folds.budget import describe
-from ...projections.formatting import Notice, counted
-from ...projections.views.shared_budget import BudgetStatus
-from ...projections.views.spending.summed_spend import whole_total
-from ..endpoints.endpoint import Endpoint
-from ..paying.planned_call import PlannedCall
-from ..paying.planned_case import PlannedCase
-from ..paying.required_prices import require_price
-from ..work.context import History, planned_calls
-from ..work.workload import Task, Workload
+from ....journal.events import EXPERIMENT_ROLES, Role
+from ....journal.limits import Limit
+from ....journal.money import Usd, sum_if_known, to_usd
+from ....projections.folds.budget import describe
+from ....projections.formatting import Notice, counted
+from ....projections.views.shared_budget import BudgetStatus
+from ....projections.views.spending.summed_spend import whole_total
+from ...endpoints.endpoint import Endpoint
+from ...paying.planned_call import PlannedCall
+from ...paying.planned_case import PlannedCase
+from ...paying.required_prices import require_price
+from ...work.context import History, planned_calls
+from ...work.workload import Task, Workload
 from .batch_plan import BatchPlan, BatchPlanner
 from .case_estimates import CaseTally
 from .estimates import Tally

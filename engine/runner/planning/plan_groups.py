@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ...journal.events import Role
-from ...journal.money import Usd, to_usd
-from ...journal.prices import Price
+from ....journal.events import Role
+from ....journal.money import Usd, to_usd
+from ....journal.prices import Price
 from .case_estimates import CaseTally
 from .estimates import Tally
 

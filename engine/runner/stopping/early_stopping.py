@@ -5,17 +5,17 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ...journal.design import Design
-from ...projections.comparison.case_order import CaseOrder
-from ...projections.folds.revisions import FiledCase
-from ...projections.folds.state import State
-from ...projections.formatting import Notice, counted
-from ...projections.stats.stopping import FIRST_LOOK
-from ..experiment.load import Experiment
-from ..paying.paid_path import PaidPath
-from ..work.case_task import CaseTask
-from ..work.context import History, planned_calls
-from ..work.workload import Task, Workload
+from ....journal.design import Design
+from ....projections.comparison.case_order import CaseOrder
+from ....projections.folds.revisions import FiledCase
+from ....projections.folds.state import State
+from ....projections.formatting import Notice, counted
+from ....projections.stats.stopping import FIRST_LOOK
+from ...experiment.load import Experiment
+from ...paying.paid_path import PaidPath
+from ...work.case_task import CaseTask
+from ...work.context import History, planned_calls
+from ...work.workload import Task, Workload
 from .stopping_source import OrderedWork, StoppingSource
 from .waves import wave_ends
 

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 
 import pytest
 
-from evalledger.engine.runner.waves import wave_ends
+from evalledger.engine.runner.stopping.waves import wave_ends
 from evalledger.journal.design import DecisionRule, Design
 from evalledger.projections.comparison.case_order import CaseOrder
 from evalledger.projections.stats.stopping import looks_among

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from ...journal.events import Role
-from ...journal.limits import Limit
-from ...projections.folds.budget import Amount, Budget, describe, wanted
-from ...projections.formatting import Notice, counted
-from ..paying.planned_call import add_to
+from ....journal.events import Role
+from ....journal.limits import Limit
+from ....projections.folds.budget import Amount, Budget, describe, wanted
+from ....projections.formatting import Notice, counted
+from ...paying.planned_call import add_to
 from .estimates import Estimate
 
 _AMPLE = 20

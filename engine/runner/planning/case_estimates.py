@@ -1,8 +1,8 @@
 """What a metered arm's remaining answers are likely to cost, and the worst that they could."""
 
-from ...projections.folds.budget import NOTHING, Amount
-from ...projections.formatting import Notice, counted
-from ..paying.planned_case import PlannedCase
+from ....projections.folds.budget import NOTHING, Amount
+from ....projections.formatting import Notice, counted
+from ...paying.planned_case import PlannedCase
 from .estimates import Estimate
 
 

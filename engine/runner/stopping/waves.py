@@ -5,8 +5,8 @@ ends at a look. That makes five at most, and a stop after the first costs about 
 worst, at half their price.
 """
 
-from ...projections.comparison.case_order import CaseOrder
-from ...projections.stats.stopping import looks_among
+from ....projections.comparison.case_order import CaseOrder
+from ....projections.stats.stopping import looks_among
 
 _FEWEST_UNITS = 40
 """Few comparisons are clear on less."""

@@ -1,6 +1,6 @@
 from evalledger.engine.paying.planned_call import PlannedCall
-from evalledger.engine.runner.estimates import Estimate, Tally
-from evalledger.engine.runner.limit_coverage import LimitCoverage
+from evalledger.engine.runner.planning.estimates import Estimate, Tally
+from evalledger.engine.runner.planning.limit_coverage import LimitCoverage
 from evalledger.journal.events import Purpose
 from evalledger.projections.folds.budget import Amount, Budget
 from evalledger.projections.folds.observed_costs import CostSample, ObservedCosts, kind_of_call

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...journal.money import dollars
-from ...projections.formatting import Notice
-from ...projections.views.warnings.prices import about_guessed_price
-from ..endpoints.endpoint import Endpoint
-from ..paying.required_prices import HOW_TO_PRICE
+from ....journal.money import dollars
+from ....projections.formatting import Notice
+from ....projections.views.warnings.prices import about_guessed_price
+from ...endpoints.endpoint import Endpoint
+from ...paying.required_prices import HOW_TO_PRICE
 
 _MOST_DOUBTS_SHOWN = 4
 _PACE = "Its calls go one at a time until one's cost is known"

@@ -14,16 +14,16 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
 
-from ...journal.design import Design
-from ...journal.events import StoppedEarly
-from ...projections.comparison.case_order import CaseOrder
-from ...projections.comparison.early_stop import Stop
-from ...projections.comparison.watches import Watches
-from ...projections.folds.state import State
-from ..work.case_task import CaseTask
-from ..work.workload import Task
+from ....journal.design import Design
+from ....journal.events import StoppedEarly
+from ....projections.comparison.case_order import CaseOrder
+from ....projections.comparison.early_stop import Stop
+from ....projections.comparison.watches import Watches
+from ....projections.folds.state import State
+from ...work.case_task import CaseTask
+from ...work.workload import Task
+from ..task_source import TaskSource, pilot_pause
 from .earlier_failures import EarlierFailures
-from .task_source import TaskSource, pilot_pause
 
 
 class OrderedWork(Struct, frozen=True):

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...journal.money import dollars
-from ...projections.folds.unmetered import Unmetered
-from ...projections.formatting import Notice
-from ...projections.views.shared_budget import BudgetStatus
-from ..paying.sharing.wording import about_crashed_runs
+from ....journal.money import dollars
+from ....projections.folds.unmetered import Unmetered
+from ....projections.formatting import Notice
+from ....projections.views.shared_budget import BudgetStatus
+from ...paying.sharing.wording import about_crashed_runs
 from .plan import Plan
 
 

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import Design
-from ...journal.events import Role
-from ...journal.limits import Limit
-from ...journal.money import Usd, to_pico, to_usd
-from ...projections.folds.state import State
-from ...projections.formatting import Notice, counted
-from ..endpoints.endpoint import Endpoint
-from ..paying.planned_call import PlannedCall
-from ..work.batching import Batching
-from ..work.workload import Workload
+from ....journal.design import Design
+from ....journal.events import Role
+from ....journal.limits import Limit
+from ....journal.money import Usd, to_pico, to_usd
+from ....projections.folds.state import State
+from ....projections.formatting import Notice, counted
+from ...endpoints.endpoint import Endpoint
+from ...paying.planned_call import PlannedCall
+from ...work.batching import Batching
+from ...work.workload import Workload
 from .batch_round_advice import BatchRoundAdvice
 from .batch_rounds import BatchRounds
 from .estimates import Estimate, Tally

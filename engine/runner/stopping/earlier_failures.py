@@ -10,10 +10,10 @@ from collections import deque
 
 from msgspec import Struct
 
-from ...projections.folds.state import State
-from ...projections.folds.tries import ends_the_work
-from ...projections.folds.units import FiledUnit
-from ..diagnostics import log
+from ....projections.folds.state import State
+from ....projections.folds.tries import ends_the_work
+from ....projections.folds.units import FiledUnit
+from ...diagnostics import log
 
 
 class EarlierFailures:

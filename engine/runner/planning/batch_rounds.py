@@ -11,11 +11,11 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from ...journal.events import Role
-from ...journal.limits import Limit
-from ...projections.folds.budget import wanted
-from ..endpoints.endpoint import Endpoint
-from ..paying.planned_call import CALLS_OF_UNTRIED_PYTHON, PlannedCall
+from ....journal.events import Role
+from ....journal.limits import Limit
+from ....projections.folds.budget import wanted
+from ...endpoints.endpoint import Endpoint
+from ...paying.planned_call import CALLS_OF_UNTRIED_PYTHON, PlannedCall
 from .estimates import Estimate
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ...journal.limits import Limit
-from ...projections.folds.budget import Amount, amount_of, describe, wanted
-from ...projections.folds.state import State
-from ...projections.formatting import Notice, counted
-from ..endpoints.endpoint import BYTES_PER_TOKEN, Endpoint
+from ....journal.limits import Limit
+from ....projections.folds.budget import Amount, amount_of, describe, wanted
+from ....projections.folds.state import State
+from ....projections.formatting import Notice, counted
+from ...endpoints.endpoint import BYTES_PER_TOKEN, Endpoint
 from .batch_rounds import BatchRounds, Forecast, Source
 
 _MANY_MORE = 2
