@@ -25,10 +25,10 @@ from .grading.checks.own_checks import OwnChecksGrader
 from .grading.grader import Columns, Grader, judges_input
 from .grading.panel import PanelGrader
 from .labelling import with_labels
-from .likely_mistakes import likely_mistakes
-from .prompt_mistakes import fields_surely_needed, prompt_mistakes
-from .unoffered_tools import unoffered_tools
-from .unseen_tools import unseen_tools
+from .mistakes.prompts import fields_surely_needed, prompt_mistakes
+from .mistakes.settings import likely_mistakes
+from .mistakes.unoffered_tools import unoffered_tools
+from .mistakes.unseen_tools import unseen_tools
 from .workload import Task, Workload
 
 if TYPE_CHECKING:

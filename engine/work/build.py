@@ -36,8 +36,8 @@ from .grading.rubric import RubricGrader
 from .own_spending import OwnSpending, OwnSpendings, unreported_commands
 from .prompt import ChatPrompt, Prompt, prompt_of
 from .python_step import PythonStep
-from .tool_loop import ToolLoopSource
-from .toolbox import Toolbox
+from .tools.tool_loop import ToolLoopSource
+from .tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
     from .metered.arms_meter import ArmsMeter

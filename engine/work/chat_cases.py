@@ -15,7 +15,7 @@ from ..files.jsontext import map_text
 from ..providers.conversation import Image, ImagePart, held_images, images_in
 from ..providers.image_tokens import UNDOCUMENTED
 from .arms import Arm
-from .chat_mistakes import Mistake, mistakes_in
+from .mistakes.chats import Mistake, mistakes_in
 
 _READ_AS_TEXT = ("equals", "contains", "regex", "number", "json", "json_schema", "math", "similar")
 _DATA_URL = re.compile(r"data:[\w/+.;=-]{0,200};base64,[A-Za-z0-9+/]+=*")

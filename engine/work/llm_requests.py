@@ -23,7 +23,7 @@ from ..providers.conversation import Image, ImagePart, Message, ToolCall, held_i
 from ..usercode.users_llm import Asked, Attributes
 from .context import Context
 from .prompt import with_images_attached
-from .tool_calls import own_turn
+from .tools.tool_calls import own_turn
 
 _EXPECTED = 'text, or a list of {"role": ..., "content": text}'
 

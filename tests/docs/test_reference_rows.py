@@ -28,7 +28,7 @@ from evalledger.engine.queries.show import RunDetail, TranscribedCase
 from evalledger.engine.queries.transcripts import TranscribedCall
 from evalledger.engine.runner.flags import Flags
 from evalledger.engine.runner.planning.plan import Plan
-from evalledger.engine.work.tool_loop import DEFAULT_MAX_STEPS
+from evalledger.engine.work.tools.tool_loop import DEFAULT_MAX_STEPS
 from evalledger.journal.limits import SHARED, Limit, Measure, Scope
 from evalledger.journal.units import Cause
 from evalledger.projections.calibration.evidence import metric_names

@@ -9,7 +9,7 @@ from ....journal.units import Answer, digest_of_answer
 from ....projections.folds.state import State
 from ....projections.folds.texts import Texts, as_text
 from ...files.images import digest_of_image
-from ...work.tool_calls import answer_of_calls, read_own_turn
+from ...work.tools.tool_calls import answer_of_calls, read_own_turn
 
 
 def image_problems(image: ImageStored) -> Iterator[str]:

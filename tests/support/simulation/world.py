@@ -17,7 +17,7 @@ from evalledger.engine.endpoints.network import Network
 from evalledger.engine.paying import budget_admission, recorder
 from evalledger.engine.paying.sharing import share
 from evalledger.engine.runner import scheduler
-from evalledger.engine.work import toolbox
+from evalledger.engine.work.tools import toolbox
 from evalledger.journal import checkpoint_files
 from support.clock import VirtualLoop, run_virtually
 

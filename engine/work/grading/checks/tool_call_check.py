@@ -13,7 +13,7 @@ from ....experiment.settings import ToolCallSettings
 from ....files import numbers
 from ....files.jsontext import as_dict, as_list, dump, field_text, parse, parse_or_none
 from ....files.numbers import DecimalMark
-from ...tool_calls import CalledTool, tools_called
+from ...tools.tool_calls import CalledTool, tools_called
 from .check import Check, Checked, CheckResult, CheckSetup, Test, short, unreadable
 from .field_data import as_data
 

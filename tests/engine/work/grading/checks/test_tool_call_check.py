@@ -4,7 +4,7 @@ import pytest
 
 from evalledger.engine.errors import InputError
 from evalledger.engine.work.grading.checks import tool_call_check
-from evalledger.engine.work.tool_calls import CalledTool
+from evalledger.engine.work.tools.tool_calls import CalledTool
 from support.checks import checked
 from support.server import chat
 

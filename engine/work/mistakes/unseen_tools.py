@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from ...projections.formatting import Notice
-from ..experiment.settings import ArmSettings, Settings
-from .grading.checks.kinds import CheckGrader
-from .grading.checks.own_checks import OwnChecksGrader
-from .grading.checks.tool_call_check import ToolCall
-from .grading.grader import Grader
+from ....projections.formatting import Notice
+from ...experiment.settings import ArmSettings, Settings
+from ..grading.checks.kinds import CheckGrader
+from ..grading.checks.own_checks import OwnChecksGrader
+from ..grading.checks.tool_call_check import ToolCall
+from ..grading.grader import Grader
 
 _UNGRADED = "so those answers will be ungraded"
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 from typing import NamedTuple
 
-from ..experiment.requests import wire_of
-from ..experiment.settings import ArmSettings, ModelSettings
-from ..providers.conversation import INSTRUCTING_ROLES, ImagePart, Message, images_in
+from ...experiment.requests import wire_of
+from ...experiment.settings import ArmSettings, ModelSettings
+from ...providers.conversation import INSTRUCTING_ROLES, ImagePart, Message, images_in
 
 _MOST_BYTES_FOR_CLAUDE = (5 << 20) * 3 // 4
 """It counts an image's base64."""

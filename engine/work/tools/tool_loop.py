@@ -8,18 +8,18 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ...journal.events import Purpose
-from ...journal.round_specs import without_round
-from ...projections.folds.state import State
-from ..endpoints.endpoint import Endpoint, Request, Subject
-from ..experiment.cases import Case
-from ..experiment.settings import ArmSettings
-from ..paying.call_result import CallResult
-from ..paying.planned_call import PlannedCall
-from ..providers.conversation import Message, ToolCall, files_in
-from .answer_sources import ChatSource, Draft
-from .context import Context, NotYetKnown
-from .prompt import Prompt
+from ....journal.events import Purpose
+from ....journal.round_specs import without_round
+from ....projections.folds.state import State
+from ...endpoints.endpoint import Endpoint, Request, Subject
+from ...experiment.cases import Case
+from ...experiment.settings import ArmSettings
+from ...paying.call_result import CallResult
+from ...paying.planned_call import PlannedCall
+from ...providers.conversation import Message, ToolCall, files_in
+from ..answer_sources import ChatSource, Draft
+from ..context import Context, NotYetKnown
+from ..prompt import Prompt
 from .tool_calls import answer_of_calls, own_turn
 from .toolbox import Toolbox, ToolOutcome, ToolTimeoutError
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from ...projections.formatting import Notice
-from ..errors import InputError, Place, suggest
-from ..experiment.cases import Case
-from ..experiment.settings import Settings
-from ..experiment.templates import DataTemplate
-from ..files.jsontext import as_dict, as_list, as_str
-from .grading.checks.kinds import CheckGrader
-from .grading.checks.own_checks import OwnChecksGrader
-from .grading.checks.tool_call_check import ToolCall
-from .grading.grader import Grader
+from ....projections.formatting import Notice
+from ...errors import InputError, Place, suggest
+from ...experiment.cases import Case
+from ...experiment.settings import Settings
+from ...experiment.templates import DataTemplate
+from ...files.jsontext import as_dict, as_list, as_str
+from ..grading.checks.kinds import CheckGrader
+from ..grading.checks.own_checks import OwnChecksGrader
+from ..grading.checks.tool_call_check import ToolCall
+from ..grading.grader import Grader
 from .unseen_tools import looks_for_a_call
 
 _MOST_NOTICES = 5

@@ -5,17 +5,17 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...journal.design import FrozenEndpoint
-from ...journal.events import AttemptCompleted
-from ...journal.units import Answer
-from ..endpoints.endpoint import Endpoint
-from ..files.jsontext import as_dict, parse_or_none
-from ..paying.call_result import CallResult
-from ..providers.conversation import Message, OwnTurn, TextPart, ToolCall
-from ..providers.presets import WIRES
-from ..providers.transcripts.reading import reply_parts
-from .context import Context
-from .reasoning import without_reasoning
+from ....journal.design import FrozenEndpoint
+from ....journal.events import AttemptCompleted
+from ....journal.units import Answer
+from ...endpoints.endpoint import Endpoint
+from ...files.jsontext import as_dict, parse_or_none
+from ...paying.call_result import CallResult
+from ...providers.conversation import Message, OwnTurn, TextPart, ToolCall
+from ...providers.presets import WIRES
+from ...providers.transcripts.reading import reply_parts
+from ..context import Context
+from ..reasoning import without_reasoning
 
 
 class CalledTool(Struct, frozen=True):

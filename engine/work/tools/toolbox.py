@@ -9,26 +9,26 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct, to_builtins
 
-from ...journal.events import Purpose, ToolFinished, ToolStarted
-from ...journal.value import digest
-from ...projections.folds.texts import as_text
-from ...projections.formatting import Notice
-from ..endpoints.deadline import Deadline, running_clock
-from ..endpoints.endpoint import DEFAULT_TIMEOUT
-from ..endpoints.secrets.secrets import Secrets
-from ..errors import Place, suggest
-from ..experiment.cases import Case
-from ..experiment.rehearsal import RehearsedArm
-from ..experiment.settings import ArmSettings, ToolSettings
-from ..experiment.templates import DataTemplate
-from ..experiment.tools import read_tool, read_tools
-from ..files.jsontext import as_dict
-from ..providers.conversation import Tool, ToolCall, ToolResult
-from ..usercode.executor import Returned, run_by_name
-from ..usercode.loading import UserFunction
-from ..usercode.sdks import SdkWatch
-from .context import Context, Owed, RunContext
-from .own_spending import OwnSpending
+from ....journal.events import Purpose, ToolFinished, ToolStarted
+from ....journal.value import digest
+from ....projections.folds.texts import as_text
+from ....projections.formatting import Notice
+from ...endpoints.deadline import Deadline, running_clock
+from ...endpoints.endpoint import DEFAULT_TIMEOUT
+from ...endpoints.secrets.secrets import Secrets
+from ...errors import Place, suggest
+from ...experiment.cases import Case
+from ...experiment.rehearsal import RehearsedArm
+from ...experiment.settings import ArmSettings, ToolSettings
+from ...experiment.templates import DataTemplate
+from ...experiment.tools import read_tool, read_tools
+from ...files.jsontext import as_dict
+from ...providers.conversation import Tool, ToolCall, ToolResult
+from ...usercode.executor import Returned, run_by_name
+from ...usercode.loading import UserFunction
+from ...usercode.sdks import SdkWatch
+from ..context import Context, Owed, RunContext
+from ..own_spending import OwnSpending
 
 _MOST_CHARACTERS = 1_000_000
 _REHEARSED = "(The tool was not run, since this is a rehearsal.)"

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...journal.design import Design
-from ...projections.formatting import Notice
-from ..experiment.settings import Settings
-from ..files.names import fold
-from .grading.checks.own_checks import OwnChecksGrader
-from .grading.grader import Columns, Grader
-from .grading.panel import PanelGrader
-from .grading.rubric import RubricGrader
+from ....journal.design import Design
+from ....projections.formatting import Notice
+from ...experiment.settings import Settings
+from ...files.names import fold
+from ..grading.checks.own_checks import OwnChecksGrader
+from ..grading.grader import Columns, Grader
+from ..grading.panel import PanelGrader
+from ..grading.rubric import RubricGrader
 
 Judged = RubricGrader | PanelGrader | OwnChecksGrader
 

@@ -2,7 +2,7 @@ import pytest
 
 from evalledger.engine.experiment.settings import ArmSettings, ModelSettings
 from evalledger.engine.providers.conversation import Image, ImagePart, Message
-from evalledger.engine.work.chat_mistakes import mistakes_in
+from evalledger.engine.work.mistakes.chats import mistakes_in
 
 ASKING = Message.of_text("user", "Well?")
 SYSTEM = Message.of_text("system", "Now in French.")

@@ -5,7 +5,7 @@ import pytest
 
 from evalledger.engine.experiment.cases import Case
 from evalledger.engine.experiment.settings import Settings
-from evalledger.engine.work.prompt_mistakes import prompt_mistakes
+from evalledger.engine.work.mistakes.prompts import prompt_mistakes
 
 TURNS = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
 ROW = {"question": 'Why "so"?', "answer": "So", "n": 3, "Full name": "A B"}

@@ -1,0 +1,1 @@
+"""What an experiment may say, but is more often a mistake. The plan warns of each."""

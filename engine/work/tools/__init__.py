@@ -1,0 +1,1 @@
+"""Tools: those that an arm offers, the calls that its model makes, and the loop between them."""
