@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from ...projections.comparison.comparison_row import Comparison
+from ...projections.comparison.earlier.setting_edits import Edit
 from ...projections.comparison.other_experiment import Against
-from ...projections.comparison.setting_edits import Edit
 from ...projections.formatting import to_json
 from ...projections.views.report import Report
 from . import corrected, words

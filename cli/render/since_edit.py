@@ -1,7 +1,7 @@
 """What the end of a run says of the edit, or the round, that came before it."""
 
 from ...projections.comparison.comparison_row import Comparison
-from ...projections.comparison.edits import some_of
+from ...projections.comparison.earlier.edits import some_of
 from ...projections.comparison.figures import signed_score
 from ...projections.formatting import counted
 from ...projections.grades.panel import PanelResult

@@ -20,7 +20,7 @@ from .shell import command_line
 from .snapshots import Snapshot, snapshot
 
 if TYPE_CHECKING:
-    from ...projections.comparison.earlier_results import EarlierResults
+    from ...projections.comparison.earlier.earlier_results import EarlierResults
 
 PREVIOUS = "previous"
 _SEE_STATUS = "`evalledger status` lists those that were run."
@@ -51,7 +51,7 @@ def compared_with(seen: Snapshot, against: StrPath | None) -> Generator[Other | 
     if against is None:
         yield None
     elif isinstance(against, str) and names_earlier_results(against):
-        from ...projections.comparison.edits import renamed_arms
+        from ...projections.comparison.earlier.edits import renamed_arms
 
         earlier = replace(_earlier(seen.state, against), hide_secrets=_without_secrets)
         now = stints(seen.state)[-1].revision
@@ -84,7 +84,7 @@ def _refuse_a_bare_name(state: State, name: str) -> None:
 
 def _earlier(state: State, against: str) -> "EarlierResults":
     # This is slow to load, and `spend` does without it.
-    from ...projections.comparison.earlier_results import previous, results_of
+    from ...projections.comparison.earlier.earlier_results import previous, results_of
 
     history = stints(state)
     if not history:

@@ -29,9 +29,9 @@ from ..grades.scores import MOST_UNGRADED
 from ..grades.table import GradeTable, Rows
 from ..stats.distributions import steady
 from ..stats.intervals import ALPHA, Interval, difference_interval
-from .early_stop import Stop
 from .measures import value_of
 from .pairing import Pairing
+from .stopping.early_stop import Stop
 from .yardstick import Measured, Yardstick
 
 Standing = Literal["best", "close", "behind", "untested", "unranked"]

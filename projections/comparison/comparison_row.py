@@ -11,8 +11,8 @@ from ..grades.table import Cut
 from ..stats.intervals import Interval
 from ..stats.looks import Look
 from ..stats.stopping import alpha_after_stop
+from .asked_before.endings import Widening
 from .decision import Decision
-from .endings import Widening
 from .pairing import Pairing
 
 

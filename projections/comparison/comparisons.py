@@ -19,15 +19,15 @@ from ..grades.arm_costs import ArmCosts
 from ..grades.panel import PanelComparison
 from ..grades.table import GradeTable
 from ..stats.looks import Look
+from .asked_before.earlier_endings import widening
 from .comparison_row import Comparison, compare
 from .decision import ArmDecision, Decision, by_interval, decide, overall
-from .earlier_endings import widening
-from .early_stop import Stop
 from .gates import Gate, GatedArm
 from .guards import Guard, Ratios, guards_of, ratios_of
 from .measures import is_bounded
 from .pairing import Pairing
 from .pivots import Pivot, WhatIf, find_pivots
+from .stopping.early_stop import Stop
 
 
 class _Decided(Struct, frozen=True):

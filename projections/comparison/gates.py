@@ -11,10 +11,10 @@ from ..grades.corrected import CorrectedRate
 from ..grades.table import GradeTable
 from ..stats.intervals import Interval
 from ..stats.looks import Look
+from .asked_before.earlier_bars import bar_widening
+from .asked_before.endings import Widening
 from .bars import ArmAtBar, decide_bar
 from .decision import Decision
-from .earlier_bars import bar_widening
-from .endings import Widening
 from .pivots import BarWhatIf
 
 

@@ -9,10 +9,10 @@ from ..calibration.judge_history import JudgeHistory, judge_histories
 from ..formatting import Notice
 from ..grades.table import Cut, GradeTable
 from .comparison_row import Comparison, about_uneven_repeats, compare
-from .corrected_against import corrected_against, why_not_corrected
+from .corrected.against import corrected_against, why_not_corrected
+from .earlier.setting_edits import Edit
 from .measures import has_bounded_scores, measure_of
 from .pairing import Pairing
-from .setting_edits import Edit
 
 Counterparts = dict[str, FrozenArm]
 """By an arm's name, the other's arm that it is compared with."""

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ..comparison.earlier_results import EarlierResults, changed_graders, differing
-from ..comparison.edits import case_edits, edits, renamed_arms, served_model_edits, some_of
-from ..comparison.missing_grades import MissingGrades, missing_grades
+from ..comparison.earlier.earlier_results import EarlierResults, changed_graders, differing
+from ..comparison.earlier.edits import case_edits, edits, renamed_arms, served_model_edits, some_of
+from ..comparison.earlier.missing_grades import MissingGrades, missing_grades
+from ..comparison.earlier.setting_edits import Edit, with_diff
 from ..comparison.other_experiment import Against, against
-from ..comparison.setting_edits import Edit, with_diff
 from ..folds.stints import stints
 from ..formatting import Notice, counted
 from ..grades.table import GradeTable

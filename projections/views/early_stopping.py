@@ -8,7 +8,7 @@ from msgspec import Struct
 from ...journal.design import FrozenArm
 from ...journal.events import StoppedEarly
 from ...journal.money import Usd, sum_if_known, to_usd
-from ..comparison.stopped_table import StoppedTable
+from ..comparison.stopping.stopped_table import StoppedTable
 from ..folds.ledger import Entry
 from ..grades.table import GradeTable
 from .spending.result_costs import AnswerKey, Payee, payees

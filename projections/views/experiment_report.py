@@ -5,13 +5,13 @@ from ..calibration.judge_history import judge_histories
 from ..comparison.arm_ranking import arm_ranking
 from ..comparison.comparison_row import about_uneven_repeats
 from ..comparison.comparisons import Comparisons
-from ..comparison.corrected_comparisons import CorrectedComparisons
-from ..comparison.earlier_results import EarlierResults
+from ..comparison.corrected.comparisons import CorrectedComparisons
+from ..comparison.earlier.earlier_results import EarlierResults
 from ..comparison.measures import main_grader
 from ..comparison.other_experiment import against, against_notices
 from ..comparison.pass_k import about_too_few_repeats, pass_ks, with_pass_k
 from ..comparison.slices import slices, slicings
-from ..comparison.stopped_table import StoppedTable, stopped_table
+from ..comparison.stopping.stopped_table import StoppedTable, stopped_table
 from ..comparison.yardstick import Yardstick
 from ..folds.state import State
 from ..folds.texts import Texts

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from ...journal.design import Design, Measure
 from ...journal.money import Usd
-from ..comparison.edits import edits
+from ..comparison.earlier.edits import edits
 from ..comparison.measures import main_grader, measure_of
-from ..comparison.stopped_table import stopped_table
+from ..comparison.stopping.stopped_table import stopped_table
 from ..comparison.yardstick import Measured, Yardstick
 from ..folds.runs import RunState
 from ..folds.state import State

@@ -3,8 +3,8 @@
 from ...journal.design import Calibration, ReportRule, Selection
 from ..calibration.evidence import evidence
 from ..calibration.ranking import choose, selections
-from ..comparison.earlier_results import EarlierResults
-from ..comparison.stopped_table import stopped_table
+from ..comparison.earlier.earlier_results import EarlierResults
+from ..comparison.stopping.stopped_table import stopped_table
 from ..folds.runs import Run
 from ..folds.state import Read, State
 from ..folds.texts import Texts

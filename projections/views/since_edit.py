@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct
 
 from ..comparison.comparison_row import Comparison
-from ..comparison.earlier_results import answering, changed_graders, differing, previous
-from ..comparison.edits import edits, renamed_arms
-from ..comparison.missing_grades import MissingGrades, missing_grades
+from ..comparison.earlier.earlier_results import answering, changed_graders, differing, previous
+from ..comparison.earlier.edits import edits, renamed_arms
+from ..comparison.earlier.missing_grades import MissingGrades, missing_grades
 from ..comparison.other_experiment import against
-from ..comparison.stopped_table import stopped_table
+from ..comparison.stopping.stopped_table import stopped_table
 from ..folds.state import State
 from ..folds.stints import stints
 from ..grades.panel import PanelResult, panel_comparisons

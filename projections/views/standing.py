@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ...journal.design import Calibration, Selection
 from ...journal.units import Cause, Grade
-from ..comparison.stopped_table import stopped_table
+from ..comparison.stopping.stopped_table import stopped_table
 from ..folds.state import State
 from ..folds.stints import stints
 from ..folds.units import cause_of

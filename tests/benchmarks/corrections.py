@@ -10,7 +10,7 @@ import random
 import sys
 from itertools import product
 
-from evalledger.projections.comparison.corrected_decision import by_corrected_interval
+from evalledger.projections.comparison.corrected.decision import by_corrected_interval
 from evalledger.projections.comparison.decision import by_interval
 from evalledger.projections.stats.correction import DIFFERENCES, RATES, correct
 from evalledger.projections.stats.intervals import ALPHA, Sums, difference_interval

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ....journal.design import Design
 from ....journal.events import StoppedEarly
-from ....projections.comparison.case_order import CaseOrder
-from ....projections.comparison.early_stop import Watch
+from ....projections.comparison.stopping.case_order import CaseOrder
+from ....projections.comparison.stopping.early_stop import Watch
 from ....projections.folds.state import State
 from ....projections.grades.table import GradeTable
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ....journal.design import Design
-from ....projections.comparison.case_order import CaseOrder
+from ....projections.comparison.stopping.case_order import CaseOrder
 from ....projections.folds.revisions import FiledCase
 from ....projections.folds.state import State
 from ....projections.formatting import Notice, counted

@@ -16,9 +16,9 @@ from msgspec import Struct
 
 from ....journal.design import Design
 from ....journal.events import StoppedEarly
-from ....projections.comparison.case_order import CaseOrder
-from ....projections.comparison.early_stop import Stop
-from ....projections.comparison.watches import Watches
+from ....projections.comparison.stopping.case_order import CaseOrder
+from ....projections.comparison.stopping.early_stop import Stop
+from ....projections.comparison.stopping.watches import Watches
 from ....projections.folds.state import State
 from ...work.case_task import CaseTask
 from ...work.workload import Task

@@ -5,7 +5,7 @@ ends at a look. That makes five at most, and a stop after the first costs about 
 worst, at half their price.
 """
 
-from ....projections.comparison.case_order import CaseOrder
+from ....projections.comparison.stopping.case_order import CaseOrder
 from ....projections.stats.stopping import looks_among
 
 _FEWEST_UNITS = 40

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from ...comparison.earlier_results import changed_graders
+from ...comparison.earlier.earlier_results import changed_graders
 from ...comparison.measures import measure_of
 from ...comparison.other_experiment import counterparts, has_other_images, shared_cases
 from ...comparison.paired_case import pair_cells
-from ...comparison.stopped_table import stopped_table
+from ...comparison.stopping.stopped_table import stopped_table
 from ...folds.state import Read, State
 from ...folds.texts import Texts
 from ...grades.table import GradeTable

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...comparison.stopped_table import stopped_table
+from ...comparison.stopping.stopped_table import stopped_table
 from ...folds.ledger import Entry
 from ...folds.state import Read, State
 from ...folds.texts import Texts

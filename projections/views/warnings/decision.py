@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from ....journal.design import DecisionRule, Design, Measure
+from ...comparison.asked_before.endings import Widening
 from ...comparison.comparison_row import Comparison
 from ...comparison.comparisons import Comparisons
-from ...comparison.endings import Widening
 from ...comparison.figures import gap_text, margin_text
 from ...comparison.gates import Gate
 from ...comparison.measures import has_bounded_scores, scores_seen

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ....journal.design import Design, FrozenGrader
 from ....journal.events import CasesDrawn
-from ...comparison.corrected_comparisons import CorrectedComparisons
+from ...comparison.corrected.comparisons import CorrectedComparisons
 from ...folds.state import State
 from ...formatting import Notice, counted
 from ...grades.drawn import edited_since_seen, grading_digest, why_outdated

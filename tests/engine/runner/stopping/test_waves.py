@@ -7,7 +7,7 @@ import pytest
 
 from evalledger.engine.runner.stopping.waves import wave_ends
 from evalledger.journal.design import DecisionRule, Design
-from evalledger.projections.comparison.case_order import CaseOrder
+from evalledger.projections.comparison.stopping.case_order import CaseOrder
 from evalledger.projections.stats.stopping import looks_among
 from support.providers import Behaviour
 from support.stopping import deciding, in_order, outcome, rows_with, set_up

@@ -8,12 +8,12 @@ to pass is not counted, so the number of cases that the plan asks for stays enou
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import Design, FrozenArm, joint_spec
-from ..folds.past_units import PastUnits
-from ..folds.state import State
-from ..grades.table import GradeTable
-from ..stats.looks import FEWEST_UNITS, Look
-from .bars import ArmAtBar, decide_bar
+from ....journal.design import Design, FrozenArm, joint_spec
+from ...folds.past_units import PastUnits
+from ...folds.state import State
+from ...grades.table import GradeTable
+from ...stats.looks import FEWEST_UNITS, Look
+from ..bars import ArmAtBar, decide_bar
 from .endings import (
     Ending,
     Widening,

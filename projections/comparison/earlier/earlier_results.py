@@ -10,11 +10,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...journal.design import Design, FrozenArm, FrozenGrader
-from ..folds.state import State
-from ..folds.stints import Stint, states_after
-from ..grades.panel import panel_comparisons
-from ..grades.table import GradeTable
+from ....journal.design import Design, FrozenArm, FrozenGrader
+from ...folds.state import State
+from ...folds.stints import Stint, states_after
+from ...grades.panel import panel_comparisons
+from ...grades.table import GradeTable
 
 HideSecrets = Callable[[dict[str, Any]], dict[str, Any]]
 

@@ -18,13 +18,17 @@ from itertools import filterfalse
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import DecisionRule, Design, FrozenArm, joint_spec
-from ..folds.past_units import PastUnits
-from ..folds.state import State
-from ..grades.arm_costs import ArmCosts
-from ..grades.table import GradeTable
-from ..stats.looks import FEWEST_UNITS, Look
-from .decision import decide
+from ....journal.design import DecisionRule, Design, FrozenArm, joint_spec
+from ...folds.past_units import PastUnits
+from ...folds.state import State
+from ...grades.arm_costs import ArmCosts
+from ...grades.table import GradeTable
+from ...stats.looks import FEWEST_UNITS, Look
+from ..decision import decide
+from ..guards import guards_of, why_fail
+from ..measures import may_be_bounded
+from ..paired_case import PairedCase
+from ..pairing import Pairing, deciding_pairing
 from .endings import (
     Ending,
     Widening,
@@ -34,10 +38,6 @@ from .endings import (
     units_among,
     widening_since,
 )
-from .guards import guards_of, why_fail
-from .measures import may_be_bounded
-from .paired_case import PairedCase
-from .pairing import Pairing, deciding_pairing
 
 
 class _Setting(Struct, frozen=True):

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from msgspec import Struct
 
-from ..formatting import counted, to_json
+from ...formatting import counted, to_json
 
 _NAMED_SECTIONS = ("arms", "graders", "models")
 _LONGEST_SHOWN_WHOLE = 60

@@ -5,9 +5,9 @@ from typing import Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
-from ...journal.design import Design, FrozenArm
-from ..folds.state import State
-from ..stats.looks import FEWEST_UNITS
+from ....journal.design import Design, FrozenArm
+from ...folds.state import State
+from ...stats.looks import FEWEST_UNITS
 
 
 class Widening(Struct, frozen=True):

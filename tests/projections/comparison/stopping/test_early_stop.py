@@ -6,8 +6,8 @@ from msgspec.structs import replace
 from evalledger.engine.audit.verifying.stops import stop_problems
 from evalledger.journal.design import DecisionRule, ReportRule
 from evalledger.journal.events import RunFinished
-from evalledger.projections.comparison.case_order import CaseOrder
-from evalledger.projections.comparison.early_stop import Watch
+from evalledger.projections.comparison.stopping.case_order import CaseOrder
+from evalledger.projections.comparison.stopping.early_stop import Watch
 from evalledger.projections.views.details.show import Details
 from evalledger.projections.views.report import report
 from evalledger.projections.views.status import status

@@ -2,9 +2,9 @@
 
 from collections import deque
 
-from ...journal.design import Design
-from ..folds.state import State
-from ..grades.table import GradeTable
+from ....journal.design import Design
+from ...folds.state import State
+from ...grades.table import GradeTable
 from .case_order import CaseOrder
 from .early_stop import Stop, Watch
 from .nearly_bought import is_to_finish

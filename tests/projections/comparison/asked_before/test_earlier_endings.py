@@ -6,8 +6,8 @@ from msgspec.structs import replace
 from pytest import approx
 
 from evalledger.journal.design import DecisionRule, FrozenAssertion
-from evalledger.projections.comparison import earlier_endings
-from evalledger.projections.comparison.earlier_endings import Widening
+from evalledger.projections.comparison.asked_before import earlier_endings
+from evalledger.projections.comparison.asked_before.earlier_endings import Widening
 from evalledger.projections.folds.state import replay
 from evalledger.projections.views.report import report
 from support.records import Records, arm, check, experiment, panel

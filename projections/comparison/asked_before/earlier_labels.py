@@ -6,10 +6,10 @@ does drawing afresh. The cure is that of `stats/looks.py`, with labelled cases a
 
 from collections.abc import Callable, Sequence
 
-from ...journal.design import Design, FrozenArm
-from ...journal.events import CasesDrawn
-from ..grades.labelled import Labelled
-from ..grades.table import GradeTable
+from ....journal.design import Design, FrozenArm
+from ....journal.events import CasesDrawn
+from ...grades.labelled import Labelled
+from ...grades.table import GradeTable
 from .endings import Widening
 
 

@@ -1,4 +1,4 @@
-from evalledger.projections.comparison.setting_edits import Edit, setting_edits, with_diff
+from evalledger.projections.comparison.earlier.setting_edits import Edit, setting_edits, with_diff
 
 
 def test_edits_are_named_by_their_keys():

@@ -8,12 +8,11 @@ A bar is always held to the interval. Even the rate on the file's own cases is o
 
 from collections.abc import Sequence
 
-from ..grades.drawn import Obstacle
-from ..stats.correction import Correction
-from ..stats.looks import Look
-from ..stats.verdicts import by_estimate
-from .corrected_figures import LabelledDifference, LabelledRate
-from .decision import (
+from ...grades.drawn import Obstacle
+from ...stats.correction import Correction
+from ...stats.looks import Look
+from ...stats.verdicts import by_estimate
+from ..decision import (
     ArmDecision,
     Decision,
     failing,
@@ -22,8 +21,9 @@ from .decision import (
     whatever_the_grades,
     while_pending,
 )
-from .figures import bar_text, margin_text, meets
-from .guards import Guard
+from ..figures import bar_text, margin_text, meets
+from ..guards import Guard
+from .figures import LabelledDifference, LabelledRate
 
 _WORTH_LABELLING = 0.9
 """More labels are advised if they could bring the interval under this share of its width."""

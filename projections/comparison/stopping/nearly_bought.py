@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from ...journal.design import Design, FrozenArm
-from ..folds.past_units import PastUnits
-from ..folds.state import State
-from ..grades.table import GradeTable
-from .earlier_endings import unit_specs
-from .endings import cases_left
-from .pairing import is_pending
+from ....journal.design import Design, FrozenArm
+from ...folds.past_units import PastUnits
+from ...folds.state import State
+from ...grades.table import GradeTable
+from ..asked_before.earlier_endings import unit_specs
+from ..asked_before.endings import cases_left
+from ..pairing import is_pending
 
 NEARLY_ALL = 0.9
 

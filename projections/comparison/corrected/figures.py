@@ -3,14 +3,14 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 
-from ..formatting import counted
-from ..grades.corrected import CorrectedDifference, CorrectedRate
-from ..grades.drawn import Obstacle
-from ..grades.labelled import LabelledArm
-from ..grades.table import Cell, case_rate
-from ..stats.correction import DIFFERENCES, FEWEST_LABELLED, RATES, ByCase, Correction, correct
-from .measures import CaseValues
-from .pairing import Pairing
+from ...formatting import counted
+from ...grades.corrected import CorrectedDifference, CorrectedRate
+from ...grades.drawn import Obstacle
+from ...grades.labelled import LabelledArm
+from ...grades.table import Cell, case_rate
+from ...stats.correction import DIFFERENCES, FEWEST_LABELLED, RATES, ByCase, Correction, correct
+from ..measures import CaseValues
+from ..pairing import Pairing
 
 
 class LabelledRate:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 
-from ...journal.design import Design
-from ..stats.stopping import shuffled
+from ....journal.design import Design
+from ...stats.stopping import shuffled
 
 
 class CaseOrder:

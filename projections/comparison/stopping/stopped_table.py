@@ -8,9 +8,9 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from ...journal.design import Design
-from ..folds.state import State
-from ..grades.table import Cut, GradeTable
+from ....journal.design import Design
+from ...folds.state import State
+from ...grades.table import Cut, GradeTable
 from .case_order import CaseOrder
 from .early_stop import Stop, Watch
 

@@ -16,23 +16,23 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import FrozenArm
-from ...journal.events import StoppedEarly
-from ..grades.arm_costs import ArmCosts, median_ratio
-from ..grades.scores import MOST_UNGRADED
-from ..grades.table import GradeTable
-from ..stats.intervals import Sums
-from ..stats.looks import Look
-from ..stats.stopping import Forecast, forecast, looks_among, stays_within
+from ....journal.design import FrozenArm
+from ....journal.events import StoppedEarly
+from ...grades.arm_costs import ArmCosts, median_ratio
+from ...grades.scores import MOST_UNGRADED
+from ...grades.table import GradeTable
+from ...stats.intervals import Sums
+from ...stats.looks import Look
+from ...stats.stopping import Forecast, forecast, looks_among, stays_within
+from ..asked_before.earlier_endings import widening
+from ..asked_before.endings import cases_left
+from ..decision import ArmDecision, failing, margin_for_scores, passing, too_sparse
+from ..figures import margin_text
+from ..guards import Guard, guards_of, why_fail, why_not_pass
+from ..measures import CaseValues
+from ..paired_case import PairedCase
+from ..pairing import Pairing, deciding_pairing, is_pending
 from .case_order import CaseOrder
-from .decision import ArmDecision, failing, margin_for_scores, passing, too_sparse
-from .earlier_endings import widening
-from .endings import cases_left
-from .figures import margin_text
-from .guards import Guard, guards_of, why_fail, why_not_pass
-from .measures import CaseValues
-from .paired_case import PairedCase
-from .pairing import Pairing, deciding_pairing, is_pending
 
 _NEAR_A_GUARD = 1.25
 """A ratio within this factor of its limit is too near to call."""

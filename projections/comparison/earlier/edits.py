@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ...journal.design import Design, FrozenArm, FrozenEndpoint
-from ...journal.money import dollars, to_usd
-from ..folds.revisions import Revisions
-from ..folds.stints import Stint
-from ..grades.table import GradeTable
+from ....journal.design import Design, FrozenArm, FrozenEndpoint
+from ....journal.money import dollars, to_usd
+from ...folds.revisions import Revisions
+from ...folds.stints import Stint
+from ...grades.table import GradeTable
 from .earlier_results import HideSecrets
 from .setting_edits import Edit, setting_edits
 

@@ -8,25 +8,25 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from ...journal.design import FrozenArm
-from ..grades.arm_costs import ArmCosts
-from ..grades.labelled import Labelled
-from ..grades.panel import PanelComparison
-from ..grades.scores import Score
-from ..grades.table import GradeTable
-from ..stats.intervals import ALPHA
-from ..stats.looks import Look
-from .comparison_row import Comparison
-from .comparisons import Comparisons
-from .corrected_decision import by_corrected_interval, decide_corrected, decide_corrected_bar
-from .corrected_figures import LabelledDifference, LabelledRate
-from .decision import ArmDecision
-from .earlier_labels import EarlierLabels
-from .endings import Widening
-from .gates import Gate, GatedArm
-from .guards import Guard
-from .pairing import Pairing
-from .pivots import Pivot
+from ....journal.design import FrozenArm
+from ...grades.arm_costs import ArmCosts
+from ...grades.labelled import Labelled
+from ...grades.panel import PanelComparison
+from ...grades.scores import Score
+from ...grades.table import GradeTable
+from ...stats.intervals import ALPHA
+from ...stats.looks import Look
+from ..asked_before.earlier_labels import EarlierLabels
+from ..asked_before.endings import Widening
+from ..comparison_row import Comparison
+from ..comparisons import Comparisons
+from ..decision import ArmDecision
+from ..gates import Gate, GatedArm
+from ..guards import Guard
+from ..pairing import Pairing
+from ..pivots import Pivot
+from .decision import by_corrected_interval, decide_corrected, decide_corrected_bar
+from .figures import LabelledDifference, LabelledRate
 
 
 class CorrectedComparisons(Comparisons):

@@ -5,9 +5,9 @@ from itertools import product
 
 from msgspec import Struct
 
-from ..folds.stints import Stint, stints
-from ..grades.causes import is_failure
-from ..grades.table import Cell, GradeTable
+from ...folds.stints import Stint, stints
+from ...grades.causes import is_failure
+from ...grades.table import Cell, GradeTable
 from .earlier_results import EarlierResults, differing, results_of
 from .edits import renamed_arms
 

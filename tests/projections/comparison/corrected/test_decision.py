@@ -1,8 +1,8 @@
-from evalledger.projections.comparison.corrected_decision import (
+from evalledger.projections.comparison.corrected.decision import (
     decide_corrected,
     decide_corrected_bar,
 )
-from evalledger.projections.comparison.corrected_figures import LabelledDifference, LabelledRate
+from evalledger.projections.comparison.corrected.figures import LabelledDifference, LabelledRate
 from evalledger.projections.grades.labelled import LabelledArm
 from evalledger.projections.grades.table import Cell
 from evalledger.projections.stats.looks import Look

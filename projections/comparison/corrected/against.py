@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from ..formatting import Notice
-from ..grades.labelled import Labelled
-from ..grades.table import GradeTable
-from ..stats.looks import Look
-from .comparison_row import Comparison
-from .corrected_figures import LabelledDifference
+from ...formatting import Notice
+from ...grades.labelled import Labelled
+from ...grades.table import GradeTable
+from ...stats.looks import Look
+from ..comparison_row import Comparison
+from .figures import LabelledDifference
 
 
 def corrected_against(

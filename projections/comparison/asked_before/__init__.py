@@ -1,0 +1,1 @@
+"""Whether a question that once ended inconclusive has been given more data since."""

@@ -1,0 +1,1 @@
+"""Comparisons and decisions in which labels correct a judge."""

@@ -1,0 +1,1 @@
+"""Earlier results of the same journal, and what was edited since."""
