@@ -139,7 +139,7 @@ UNUSED_IN_A_PLAIN_RUN = {
     "aiohttp",
     "chardet",
     "dotenv",
-    "evalledger.cli.render.html",
+    "evalledger.cli.render.page",
     "evalledger.engine.audit",
     "evalledger.engine.meter",
     "evalledger.engine.work.grading.checks.math_check",

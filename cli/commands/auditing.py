@@ -35,7 +35,7 @@ def verify(target: Path, journal: Path | None, as_json: bool, head: str | None) 
     This checks the chain of hashes, works out every cost again, and checks that no call was let
     past a limit. The exit code is 5 if anything is wrong.
     """
-    from ...engine.audit.verifying import verify as verifying
+    from ...engine.audit.verifying.verify import verify as verify_journal
     from ..render.audit import verification_blocks
 
     if head is not None:
@@ -46,7 +46,7 @@ def verify(target: Path, journal: Path | None, as_json: bool, head: str | None) 
                 "or its first 12 digits or more."
             )
     with Journal(find_any_journal(target, journal)) as opened:
-        found = verifying.verify(opened, head)
+        found = verify_journal(opened, head)
     print_result(found, verification_blocks, as_json)
     sys.exit(Exit.DONE if found.ok else Exit.BAD_JOURNAL)
 
@@ -79,14 +79,14 @@ def reconcile(
 
     FILE is the export, as downloaded from the provider.
     """
-    from ...engine.audit.reconciling import reconcile as reconciling
+    from ...engine.audit.reconciling.reconcile import reconcile as reconcile_export
     from ..render.audit import reconciliation_blocks
 
     column_names: dict[str, str] = {}
     for column in columns:
         key, _, name = column.partition("=")
         column_names[key] = name
-    found = reconciling.reconcile(find_journal(target, journal), file, settle, column_names)
+    found = reconcile_export(find_journal(target, journal), file, settle, column_names)
     print_result(found, reconciliation_blocks, as_json)
 
 

@@ -71,7 +71,7 @@ def label(
     from ...engine.queries.label_sample import Sheet, draw, sheet_of
     from ...engine.queries.read import snapshot
     from ..render.drawn import answers_note, drawn_note
-    from ..render.label_page import label_page
+    from ..render.page.label_page import label_page
 
     if page and (as_json or path != output.STDOUT):
         raise click.UsageError(
@@ -116,7 +116,7 @@ def _may_hold_labels(path: Path) -> InputError:
 
 def _sample_to_replace(page: Path) -> str | None:
     """That of the page which is there already, if one is. Any other file is refused."""
-    from ..render.label_page import START_BYTES, sample_in
+    from ..render.page.label_page import START_BYTES, sample_in
 
     if page == output.STDOUT or not page.is_file():
         return None
@@ -131,7 +131,7 @@ def _sample_to_replace(page: Path) -> str | None:
 
 
 def _save_rows(rows: list[dict[str, str]], path: Path, as_json: bool) -> None:
-    from ..render.spreadsheet import csv_lines
+    from ..render.layout.spreadsheet import csv_lines
 
     if as_json:
         chunks = [output.json_line(rows, indent=2)]

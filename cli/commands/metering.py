@@ -71,8 +71,8 @@ def meter(command: tuple[str, ...], **flags: Any) -> None:
     from ...engine.diagnostics import configure_logging
     from ...engine.meter.launch import Launch, MeterFlags
     from ...engine.meter.program import end_as_by_ctrl_c
+    from ..render.layout.terminal import show
     from ..render.metering import summary_blocks
-    from ..render.terminal import show
 
     logging_flags = click.get_current_context().meta
     configure_logging(logging_flags.get("verbose", 0), logging_flags.get("log_json", False))

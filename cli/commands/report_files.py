@@ -13,8 +13,8 @@ from ...projections.views.spending.dearest import Dearest
 from ...projections.views.spending.row_costs import RowCosts
 from ...projections.views.spending.timeline import Timeline, timeline
 from ..render.junit import junit
-from ..render.markdown import markdown
-from ..render.report import report_blocks
+from ..render.layout.markdown import markdown
+from ..render.report.report import report_blocks
 from ..render.results_csv import results_csv
 
 
@@ -37,8 +37,8 @@ def report_file(
 
 def _page(report: Report, snapshot: Snapshot, other: Other | None) -> Iterable[bytes]:
     # Imported here, so that the others do not wait for Jinja to load.
-    from ..render.html import page
-    from ..render.page_data import Sources
+    from ..render.page.data import Sources
+    from ..render.page.report_page import page
 
     index = CaseIndex(snapshot.state, snapshot.journal.record, report)
     dearest = Dearest(snapshot.state, snapshot.journal.record)

@@ -65,7 +65,7 @@ def report(
     from ...engine.queries.read import report_of, snapshot
     from ...engine.queries.unapplied_labels import LABELS_NOT_APPLIED
     from ...projections.views.report import NO_EXPERIMENT
-    from ..render.report import report_blocks
+    from ..render.report.report import report_blocks
     from .report_files import report_file
 
     with snapshot(target, journal, at) as seen, compared_with(seen, against) as other:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from .. import output
-from ..render.blocks import Block
+from ..render.layout.blocks import Block
 
 T = TypeVar("T")
 
@@ -14,6 +14,6 @@ def print_result(result: T, to_blocks: Callable[[T], Iterable[Block]], as_json: 
         output.print_json(result)
         return
     # Imported here, so that JSON does not wait for rich to load.
-    from ..render.terminal import show
+    from ..render.layout.terminal import show
 
     show(to_blocks(result))

@@ -25,12 +25,12 @@ from ...projections.views.report import Report
 from ...projections.views.since_edit import SinceEdit, since_edit
 from .. import output
 from ..exits import Exit, exit_of
-from ..render.blocks import Block
 from ..render.ending import NextCommands, ending
+from ..render.layout.blocks import Block
+from ..render.layout.terminal import show
 from ..render.plan import plan_blocks
 from ..render.progress import ProgressDisplay, progress_display
-from ..render.report import report_blocks
-from ..render.terminal import show
+from ..render.report.report import report_blocks
 from ..streams import can_be_asked
 from .results import print_result
 

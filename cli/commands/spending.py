@@ -73,7 +73,7 @@ def spend(
 
 def _print_ledger(found: "Spend", as_json: bool, as_csv: bool) -> None:
     if as_csv:
-        from ..render.spreadsheet import spend_csv
+        from ..render.layout.spreadsheet import spend_csv
 
         output.write_all(spend_csv(found))
     else:
@@ -93,7 +93,7 @@ def _print_budget(found: "BudgetSpend", as_json: bool, as_csv: bool) -> None:
 
 def _print_folder(found: "FolderSpend", as_json: bool, as_csv: bool) -> None:
     from ..render.folder_spend import folder_spend_blocks, notes_beside_csv
-    from ..render.spreadsheet import folder_spend_csv
+    from ..render.layout.spreadsheet import folder_spend_csv
 
     if as_csv:
         output.write_all(folder_spend_csv(found, found.simulated_total))

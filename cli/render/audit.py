@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...projections.formatting import counted, counts
 from . import words
-from .blocks import GAP, Block, Paragraph, TextTable
+from .layout.blocks import GAP, Block, Paragraph, TextTable
 
 if TYPE_CHECKING:
     from ...engine.audit.reconciling.export_scope import NotCompared

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ...journal.money import dollars
 from ...projections.views.open_batches import OpenBatchView
-from .blocks import GAP, Block, Paragraph, TextTable
+from .layout.blocks import GAP, Block, Paragraph, TextTable
 
 if TYPE_CHECKING:
     from ...engine.runner.cancelling import Cancellation

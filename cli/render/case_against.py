@@ -6,8 +6,8 @@ from ...engine.queries.show import TranscribedCase
 from ...projections.views.details.case_against import CaseAgainst, CaseChange
 from ...projections.views.details.show import AnswerDetail
 from . import values, words
-from .blocks import GAP, Block, Paragraph, SideBySide, TextTable
 from .details import answer_paragraphs, answer_title, field_rows
+from .layout.blocks import GAP, Block, Paragraph, SideBySide, TextTable
 
 
 def case_against_blocks(case: TranscribedCase) -> list[Block]:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from ...projections.views.report import Report
 from . import words
-from .blocks import GAP, Block, Paragraph
-from .decision import decision_paragraphs
-from .report import score_tables, title
+from .layout.blocks import GAP, Block, Paragraph
+from .report.decision import decision_paragraphs
+from .report.report import score_tables, title
 
 _HOW_TO_READ = (
     "key_fact looks for a phrase in each answer, and helpful asks two LLM judges. Ranges are 95% "

@@ -20,7 +20,7 @@ from ...projections.views.details.show import (
     VoteDetail,
 )
 from . import values, words
-from .blocks import GAP, Block, Paragraph, TextTable
+from .layout.blocks import GAP, Block, Paragraph, TextTable
 from .transcripts import charge, transcript_blocks
 
 _NO_HEADER = ("", "")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...engine.queries.folder_spend import Copy, FolderSpend
 from ...projections.formatting import counted
 from . import words
-from .blocks import GAP, Block, Paragraph
+from .layout.blocks import GAP, Block, Paragraph
 from .spend import spend_blocks, spend_table
 
 

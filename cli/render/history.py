@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from ...journal.money import dollars
 from ...projections.views.history import ArmInHistory, HistoryRow
-from . import measured, words
-from .blocks import GAP, Block, Paragraph
+from . import words
+from .layout.blocks import GAP, Block, Paragraph
+from .report import measured
 
 ROWS_IN_STATUS = 6
 _ARMS_IN_STATUS = 4

@@ -13,11 +13,18 @@ from msgspec import Struct
 from ...projections.views.report import Report
 from ..exits import Exit, exit_of
 from ..output import inert
-from . import corrected, words
-from .calibration import choice_paragraphs
-from .decision import comparison_sentence, errors_sentence, gate_name, gate_sentence, why_no_grades
-from .early_stopping import stopping_paragraphs
-from .report import mean_score, pass_rate, shows_mean_score
+from . import words
+from .report import corrected
+from .report.calibration import choice_paragraphs
+from .report.decision import (
+    comparison_sentence,
+    errors_sentence,
+    gate_name,
+    gate_sentence,
+    why_no_grades,
+)
+from .report.early_stopping import stopping_paragraphs
+from .report.report import mean_score, pass_rate, shows_mean_score
 
 Problem = Literal["failure", "error"]
 _PROBLEMS: dict[str | None, Problem] = {"fail": "failure", "inconclusive": "error"}

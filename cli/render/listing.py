@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from . import words
-from .blocks import GAP, Block, Paragraph, TextTable
 from .folder_spend import copy_paragraphs
+from .layout.blocks import GAP, Block, Paragraph, TextTable
 
 if TYPE_CHECKING:
     from ...engine.queries.listing import Listing

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ...journal.money import dollars, dollars_left, to_usd
 from ...projections.formatting import counted
 from . import words
-from .blocks import Block, Paragraph
+from .layout.blocks import Block, Paragraph
 from .shared_budget import room_left
 
 if TYPE_CHECKING:

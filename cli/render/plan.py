@@ -9,7 +9,7 @@ from ...engine.runner.planning.plan_groups import PlanGroup
 from ...journal.money import dollars
 from ...projections.formatting import counted
 from . import words
-from .blocks import GAP, Block, Paragraph, TextTable
+from .layout.blocks import GAP, Block, Paragraph, TextTable
 from .shared_budget import room_left
 
 _NOT_LOOKED_UP = ("file", "simulated", "unpriced", "metered")

@@ -16,7 +16,7 @@ from ...projections.formatting import counted
 from ...projections.views.progress import AwaitedBatch, ProgressUpdate
 from .. import output
 from . import words
-from .terminal import has_colour
+from .layout.terminal import has_colour
 
 _SECONDS_BETWEEN_FRAMES = 0.2
 _SECONDS_BETWEEN_LINES = 10.0

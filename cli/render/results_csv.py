@@ -17,7 +17,7 @@ from ...projections.views.details.show import AnswerDetail, CaseDetail, GradeDet
 from ...projections.views.spending.result_costs import AnswerKey
 from ...projections.views.spending.row_costs import RowCost, RowCosts
 from . import words
-from .spreadsheet import csv_lines
+from .layout.spreadsheet import csv_lines
 
 _LONGEST_CELL = 32_000
 """In UTF-16 units. Excel holds 32,767, and spills a longer cell into the rows below."""

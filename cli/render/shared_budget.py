@@ -7,8 +7,8 @@ from ...engine.queries.shell import command_line
 from ...journal.money import dollars, dollars_left
 from ...projections.views.shared_budget import BudgetGroup, BudgetSpend, BudgetStatus, BudgetUse
 from . import words
-from .blocks import GAP, Block, Paragraph, TextTable
-from .spreadsheet import csv_lines
+from .layout.blocks import GAP, Block, Paragraph, TextTable
+from .layout.spreadsheet import csv_lines
 
 if TYPE_CHECKING:
     from ...engine.audit.budget_settling import Settlement

@@ -8,7 +8,7 @@ from ...projections.grades.panel import PanelResult
 from ...projections.views.against_earlier import about_a_changed_grader
 from ...projections.views.since_edit import PanelChange, SinceEdit
 from . import words
-from .decision import difference_range
+from .report.decision import difference_range
 
 _MOST_LINES = 4
 

@@ -4,7 +4,7 @@ from ...journal.money import dollars
 from ...projections.formatting import counts
 from ...projections.views.spending.spend import Spend, Totals
 from . import words
-from .blocks import GAP, Block, Paragraph, TextTable
+from .layout.blocks import GAP, Block, Paragraph, TextTable
 
 
 def spend_blocks(spend: Spend) -> list[Block]:

@@ -8,9 +8,9 @@ from ...projections.formatting import counted
 from ...projections.views.status import LimitUse, Status, UnitCount
 from . import words
 from .batches import open_batch_blocks
-from .blocks import GAP, Block, Paragraph, TextTable
-from .early_stopping import stopping_paragraphs
 from .history import history_blocks
+from .layout.blocks import GAP, Block, Paragraph, TextTable
+from .report.early_stopping import stopping_paragraphs
 from .shared_budget import budget_in_status
 
 

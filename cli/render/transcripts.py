@@ -10,7 +10,7 @@ from ...journal.usage import Usage
 from ...projections.formatting import counted, counts
 from ...projections.views.details.attempt_detail import AttemptRow
 from . import words
-from .blocks import GAP, Block, Paragraph, Tone
+from .layout.blocks import GAP, Block, Paragraph, Tone
 
 if TYPE_CHECKING:
     from ...engine.providers.transcripts.parts import Part

@@ -8,7 +8,7 @@ from ...journal.money import dollars
 from ...projections.formatting import Notice, points_text, score_text
 from ...projections.grades.causes import cause_counts
 from ...projections.views.spending.spend import Totals
-from .blocks import Paragraph
+from .layout.blocks import Paragraph
 
 # `spend` must not wait for the statistics to load.
 if TYPE_CHECKING:

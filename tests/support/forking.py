@@ -9,7 +9,7 @@ _LOADED = [
     "evalledger.cli",
     "evalledger.cli.commands.session",
     "evalledger.engine.meter.launch",
-    "evalledger.cli.render.terminal_table",
+    "evalledger.cli.render.layout.terminal_table",
     "genai_prices.data",
     "genai_prices.data_snapshot",
     "evalledger.engine.endpoints.connections",

@@ -1,7 +1,7 @@
 """Figures that would say nothing are left to the JSON."""
 
-from evalledger.cli.render.pass_k import pass_k_tables
-from evalledger.cli.render.slices import difference
+from evalledger.cli.render.report.pass_k import pass_k_tables
+from evalledger.cli.render.report.slices import difference
 from evalledger.projections.comparison.pass_k import pass_ks
 from evalledger.projections.comparison.slices import slices
 from evalledger.projections.comparison.slicing import slicing

@@ -1,8 +1,8 @@
 import pytest
 
 from evalledger.cli.render.junit import junit
-from evalledger.cli.render.markdown import markdown
-from evalledger.cli.render.report import report_blocks
+from evalledger.cli.render.layout.markdown import markdown
+from evalledger.cli.render.report.report import report_blocks
 from evalledger.projections.views.report import report
 from support.records import Records, calibration, candidate, label
 

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from evalledger.cli.render.calibration import choice_paragraphs
+from evalledger.cli.render.report.calibration import choice_paragraphs
 from evalledger.journal.design import Bound, Selection
 from evalledger.projections.calibration.ranking import selections
 from evalledger.projections.views.report import report

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
-from evalledger.cli.render.ranking import headline, notes, place, standing
+from evalledger.cli.render.report.ranking import headline, notes, place, standing
 from evalledger.journal.design import DecisionRule
 from evalledger.projections.comparison.arm_ranking import arm_ranking
 from evalledger.projections.grades.arm_costs import ArmCosts

@@ -1,6 +1,6 @@
 import pytest
 
-from evalledger.cli.render.decision import decision_paragraphs
+from evalledger.cli.render.report.decision import decision_paragraphs
 from evalledger.journal.design import DecisionRule, Expectation
 from evalledger.journal.events import ApprovalStarted
 from evalledger.projections.views.report import report
