@@ -7,7 +7,7 @@ import click
 
 from ...engine.errors import InputError
 from ...engine.queries.locations import find_journal
-from ...journal.design import Split
+from ...journal.calibration import Split
 from .. import output
 from ..options import PATH, SPLIT, TARGET_HELP, output_option, target_options
 

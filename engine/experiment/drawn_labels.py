@@ -9,7 +9,8 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ...journal.design import Design, DrawnLabels, Expectation, FrozenGrader
+from ...journal.calibration import Expectation
+from ...journal.design import Design, DrawnLabels, FrozenGrader
 from ...journal.events import CasesDrawn
 from ...projections.folds.texts import as_text
 from ...projections.formatting import Notice, counted

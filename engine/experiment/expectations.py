@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, cast
 
-from ...journal.design import Expectation
+from ...journal.calibration import Expectation
 from ..files import numbers
 from ..files.jsontext import as_dict, field_text, parse_or_none
 from ..files.numbers import DecimalMark

@@ -11,7 +11,7 @@ from typing import Any, get_args
 
 from msgspec import Struct
 
-from ...journal.design import Expectation, FrozenLabel, Split
+from ...journal.calibration import Expectation, FrozenLabel, Split
 from ...journal.value import digest
 from ...projections.folds.texts import as_text
 from ..errors import InputError, suggest

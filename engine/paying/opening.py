@@ -6,7 +6,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import Calibration, Design, FrozenCase, FrozenEndpoint, Selection
+from ...journal.calibration import Calibration, Selection
+from ...journal.design import Design, FrozenCase, FrozenEndpoint
 from ...journal.events import (
     EDITION,
     AnswerLapsed,

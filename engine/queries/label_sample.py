@@ -8,7 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...journal.design import Design, FrozenAssertion, Split
+from ...journal.calibration import Split
+from ...journal.design import Design, FrozenAssertion
 from ...journal.units import Answer
 from ...journal.value import digest
 from ...projections.folds.state import State

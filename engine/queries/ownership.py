@@ -14,7 +14,8 @@ from typing import Any
 
 import msgspec
 
-from ...journal.design import Calibration, Design
+from ...journal.calibration import Calibration
+from ...journal.design import Design
 from ...journal.events import REDACTED
 from ...projections.folds.runs import Run
 from ...projections.folds.state import State

@@ -7,7 +7,7 @@ it is, and the journal's copy loses the word.
 
 from collections.abc import Iterator
 
-from ...journal.design import Calibration
+from ...journal.calibration import Calibration
 from ...projections.formatting import Notice
 from ..endpoints.secrets.known import Found
 from ..endpoints.secrets.secrets import Secrets

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import TypedDict
 
-from ...journal.design import Split
+from ...journal.calibration import Split
 from ..queries.locations import StrPath
 
 

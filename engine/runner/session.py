@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ...journal import store
-from ...journal.design import Selection
+from ...journal.calibration import Selection
 from ...journal.limits import SHARED
 from ...journal.store import Journal
 from ...projections.folds.texts import Texts

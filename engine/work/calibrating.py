@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import Calibration, FrozenCandidate, FrozenGrader, Selection
+from ...journal.calibration import Calibration, FrozenCandidate, Selection
+from ...journal.design import FrozenGrader
 from ...journal.units import Grade
 from ...journal.value import digest
 from ...projections.calibration.evidence import metric_names

@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
-from ...journal.design import Calibration, Design, Selection
+from ...journal.calibration import Calibration, Selection
+from ...journal.design import Design
 from ...journal.events import AnswerLapsed
 from ...journal.units import Unit
 from ...projections.folds.state import State

@@ -2,7 +2,8 @@
 
 from typing import Any, Literal
 
-from ..design import Calibration, Design, FrozenCase, FrozenEndpoint, Selection
+from ..calibration import Calibration, Selection
+from ..design import Design, FrozenCase, FrozenEndpoint
 from ..limits import Limit
 from .base import EventBase
 

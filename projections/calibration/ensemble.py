@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ...journal.design import Calibration, FrozenCandidate, Selection
+from ...journal.calibration import Calibration, FrozenCandidate, Selection
 from ...journal.units import Vote
 from ..folds.state import State
 from ..grades.rubrics import rubric_result

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from ...journal.design import Calibration, FrozenCandidate, FrozenLabel, Selection
+from ...journal.calibration import Calibration, FrozenCandidate, FrozenLabel, Selection
 from ...journal.money import Usd, sum_if_known, to_usd
 from ...journal.units import Grade
 from ..folds.ledger import Entry

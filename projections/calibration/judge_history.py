@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import Calibration, Design, FrozenCandidate, FrozenGrader, Selection, Split
+from ...journal.calibration import Calibration, FrozenCandidate, Selection, Split
+from ...journal.design import Design, FrozenGrader
 from ..folds.ledger import Ledger
 from ..folds.state import State
 from ..grades.agreement import PANEL

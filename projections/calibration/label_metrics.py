@@ -15,7 +15,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from ...journal.design import Expectation, FrozenLabel
+from ...journal.calibration import Expectation, FrozenLabel
 from ...journal.usage import Usage
 from ..grades.rubrics import DIGITS, GradeResult, RubricResult
 from ..stats.distributions import mean, ratio

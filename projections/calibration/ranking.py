@@ -11,7 +11,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from ...journal.design import Calibration, FrozenCandidate, Selection, Split
+from ...journal.calibration import Calibration, FrozenCandidate, Selection, Split
 from ...journal.money import Usd, to_pico, to_usd
 from ..folds.state import State
 from ..grades.rubrics import DIGITS

@@ -7,7 +7,8 @@ from typing import ClassVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...journal.design import Calibration, Design, FrozenEndpoint
+from ...journal.calibration import Calibration
+from ...journal.design import Design, FrozenEndpoint
 from ...journal.events import (
     CasesFrozen,
     EndpointFrozen,

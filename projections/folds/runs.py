@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, get_args
 
 from msgspec import Struct
 
-from ...journal.design import Selection
+from ...journal.calibration import Selection
 from ...journal.events import (
     AttemptAbandoned,
     BatchEnded,

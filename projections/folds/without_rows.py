@@ -6,7 +6,8 @@ limits. Where a journal has only metered programs, it is also all that a meter n
 
 from msgspec.structs import replace
 
-from ...journal.design import Calibration, Design
+from ...journal.calibration import Calibration
+from ...journal.design import Design
 from ...journal.events import CasesFrozen, Record, RevisionFrozen, UnitWritten
 from .entries import Entries
 from .revisions import Revisions

@@ -1,6 +1,7 @@
 """The report: every result of an experiment, with the reasons to doubt it."""
 
-from ...journal.design import Calibration, ReportRule, Selection
+from ...journal.calibration import Calibration, Selection
+from ...journal.design import ReportRule
 from ..calibration.evidence import evidence
 from ..calibration.ranking import choose, selections
 from ..comparison.earlier.earlier_results import EarlierResults

@@ -6,7 +6,7 @@ from itertools import chain, product
 
 from msgspec import Struct
 
-from ...journal.design import Calibration, Selection
+from ...journal.calibration import Calibration, Selection
 from ...journal.units import Cause, Grade
 from ..comparison.stopping.stopped_table import stopped_table
 from ..folds.state import State

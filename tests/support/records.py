@@ -8,20 +8,22 @@ from decimal import Decimal
 from typing import get_args
 
 from evalledger.journal import events
-from evalledger.journal.design import (
+from evalledger.journal.calibration import (
     Calibration,
-    Design,
     Expectation,
+    FrozenCandidate,
+    FrozenLabel,
+    Selection,
+)
+from evalledger.journal.design import (
+    Design,
     FrozenArm,
     FrozenAssertion,
-    FrozenCandidate,
     FrozenCase,
     FrozenEndpoint,
     FrozenGrader,
-    FrozenLabel,
     FrozenPanel,
     FrozenSeat,
-    Selection,
 )
 from evalledger.journal.limits import Limit
 from evalledger.journal.units import Answer, Cause, Grade, Pair, Reading, Vote

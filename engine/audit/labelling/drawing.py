@@ -11,7 +11,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ....journal.design import Design, FrozenGrader, Split
+from ....journal.calibration import Split
+from ....journal.design import Design, FrozenGrader
 from ....journal.events import CasesDrawn, DrawnAnswer
 from ....journal.round_specs import without_round
 from ....journal.units import Answer

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from ....journal.design import Calibration, Design, Parsing
+from ....journal.calibration import Calibration
+from ....journal.design import Design, Parsing
 from ....journal.events import EDITION, Reply
 from ....journal.units import Answer, Grade, Pair, Reading, Vote
 from ....projections.folds.state import State

@@ -2,7 +2,8 @@
 
 from typing import Any, Literal
 
-from ....journal.design import Bound, Measure
+from ....journal.calibration import Bound
+from ....journal.design import Measure
 from .arms import ArmSettings
 from .graders import GraderSettings, PanelSettings
 from .limits import LimitsSettings

@@ -7,7 +7,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ....journal.design import Calibration, FrozenArm, FrozenGrader, FrozenLabel
+from ....journal.calibration import Calibration, FrozenLabel
+from ....journal.design import FrozenArm, FrozenGrader
 from ....journal.events import ApprovalFinished
 from ....journal.money import Usd, sum_if_known, to_usd
 from ....journal.units import Answer, Grade, Pair

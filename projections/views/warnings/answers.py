@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ....journal.design import Calibration, Design, joint_spec
+from ....journal.calibration import Calibration
+from ....journal.design import Design, joint_spec
 from ....journal.events import EDITION
 from ....journal.units import Answer
 from ...folds.state import State

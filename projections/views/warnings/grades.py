@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from ....journal.design import Calibration, FrozenCandidate
+from ....journal.calibration import Calibration, FrozenCandidate
 from ....journal.events import Rechecked
 from ...calibration.evidence import Evidence
 from ...calibration.judge_history import JudgeHistory

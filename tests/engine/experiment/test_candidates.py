@@ -4,7 +4,7 @@ from evalledger import engine
 from evalledger.engine.experiment.candidates import Candidate
 from evalledger.engine.experiment.cases import Case
 from evalledger.engine.experiment.labels import Label
-from evalledger.journal.design import Expectation, FrozenLabel
+from evalledger.journal.calibration import Expectation, FrozenLabel
 
 RUBRICS = {
     "single.yaml": "a",

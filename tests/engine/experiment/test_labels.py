@@ -5,7 +5,7 @@ import pytest
 
 from evalledger import engine
 from evalledger.engine.experiment.labels import LabelFile, answer_digest
-from evalledger.journal.design import Expectation
+from evalledger.journal.calibration import Expectation
 
 LABEL = {"id": "a", "split": "test", "answer": "42", "expected.passed": "yes"}
 

@@ -1,6 +1,6 @@
 import pytest
 
-from evalledger.journal.design import Expectation, Selection
+from evalledger.journal.calibration import Expectation, Selection
 from evalledger.journal.usage import Usage
 from evalledger.projections.calibration.evidence import Disagreement, evidence, metric_names
 from evalledger.projections.calibration.label_metrics import Confusion

@@ -3,7 +3,7 @@ import json
 import msgspec
 import pytest
 
-from evalledger.journal.design import Expectation, FrozenLabel
+from evalledger.journal.calibration import Expectation, FrozenLabel
 from evalledger.journal.usage import Usage
 from evalledger.projections.calibration.label_metrics import (
     Confusion,

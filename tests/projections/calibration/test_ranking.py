@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from evalledger.cli.render.report.calibration import choice_paragraphs
-from evalledger.journal.design import Bound, Selection
+from evalledger.journal.calibration import Bound, Selection
 from evalledger.projections.calibration.ranking import selections
 from evalledger.projections.views.report import report
 from support.records import Records, calibration, candidate, cents, experiment, label

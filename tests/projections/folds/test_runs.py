@@ -1,6 +1,6 @@
 import pytest
 
-from evalledger.journal.design import Selection
+from evalledger.journal.calibration import Selection
 from evalledger.journal.limits import Limit
 from evalledger.projections.folds.state import replay
 from support.records import NEW_YEAR, Records, calibration, experiment, label

@@ -1,7 +1,8 @@
 import pytest
 
 from evalledger.cli.render.report.decision import decision_paragraphs
-from evalledger.journal.design import DecisionRule, Expectation
+from evalledger.journal.calibration import Expectation
+from evalledger.journal.design import DecisionRule
 from evalledger.journal.events import ApprovalStarted
 from evalledger.projections.views.report import report
 from evalledger.projections.views.warnings.grades import MostlyErrors

@@ -5,10 +5,9 @@ import pytest
 from msgspec.structs import replace
 
 from evalledger.engine.audit.verifying.verify import Verification, verify
+from evalledger.journal.calibration import Calibration, FrozenCandidate
 from evalledger.journal.design import (
-    Calibration,
     Design,
-    FrozenCandidate,
     FrozenEndpoint,
     FrozenGrader,
     FrozenPanel,

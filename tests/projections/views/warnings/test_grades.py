@@ -4,7 +4,7 @@ from types import SimpleNamespace as Row
 
 import pytest
 
-from evalledger.journal.design import Expectation
+from evalledger.journal.calibration import Expectation
 from evalledger.projections.calibration.label_metrics import Confusion
 from evalledger.projections.grades.approvals import Approvals
 from evalledger.projections.grades.scores import Score
