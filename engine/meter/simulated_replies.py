@@ -13,7 +13,7 @@ from ..endpoints.models.simulated import SimulatedEndpoint, simulated_tokens
 from ..endpoints.secrets.secrets import Secrets
 from ..experiment.settings import SimulateSettings
 from ..files.jsontext import as_dict, dump, parse
-from ..providers.openai import CHAT
+from ..providers.openai_chat import CHAT
 from ..providers.streams.made_up import made_up_reply
 from .relayed_endpoints import RelayedEndpoint, RelayedRequest
 from .routes import Route

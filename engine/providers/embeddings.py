@@ -54,7 +54,7 @@ def _parse(body: dict[str, Any]) -> Parsed:
 
 EMBEDDINGS = WireFormat(
     route=_route,
-    headers=openai.CHAT.headers,
+    headers=openai.bearer_headers,
     body=_body,
     output_cap=_output_cap,
     parse=_parse,

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...journal.money import to_pico
-from . import anthropic, embeddings, gemini, gemini_embeddings, openai
+from . import anthropic, embeddings, gemini, gemini_embeddings, openai_chat, openai_responses
 from .wire import Structured, WireFormat
 
 Provider = Literal[
@@ -29,8 +29,8 @@ Provider = Literal[
 ModelWire = Literal["openai-chat", "openai-responses", "anthropic", "gemini"]
 
 WIRES: dict[str, WireFormat] = {
-    "openai-chat": openai.CHAT,
-    "openai-responses": openai.RESPONSES,
+    "openai-chat": openai_chat.CHAT,
+    "openai-responses": openai_responses.RESPONSES,
     "openai-embeddings": embeddings.EMBEDDINGS,
     "anthropic": anthropic.MESSAGES,
     "gemini": gemini.GENERATE,

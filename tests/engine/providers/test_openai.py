@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from evalledger.engine.providers.openai import CHAT, RESPONSES
+from evalledger.engine.providers.openai_chat import CHAT
+from evalledger.engine.providers.openai_responses import RESPONSES
 from evalledger.engine.providers.wire import Ask, Message
 from evalledger.journal.events import Failure
 from evalledger.journal.usage import Usage
