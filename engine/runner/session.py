@@ -1,8 +1,8 @@
 """An experiment with its journal open: planned, and ready to run."""
 
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, ExitStack, nullcontext
-from typing import TYPE_CHECKING, Self
+from contextlib import AbstractAsyncContextManager, ExitStack, nullcontext
+from typing import Self
 
 import msgspec
 from msgspec.structs import replace
@@ -19,7 +19,6 @@ from ...projections.views.warnings.unmetered import unmetered_notice
 from ..checkpoints import views
 from ..checkpoints.folding import read_state
 from ..endpoints.secrets.secrets import Secrets
-from ..errors import InputError
 from ..experiment.limits import dollars_given, limits_of
 from ..experiment.load import Experiment
 from ..experiment.rehearsal import rehearsal
@@ -28,7 +27,6 @@ from ..paying.paid_path import PaidPath
 from ..paying.required_prices import require_price
 from ..queries.budgets import BudgetPlace, status_for_run
 from ..queries.locations import journal_for
-from ..usercode.executor import Executor, LocalExecutor
 from ..work.answering import Answering
 from ..work.batching import Batching
 from ..work.calibrating import Calibrating
@@ -47,9 +45,7 @@ from .round_names import round_name, round_notices
 from .scheduler import Scheduler
 from .stopping.early_stopping import StoppingPlan, in_full
 from .task_source import TaskQueue, within_pilot
-
-if TYPE_CHECKING:
-    from ..work.metered.arms_meter import ArmsMeter
+from .users_programs import executor_for, meter_for
 
 
 class Session:
@@ -82,7 +78,7 @@ class Session:
             self.state = self._history.state
             if simulate:
                 require_no_real_work(self.state, self.folder)
-            self._meter = self._meter_for(experiment)
+            self._meter = meter_for(experiment, flags, self._secrets, self.state)
             self._make_plan()
             if self._budget:
                 self._add_budget_to_plan(self._budget)
@@ -122,7 +118,7 @@ class Session:
         return found
 
     async def _do_tasks(self, appender: Appender, on_start: Callable[[], object] | None) -> None:
-        with self._executor() as executor:
+        with executor_for(self._flags, self._settings.concurrency) as executor:
             appender.create(self._experiment.path.stem)
             appender.listeners.append(self.progress.apply)
             async with self._paid_path(appender) as paid_path, self._serving(paid_path):
@@ -145,19 +141,6 @@ class Session:
         self.scheduler = None
         self._tasks = TaskQueue([])
         del self._workload, self._stopping
-
-    def _meter_for(self, experiment: Experiment) -> "ArmsMeter | None":
-        metered = [name for name, arm in experiment.settings.arms.items() if arm.meter]
-        if not metered or self._flags.get("calibrate"):
-            return None
-        if self._flags.get("ray") is not None:
-            raise InputError(
-                f'--ray: "{metered[0]}" has meter: true, and the meter serves only this machine. '
-                "Leave out --ray: a metered arm has worker processes of its own."
-            )
-        from ..work.metered.arms_meter import ArmsMeter
-
-        return ArmsMeter(experiment, self._secrets, self.state, self._flags.get("simulate", False))
 
     def _serving(self, paid_path: PaidPath) -> AbstractAsyncContextManager[None]:
         return self._meter.serving(paid_path) if self._meter else nullcontext()
@@ -254,11 +237,3 @@ class Session:
             self._meter,
             self.round,
         )
-
-    def _executor(self) -> AbstractContextManager[Executor]:
-        address = self._flags.get("ray")
-        if address is None:
-            return nullcontext(LocalExecutor())
-        from ..usercode.on_ray import ray_executor
-
-        return ray_executor(address, self._settings.concurrency)
