@@ -1,8 +1,11 @@
 """Opens connections to one server: its address, a proxy's tunnel if there is one, and TLS."""
 
 import asyncio
+import errno
+import os
 import socket
 import ssl
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,8 +19,10 @@ from .request_bytes import port_of, tunnel_request_bytes
 _SECONDS_BEFORE_NEXT_ADDRESS = 0.25
 """As RFC 8305 advises, so that a dead route for one version of IP holds up nothing."""
 _SECONDS_TO_KEEP_ADDRESSES = 10.0
+_SPARE_DESCRIPTORS = 16
 
-_Addresses = Sequence[tuple[int, int, int, str, tuple[object, ...]]]
+_Address = tuple[int, int, int, str, tuple[object, ...]]
+_Addresses = Sequence[_Address]
 
 
 class Connector:
@@ -25,6 +30,7 @@ class Connector:
         self._server = server
         self._tls = tls
         self._first_hop = proxy.url if proxy else server
+        self.first_hop_name = f"{self._first_hop.host}:{port_of(self._first_hop)}"
         is_secure = server.scheme == "https"
         self._tunnelled_by = proxy if is_secure else None
         self.forwarded_by = None if is_secure else proxy
@@ -39,21 +45,19 @@ class Connector:
                 return await self._tunnel(connection, self._tunnelled_by)
             return connection
         except OSError as error:
-            hop = f"{self._first_hop.host}:{port_of(self._first_hop)}"
-            raise httpx.ConnectError(f"{hop}: {str(error) or type(error).__name__}") from error
+            cause = str(error) or type(error).__name__
+            raise httpx.ConnectError(f"{self.first_hop_name}: {cause}") from error
 
     async def _connect_to_first_hop(self) -> Connection:
         connected = await start_connection(
-            await self._addresses(), happy_eyeballs_delay=_SECONDS_BEFORE_NEXT_ADDRESS
+            await self._addresses(),
+            happy_eyeballs_delay=_SECONDS_BEFORE_NEXT_ADDRESS,
+            socket_factory=_new_socket,
         )
-        is_secure = self._first_hop.scheme == "https"
-        _, connection = await asyncio.get_running_loop().create_connection(
-            Connection,
-            sock=connected,
-            ssl=self._tls if is_secure else None,
-            server_hostname=_name_in_certificate(self._first_hop) if is_secure else None,
-        )
-        return connection
+        _, plain = await asyncio.get_running_loop().create_connection(Connection, sock=connected)
+        if self._first_hop.scheme == "https":
+            return await self._secure(plain, self._first_hop)
+        return plain
 
     async def _tunnel(self, to_proxy: Connection, proxy: httpx.Proxy) -> Connection:
         try:
@@ -61,19 +65,23 @@ class Connector:
             await reply.wait_for_head()
             if not httpx.codes.is_success(reply.status):
                 raise httpx.ProxyError(f"the proxy refused a tunnel, with HTTP {reply.status}")
-            if to_proxy.transport.is_closing():
-                raise httpx.ProxyError("the proxy closed its tunnel at once")
-            connection = Connection()
-            transport = await asyncio.get_running_loop().start_tls(
-                to_proxy.transport,
-                connection,
-                self._tls,
-                server_hostname=_name_in_certificate(self._server),
-            )
-            if transport is None:
-                raise httpx.ProxyError("the proxy closed its tunnel at once")
         except BaseException:
             to_proxy.close()
+            raise
+        return await self._secure(to_proxy, self._server)
+
+    async def _secure(self, beneath: Connection, peer: httpx.URL) -> Connection:
+        connection = Connection(beneath)
+        try:
+            if beneath.transport.is_closing():
+                raise ConnectionError("it closed the connection at once")
+            transport = await asyncio.get_running_loop().start_tls(
+                beneath.transport, connection, self._tls, server_hostname=_name_in_certificate(peer)
+            )
+            if transport is None:
+                raise ConnectionError("it closed the connection at once")
+        except BaseException:
+            beneath.close()
             raise
         connection.connection_made(transport)  # `start_tls` does not.
         return connection
@@ -95,6 +103,19 @@ class Connector:
     def _forget_failure(self, lookup: asyncio.Task[_Addresses]) -> None:
         if lookup.cancelled() or lookup.exception():
             self._lookup = None
+
+
+def _new_socket(address: _Address) -> socket.socket:
+    """It leaves the last few descriptors, which a run needs for its files and its imports."""
+    family, kind, protocol, _, _ = address
+    new = socket.socket(family, kind, protocol)
+    if sys.platform != "win32":
+        most = os.sysconf("SC_OPEN_MAX")  # It is -1 if there is no limit.
+        spare = min(_SPARE_DESCRIPTORS, most // 8)
+        if 0 < most - spare <= new.fileno():  # The system gives the lowest that is free.
+            new.close()
+            raise OSError(errno.EMFILE, "Too many open files: lower concurrency or raise ulimit -n")
+    return new
 
 
 def _name_in_certificate(url: httpx.URL) -> str:

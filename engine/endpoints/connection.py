@@ -8,14 +8,19 @@ from .http_reply import HttpReply
 
 # `select` cannot take a high descriptor on Unix, and Windows has no `poll`.
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+_MOST_BYTES_SURELY_READ = 16 << 10
+"""A server reads about this much along with the headers, whatever it then makes of them."""
 
 
 class Connection(asyncio.Protocol):
-    def __init__(self) -> None:
+    def __init__(self, beneath: "Connection | None" = None) -> None:
+        """`beneath` carries it, if it is TLS."""
+        self._beneath = beneath
         self._loop = asyncio.get_running_loop()
         self.transport: asyncio.Transport
         self._selector = _Selector()
         self._reply: HttpReply | None = None
+        self._request_size = 0
         self.is_open = False
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -41,6 +46,7 @@ class Connection(asyncio.Protocol):
 
     def send(self, request: bytes, expects_body: bool) -> HttpReply:
         self._reply = HttpReply(self._loop, expects_body)
+        self._request_size = len(request)
         self.transport.write(request)
         return self._reply
 
@@ -59,7 +65,15 @@ class Connection(asyncio.Protocol):
         if not (self.is_open and reply and reply.keeps_alive):
             return False
         # A server may answer before it has read the whole of a request.
-        return not self.transport.get_write_buffer_size()
+        if reply.status >= 300 and self._request_size > _MOST_BYTES_SURELY_READ:
+            return False  # The rest may be in the system's buffers, where it cannot be seen.
+        return not self._is_writing()
+
+    def _is_writing(self) -> bool:
+        """TLS counts only what it has not yet handed down."""
+        if self.transport.get_write_buffer_size():
+            return True
+        return self._beneath is not None and self._beneath._is_writing()
 
     def close(self) -> None:
         """At once, since a tidy end to TLS would wait for the server."""

@@ -72,6 +72,9 @@ class HttpReply:
             return
         if self.status and self._ends_with_connection():
             self._end()
+        elif self.status:
+            lost = "the connection was lost partway through the reply"
+            self._fail(httpx.RemoteProtocolError(lost))
         else:
             self._fail(httpx.ReadError(str(cause or "the server closed it")))
         self._wake()
@@ -116,10 +119,6 @@ class HttpReply:
         if self.is_over:
             return
         self._error = error
-        if self.status:
-            self._error = httpx.RemoteProtocolError(
-                "the connection was lost partway through the reply"
-            )
         self._end()
 
     def _end(self) -> None:

@@ -57,6 +57,7 @@ class Download:
 def load_http() -> None:
     """Import the HTTP libraries, which are slow to load, before the first call is timed."""
     import_module(".connections", __package__)
+    import_module("encodings.idna")  # For looking up a host.
 
 
 def require_usable_route(url: str) -> None:
@@ -124,12 +125,15 @@ class _Server:
         proxy_url = proxy_for(scheme, url.netloc.decode())
         proxy = httpx.Proxy(proxy_url) if proxy_url else None
         self._by_way_of = f" (the proxy is from {source_of_proxy(scheme)})" if proxy_url else ""
-        self._connections = Connections(Connector(url, proxy, _tls_context(scheme, proxy_url)))
+        connector = Connector(url, proxy, _tls_context(scheme, proxy_url))
+        self._first_hop = connector.first_hop_name
+        self._connections = Connections(connector)
 
     async def send(
         self, request: "httpx.Request", timeout: float, listener: Listener | None
     ) -> Exchange:
-        delivery = self._connections.begin_delivery(request, min(_CONNECT_SECONDS, timeout / 2))
+        seconds_to_connect = min(_CONNECT_SECONDS, timeout / 2)
+        delivery = self._connections.begin_delivery(request, seconds_to_connect)
         try:
             async with Deadline(timeout) as deadline:
                 response = await self._connections.handle_async_request(request)
@@ -140,7 +144,7 @@ class _Server:
                     await cast("httpx.AsyncByteStream", response.stream).aclose()
         except Exception as error:
             if not delivery.connected:
-                return Exchange(error=self._why_unsent(error), unsent=True)
+                return Exchange(error=self._why_unsent(error, seconds_to_connect), unsent=True)
             if isinstance(error, TimeoutError):
                 return Exchange(error=f"no reply within {timeout:g} s")
             if delivery.reused:
@@ -150,12 +154,15 @@ class _Server:
     async def close(self) -> None:
         await self._connections.aclose()
 
-    def _why_unsent(self, error: Exception) -> str:
+    def _why_unsent(self, error: Exception, seconds_to_connect: float) -> str:
         import httpx
 
         if isinstance(error, httpx.LocalProtocolError):
             return f"the request cannot be made: {error}"
-        return f"cannot connect: {str(error) or type(error).__name__}{self._by_way_of}"
+        cause = str(error) or type(error).__name__
+        if isinstance(error, TimeoutError):
+            cause = f"{self._first_hop}: no connection within {seconds_to_connect:g} s"
+        return f"cannot connect: {cause}{self._by_way_of}"
 
 
 def _why_lost(error: Exception) -> str:

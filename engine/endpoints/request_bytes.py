@@ -41,7 +41,8 @@ def request_bytes(request: httpx.Request, forwarded_by: httpx.Proxy | None) -> b
 def tunnel_request_bytes(url: httpx.URL, proxy: httpx.Proxy) -> bytes:
     host = b"[%b]" % url.raw_host if b":" in url.raw_host else url.raw_host
     target = b"%b:%d" % (host, port_of(url))
-    return _head(b"CONNECT", target, {b"host": target} | _headers_for(proxy))
+    headers = {b"host": target, b"user-agent": b"evalledger"}
+    return _head(b"CONNECT", target, headers | _headers_for(proxy))
 
 
 def port_of(url: httpx.URL) -> int:

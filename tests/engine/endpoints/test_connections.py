@@ -216,9 +216,10 @@ def test_nothing_was_sent_if_a_proxy_refuses_the_connection(monkeypatch):
 def test_nothing_was_sent_if_a_handshake_is_never_answered(monkeypatch):
     async def test(listener):
         with socket.create_server(("127.0.0.1", 0)) as silent:
-            url = f"https://127.0.0.1:{silent.getsockname()[1]}"
-            failed = await listener.network.request("POST", url, {}, "{}", 0.05)
-        assert failed.unsent and "cannot connect" in failed.error
+            host = f"127.0.0.1:{silent.getsockname()[1]}"
+            failed = await listener.network.request("POST", f"https://{host}", {}, "{}", 0.05)
+        assert failed.unsent
+        assert failed.error == f"cannot connect: {host}: no connection within 0.025 s"
 
     monkeypatch.setattr("httpx.create_ssl_context", _trusting_nothing)
     with_listener(test)

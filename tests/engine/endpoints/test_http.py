@@ -73,6 +73,17 @@ class TunnellingProxy(Peer):
         await asyncio.gather(copy(reader, far_writer), copy(far_reader, writer))
 
 
+class HastyPeer(Peer):
+    """It answers as soon as it has the headers, and reads no more."""
+
+    async def serve(self, reader, writer):
+        self.connections += 1
+        await reader.readuntil(b"\r\n\r\n")
+        await self.answer(reader, writer)
+        await self.hung_up.wait()
+        writer.transport.abort()
+
+
 async def copy(reader, writer):
     with suppress(OSError):
         while data := await reader.read(1 << 16):
@@ -164,8 +175,9 @@ def test_a_reply_that_is_cut_at_any_byte_is_lost_and_may_have_been_billed(whole)
         HEAD + b"content-length: five\r\n\r\nhello",
         HEAD + b"x: " + b"y" * (2 << 20),
         b"HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: other\r\n\r\n",
+        CHUNKED + b"zz\r\n0\r\n\r\n",
     ],
-    ids=["another protocol", "bad length", "endless header", "upgrade"],
+    ids=["another protocol", "bad length", "endless header", "upgrade", "bad chunk"],
 )
 def test_what_is_not_a_reply_is_refused_at_once(reply):
     (lost,) = ask(Peer(reply))
@@ -286,6 +298,28 @@ def test_a_certificate_must_name_the_host(tls):
     assert (peer.connections, len(peer.requests)) == (1, 3)
 
 
+@pytest.mark.parametrize("route", ["plain", "secure", "tunnel"])
+@pytest.mark.parametrize(("status", "size"), [(413, 100_000), (200, 24 << 20)])
+def test_no_request_follows_an_upload_that_was_answered_early(
+    tls, monkeypatch, route, status, size
+):
+    peer = HastyPeer(OK.replace(b"200", b"%d" % status))
+    scheme, peers_tls = ("http", None) if route == "plain" else ("https", tls)
+
+    async def run():
+        network = Network()
+        async with listening(peer, peers_tls) as port, listening(TunnellingProxy()) as proxy_port:
+            if route == "tunnel":
+                monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{proxy_port}")
+            url = f"{scheme}://localhost:{port}"
+            replies = [await network.request("POST", url, {}, b"x" * n, 10) for n in (size, 2)]
+            await network.close()
+            peer.hung_up.set()
+        return [each.status for each in replies]
+
+    assert (asyncio.run(run()), peer.connections) == ([status] * 2, 2)
+
+
 def test_a_secure_server_that_closes_ends_a_reply_or_cuts_it(tls):
     url = "https://localhost:{}"
     whole = ask(Peer(HEAD + b"\r\nhello", closes=True), url, tls, times=2)
@@ -313,6 +347,7 @@ def test_a_tunnel_checks_the_servers_name_and_only_the_proxy_gets_its_password(
     asyncio.run(run())
     assert [each.method for each in proxy.requests] == [b"CONNECT"] * 2
     assert dict(proxy.requests[0].headers)[b"proxy-authorization"] == b"Basic bWU6cGFzcw=="
+    assert dict(proxy.requests[0].headers)[b"user-agent"] == b"evalledger"
     assert [each.target for each in peer.requests] == [b"/path"] * 2
     assert b"proxy-authorization" not in dict(peer.requests[0].headers)
 
