@@ -1,13 +1,13 @@
 """Logs. They go to standard error, and never hold a prompt, a reply or a key.
 
-structlog is slow to import, and most runs log nothing, so it is loaded for the first line.
+structlog is slow to import, so it is loaded only for `-v`, JSON logs and users' Python. A warning
+never imports it, since a run may have no file descriptor left by then.
 """
 
 import logging
 import sys
 from contextlib import suppress
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from structlog.typing import FilteringBoundLogger, Processor
@@ -28,18 +28,31 @@ class _Log:
             _logger().info(event, **fields)
 
     def warning(self, event: str, **fields: object) -> None:
-        _logger().warning(event, **fields)
+        if _is_configured():
+            _logger().warning(event, **fields)
+        else:
+            pairs = [f"{name}={fields[name]!r}" for name in sorted(fields)]
+            _StderrLogger().warning(" ".join(["[warning]", event, *pairs]))
 
 
 log = _Log()
+_is_put_off = False
+"""Whether a command has asked for warnings alone, and structlog has not been told."""
 
 
 def configure_logging(verbosity: int, as_json: bool) -> None:
-    if not (verbosity or as_json or _is_configured()):
-        return
-    import structlog
+    global _is_put_off
+    _is_put_off = not (verbosity or as_json or _is_configured())
+    if not _is_put_off:
+        _configure_structlog(verbosity, as_json)
 
-    structlog.configure(**_settings(verbosity, as_json))
+
+def configure_for_users_code() -> None:
+    """It may log with structlog, which prints every level until it is configured."""
+    global _is_put_off
+    if _is_put_off:
+        _is_put_off = False
+        _configure_structlog(verbosity=0, as_json=False)
 
 
 def _is_configured() -> bool:
@@ -53,15 +66,7 @@ def _is_configured() -> bool:
 def _logger() -> "FilteringBoundLogger":
     import structlog
 
-    return structlog.get_logger() if structlog.is_configured() else _logger_of_warnings()
-
-
-@cache
-def _logger_of_warnings() -> "FilteringBoundLogger":
-    import structlog
-
-    settings = _settings(verbosity=0, as_json=False)
-    return structlog.wrap_logger(_StderrLogger(), settings["processors"], settings["wrapper_class"])
+    return structlog.get_logger()
 
 
 class _StderrLogger:
@@ -77,7 +82,7 @@ def _new_logger(*_: object) -> _StderrLogger:
     return _StderrLogger()
 
 
-def _settings(verbosity: int, as_json: bool) -> dict[str, Any]:
+def _configure_structlog(verbosity: int, as_json: bool) -> None:
     import structlog
 
     processors: list[Processor] = [structlog.processors.add_log_level]
@@ -85,11 +90,11 @@ def _settings(verbosity: int, as_json: bool) -> dict[str, Any]:
         processors.append(structlog.processors.TimeStamper("iso"))
     processors.append(_renderer(as_json))
     level = _LEVELS[min(verbosity, len(_LEVELS) - 1)]
-    return {
-        "processors": processors,
-        "wrapper_class": structlog.make_filtering_bound_logger(level),
-        "logger_factory": _new_logger,
-    }
+    structlog.configure(
+        processors=processors,
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=_new_logger,
+    )
 
 
 def _renderer(as_json: bool) -> "Processor":

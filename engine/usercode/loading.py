@@ -20,10 +20,17 @@ from typing import Any
 
 from msgspec import Struct
 
+from ..diagnostics import configure_for_users_code
 from ..endpoints.secrets.secrets import Secrets
 from ..endpoints.variables import current_file, giving_way
 from ..errors import suggest
-from .sources import SourceFile, source_files
+from .sources import SourceFile, file_of, source_files
+
+_IMPORTED_LATE = (
+    *("chardet", "httptools", "regex", "structlog"),
+    *("attr", "colorsys", "dataclasses", "faulthandler", "html", "pygments", "zstandard"),
+)
+"""Libraries that start-up does without, and what they import. No user's file may replace one."""
 
 _imported: dict[str, SourceFile] = {}
 """Users' modules in this process, by name, each with what it was imported from."""
@@ -55,6 +62,7 @@ def load_function(folder: Path, reference: str) -> UserFunction:
     files = source_files(folder, module_name)
     if _imports_are_stale(folder, files):
         _forget_imports()
+    configure_for_users_code()
     _put_on_path(folder)
     loads_variables = any(b"dotenv" in file.content for file in files.values())
     with giving_way() if loads_variables else nullcontext():
@@ -116,6 +124,10 @@ def _put_on_path(folder: Path) -> None:
     for entry in _added_to_path:
         with suppress(ValueError):
             sys.path.remove(entry)
+    for name in _IMPORTED_LATE:
+        if file_of(name, [folder]):
+            with suppress(ImportError):  # Not all of them need be installed.
+                importlib.import_module(name)
     sys.path.insert(0, str(folder))
     _added_to_path[:] = [str(folder)]
 

@@ -1,0 +1,68 @@
+"""What is imported late must work as if it had been imported first. Each run is a new process."""
+
+import json
+import sys
+
+import pytest
+import structlog
+
+from evalledger.engine.diagnostics import configure_logging, log
+from support.server import chat
+
+APP = """
+def answer(case):
+    import structlog
+    structlog.get_logger().debug("retrieved")
+    structlog.get_logger().warning("nothing found")
+    return "a"
+"""
+
+
+def test_a_warning_needs_no_import_and_reads_as_structlog_writes_it(monkeypatch, capsys):
+    fields = {"value": "$1.00", "limit": "it's\n\x1b", "calls": 3, "reason": None}
+    structlog.reset_defaults()
+    structlog.configure()
+    configure_logging(verbosity=0, as_json=False)
+    log.warning("limit passed", **fields)
+    by_structlog = capsys.readouterr().err
+
+    structlog.reset_defaults()
+    monkeypatch.delitem(sys.modules, "structlog")
+    log.warning("limit passed", **fields)
+    assert "structlog" not in sys.modules
+    assert capsys.readouterr().err == by_structlog != ""
+
+
+def test_users_files_replace_no_library_and_their_debug_lines_are_not_shown(project):
+    project.setup(1, arms={"a": {"python": "app:answer"}}, graders={"g": {"regex": "a"}})
+    project.write("app.py", APP)
+    for name in ("regex", "structlog", "dataclasses", "html", "pygments"):
+        project.write(f"{name}.py", "raise SystemExit('not the library')")
+    process = project.start()
+    printed, said = process.communicate()
+    assert process.returncode == 0, said
+    assert "100.0%" in printed
+    assert "[warning] nothing found" in said and "retrieved" not in said
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such limit")
+def test_a_run_with_more_calls_than_descriptors_can_still_warn_and_open_files(project):
+    import resource
+
+    project.server.handler = lambda request: chat("a", delay=0.2)
+    project.write("app.py", "def grade(case, answer):\n    with open(__file__):\n        return 1")
+    project.setup(
+        70,
+        concurrency=70,
+        graders={"g": {"python": "app:grade"}},
+        limits={"usd": 0.0001, "on_exceed": "warn"},
+    )
+    process = project.start(
+        "--json", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+    )
+    printed, said = process.communicate()
+    assert process.returncode == 0, said
+    assert "[warning] limit passed" in said
+    assert json.loads(printed)["state"] == "complete"
+    assert len(project.server.requests) == 70
+    assert "Too many open files" not in printed
