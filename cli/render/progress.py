@@ -61,11 +61,15 @@ def _note(update: ProgressUpdate, simulated: bool) -> None:
 
 @contextmanager
 def _live_display(simulated: bool) -> Generator[Callable[[ProgressUpdate], None]]:
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.live import Live
     from rich.text import Text
 
-    console = Console(file=sys.stderr, color_system="standard" if has_colour(sys.stderr) else None)
+    # rich imports its emoji and its widths at first use, when no file descriptor may be left.
+    colours = "standard" if has_colour(sys.stderr) else None
+    console = Console(file=sys.stderr, color_system=colours, emoji=False)
+    cell_len("\N{IDEOGRAPHIC SPACE}")
     # rich's own bar has no empty part without colour, and so would not show how much is left.
     solid, empty = "━─" if console.encoding.startswith("utf") else "#."
 

@@ -16,7 +16,6 @@ from ...journal.errors import JournalError, LockedError
 from ...journal.events import AttemptCompleted, Purpose
 from ...projections.formatting import counted
 from ..diagnostics import log
-from ..endpoints.network import load_http
 from ..endpoints.secrets.secrets import Secrets
 from ..endpoints.variables import CERTIFICATES_MISSING, AppliedFile, applying
 from ..errors import InputError, Place
@@ -37,7 +36,7 @@ from .program import (
     is_demand,
     is_hang_up,
 )
-from .server import Meter, listening_socket
+from .server import Meter, listening_socket, load_what_calls_need
 from .summary import Summary, summary_of
 from .upstreams import Upstreams
 
@@ -179,7 +178,7 @@ class Launch:
                 self._program.send(number)
         else:
             on_ready(variables)
-        load_http()  # While the program starts up.
+        load_what_calls_need()  # While the program starts up.
         if self._program is None:
             await self._told_to_stop.wait()
             return 0

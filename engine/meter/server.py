@@ -19,7 +19,7 @@ from typing import Any, Self
 from aiohttp import web
 
 from ..diagnostics import log
-from ..endpoints.network import Network
+from ..endpoints.network import Network, load_http
 from ..errors import InputError
 from ..paying.paid_path import PaidPath
 from ..providers.relayed.reading import read_request
@@ -53,6 +53,14 @@ class Client:
         self.key = f"sk-evalledger-{secrets.token_hex(20)}"
         self.booking: Booking | None = None
         """While there is none, its calls are refused."""
+
+
+def load_what_calls_need() -> None:
+    """Before the first call, since a program's connections may take every file descriptor."""
+    from ..providers import price_table
+
+    load_http()
+    price_table.load()
 
 
 def listening_socket(port: int = 0) -> socket.socket:

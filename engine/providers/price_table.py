@@ -30,6 +30,7 @@ from ...journal.money import to_pico
 from ...journal.prices import Price, Rates, Tariff
 from .known_models import embeds
 
+_SOURCE = f"genai-prices {version('genai-prices')}"
 _US_ONLY_INFERENCE = Fraction(11, 10)
 """Anthropic's surcharge, which the table does not carry."""
 _TIER_KEYS = {"service_tier", "speed"}
@@ -52,6 +53,11 @@ class _Period(Struct, frozen=True):
     """As in `Tariff`. None for the ordinary hours."""
 
 
+def load() -> None:
+    """After this, no look-up opens a file."""
+    get_snapshot()
+
+
 def look_up(provider: str, name: str, now: datetime) -> Price | None:
     """None if the table lacks the model, or lists it without rates."""
     name = _as_listed(provider, name)
@@ -65,7 +71,7 @@ def look_up(provider: str, name: str, now: datetime) -> Price | None:
         tariffs = list(_with_us_only_tariffs(tariffs))
     return Price(
         tuple(tariffs),
-        source=f"genai-prices {version('genai-prices')}",
+        source=_SOURCE,
         matched=f"{provider}:{model.id}",
         search_fee=_fee(model, now, "web_searches_kcount"),
         file_search_fee=_fee(model, now, "storage_searches_kcount"),

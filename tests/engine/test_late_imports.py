@@ -1,6 +1,7 @@
 """What is imported late must work as if it had been imported first. Each run is a new process."""
 
 import json
+import subprocess
 import sys
 
 import pytest
@@ -66,3 +67,15 @@ def test_a_run_with_more_calls_than_descriptors_can_still_warn_and_open_files(pr
     assert json.loads(printed)["state"] == "complete"
     assert len(project.server.requests) == 70
     assert "Too many open files" not in printed
+
+
+def test_the_meter_opens_no_file_to_price_its_first_call():
+    script = """
+import datetime, sys
+from evalledger.engine.meter.server import load_what_calls_need
+load_what_calls_need()
+sys.addaudithook(lambda event, details: event == "open" and print(details))
+from evalledger.engine.providers.price_table import look_up
+assert look_up("openai", "gpt-4o-mini", datetime.datetime.now(datetime.UTC))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == ""

@@ -55,8 +55,10 @@ class ArmsMeter:
 
     @asynccontextmanager
     async def serving(self, paid_path: PaidPath) -> AsyncGenerator[None]:
-        from ...meter.server import Meter, listening_socket  # A plan has no need of aiohttp.
+        # A plan has no need of aiohttp.
+        from ...meter.server import Meter, listening_socket, load_what_calls_need
 
+        load_what_calls_need()
         async with AsyncExitStack() as stack:
             listener = stack.enter_context(listening_socket())
             meter = Meter(paid_path, self._upstreams, self._variables, listener)
