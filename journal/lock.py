@@ -11,9 +11,6 @@ from pathlib import Path
 from typing import IO
 from weakref import WeakSet
 
-import portalocker
-from portalocker import LockFlags
-
 from .errors import LockedError
 
 LOCK_FILE = "run.lock"
@@ -38,7 +35,7 @@ def acquire(folder: Path, name: str = LOCK_FILE) -> IO[bytes]:
     file = os.fdopen(descriptor, "r+b")
     # A reader holds the lock for an instant to see whether a run is going, so try a few times.
     for _ in range(_TRIES):
-        if _try_lock(file, LockFlags.EXCLUSIVE):
+        if _try_lock(file, shared=False):
             _held.add(file)
             if name == LOCK_FILE:
                 _sign(file)
@@ -54,7 +51,7 @@ def acquire(folder: Path, name: str = LOCK_FILE) -> IO[bytes]:
 def is_held(folder: Path, name: str = LOCK_FILE) -> bool:
     try:
         with open(folder / name, "rb") as file:
-            return not _try_lock(file, LockFlags.SHARED)
+            return not _try_lock(file, shared=True)
     except OSError:
         return False
 
@@ -73,9 +70,26 @@ def _sign(file: IO[bytes]) -> None:
         os.write(file.fileno(), f"{os.getpid():<10}".encode())
 
 
-def _try_lock(file: IO[bytes], mode: LockFlags) -> bool:
-    try:
-        portalocker.lock(file, mode | LockFlags.NON_BLOCKING)
-    except portalocker.LockException:
-        return False
-    return True
+if sys.platform == "win32":
+    import portalocker
+    from portalocker import LockFlags
+
+    def _try_lock(file: IO[bytes], shared: bool) -> bool:
+        mode = LockFlags.SHARED if shared else LockFlags.EXCLUSIVE
+        try:
+            portalocker.lock(file, mode | LockFlags.NON_BLOCKING)
+        except portalocker.LockException:
+            return False
+        return True
+
+else:
+    # portalocker would make this same call, and loading it slows the start of every command.
+    import fcntl
+
+    def _try_lock(file: IO[bytes], shared: bool) -> bool:
+        mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+        try:
+            fcntl.flock(file, mode | fcntl.LOCK_NB)
+        except OSError:
+            return False
+        return True
