@@ -31,7 +31,7 @@ __all__ = [
 _HOMES = {
     "api": ("plan", "run", "run_async"),
     "experiment.load": ("Experiment", "load"),
-    "runner.plan": ("Plan",),
+    "runner.planning.plan": ("Plan",),
     "queries.folder_spend": ("FolderSpend",),
     "queries.read": ("read_report",),
     "queries.spending": ("read_spend",),
