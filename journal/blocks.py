@@ -12,7 +12,8 @@ check, which visits every key, the slowest part of a query. Compression then tak
 neighbouring events repeat, such as a judge's prompt.
 
 LMDB is never given a page that has not been checked. A small file is checked whole when it is
-opened. Of a large one only the ends are, and the rest when it is first needed; see `trial_read.py`.
+opened, and so is any file that a writer opens. A reader of a large one checks only the ends, and
+the rest when it is first needed; see `trial_read.py`.
 """
 
 import os
@@ -26,7 +27,8 @@ from typing import ClassVar
 
 import lmdb
 
-from . import frames, structure, trial_read
+from . import frames, scans, structure, trial_read
+from .errors import damaged
 from .structure import DATA_FILE as DATA_FILE
 from .trial_read import KEY_BYTES
 
@@ -65,6 +67,7 @@ class Blocks:
                 cls._shared[folder] = blocks
             elif writable and not blocks._writable:
                 blocks._reopen_to_write()
+            blocks._is_checked |= is_checked
             blocks._users += 1
             return blocks
 
@@ -100,22 +103,29 @@ class Blocks:
 
     def digest(self, after: int, until: int, earlier: int) -> int:
         """Of the stored bytes up to `until`. `earlier` is that of those up to `after`."""
-        needs_a_trial = after == 0 and not self._is_checked
-        if needs_a_trial and not structure.is_being_written(self._folder, self._writable):
-            data_file = str(self._folder / DATA_FILE)
-            digest = trial_read.digest_after_reading_all(data_file, until, self._writable)
-            if digest is not None:
-                self._is_checked = True
-                return digest
         if after < max(self._end_starts_after, 1):
             self.check_all()
         digest = earlier
         while after < until:
             with self._reading() as cursor:
-                after, digest = trial_read.digest_some(cursor, after, until, digest)
+                after, digest = scans.digest_some(cursor, after, until, digest)
             with self._env_lock:
                 self._remap()  # As in `_reading`, for the sake of memory.
         return digest
+
+    def check_keys(self) -> None:
+        """The check of the structure does not show that a search ends at the right block."""
+        after = 0
+        while True:
+            with self._reading() as cursor:
+                keys = scans.keys_after(cursor, after)
+                if not keys:
+                    return
+                if lost := scans.first_lost(cursor, after, keys):
+                    raise damaged(self._folder, f"event {lost} is missing or unreadable")
+            after = keys[-1]
+            with self._env_lock:
+                self._remap()
 
     def check_all(self) -> None:
         if not self._is_checked:
@@ -124,7 +134,6 @@ class Blocks:
 
     def append(self, last: int, lines: Sequence[bytes]) -> None:
         """Store, durably and all or nothing, the lines that follow position `last`."""
-        self.check_all()
         with self._env_lock:
             while True:
                 try:

@@ -4,6 +4,7 @@
     lock.mdb    LMDB's table of readers
     run.lock    locked by the one writer, for as long as it lives
     length      how many events the last writer left
+    checksum    of a large data.mdb, as the last writer left it
     *.checkpoint    caches of what the events add up to, in a large journal
 
 Any number of readers work beside the writer, and see only whole commits.
@@ -19,13 +20,13 @@ import os
 import shutil
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
 import lmdb
 
-from . import blocks, chain, lock
+from . import blocks, chain, checksum, lock, structure
 from .blocks import DATA_FILE, Blocks
 from .errors import JournalError, LockedError, damaged
 from .events import JournalCreated, Mark, Record
@@ -56,7 +57,7 @@ class Journal:
             self._blocks = self._open(stack)
             self._cleanup = stack.pop_all()
 
-    def _open(self, stack: ExitStack, writable: bool = False) -> Blocks:
+    def _open(self, stack: ExitStack) -> Blocks:
         if not exists(self.folder):
             raise JournalError(f"{self.folder}: there is no journal here.")
         with self._explained("opened"):
@@ -64,12 +65,15 @@ class Journal:
                 raise damaged(self.folder, f"{DATA_FILE} is missing")
             # Read first, so that a writer that ends meanwhile cannot leave it ahead of the data.
             written = self._recorded_length()
-            opened = Blocks.open(self.folder, writable, self._is_checked)
-            stack.callback(opened.close)
+            opened = self._open_blocks(stack)
             found = opened.last_position()
             if found < written:
                 raise damaged(self.folder, f"it ends at event {found}, but {written} were written")
         return opened
+
+    def _open_blocks(self, stack: ExitStack) -> Blocks:
+        opened = Blocks.open(self.folder, writable=False, is_checked=self._is_checked)
+        return stack.enter_context(closing(opened))
 
     def __enter__(self) -> Self:
         return self
@@ -171,9 +175,12 @@ class Writer(Journal):
     ) -> None:
         self._first_lines = first_lines
         self._commits = 0
+        self._data = folder / DATA_FILE
+        self._last_change: str | None = None
+        """Of the data file, for as long as it has had only our own commits since it was checked."""
         super().__init__(folder, is_checked=is_checked)
 
-    def _open(self, stack: ExitStack, writable: bool = True) -> Blocks:
+    def _open(self, stack: ExitStack) -> Blocks:
         with self._explained("written"):
             if self._first_lines:
                 self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -183,10 +190,24 @@ class Writer(Journal):
             stack.enter_context(lock.acquire(self.folder))
             if self._first_lines:
                 self._create()
-            opened = super()._open(stack, writable)
+            opened = super()._open(stack)
             self.length = opened.last_position()
         self._note_length()
         stack.callback(self._note_length)
+        stack.callback(self._note_checksum)
+        return opened
+
+    def _open_blocks(self, stack: ExitStack) -> Blocks:
+        # Damage that no read meets, as in the list of free pages, makes a write destroy blocks.
+        if not self._is_checked:
+            self._last_change = checksum.last_change(self._data)
+        needs_a_check = not (self._is_checked or checksum.is_as_noted(self._data))
+        if needs_a_check:
+            structure.check_whole(self.folder, writable=True)
+        opened = Blocks.open(self.folder, writable=True, is_checked=True)
+        stack.callback(opened.close)
+        if needs_a_check:
+            opened.check_keys()
         return opened
 
     def _create(self) -> None:
@@ -200,9 +221,25 @@ class Writer(Journal):
         with self._explained("written"):
             if self._commits % _COMMITS_BETWEEN_READER_CHECKS == 0:
                 self._blocks.clear_dead_readers()
+            is_ours_alone = self._is_as_we_left_it()
+            self._last_change = None
             self._blocks.append(self.length, lines)
         self._commits += 1
         self.length += len(lines)
+        if is_ours_alone:
+            with suppress(OSError):
+                self._last_change = checksum.last_change(self._data)
+
+    def _is_as_we_left_it(self) -> bool:
+        with suppress(OSError):
+            return self._last_change == checksum.last_change(self._data)
+        return False
+
+    def _note_checksum(self) -> None:
+        with suppress(OSError):
+            is_large = self._data.stat().st_size >= structure.LARGE_BYTES
+            if is_large and self._last_change and self._is_as_we_left_it():
+                checksum.note(self._data, self._last_change)
 
     def _note_length(self) -> None:
         # A note that is missing or behind only weakens a check, so a failure here is no error.

@@ -1,4 +1,4 @@
-"""A large journal's pages are tried by a child process, in place of the whole structure check."""
+"""A reader has a child process try a large journal's ends, in place of the whole check."""
 
 import os
 import sys
@@ -27,8 +27,7 @@ def folder(tmp_path, monkeypatch):
     return tmp_path / "journal"
 
 
-def test_the_childs_digest_is_the_one_that_is_carried_on_in_steps(folder, monkeypatch):
-    monkeypatch.delattr(structure, "check_whole")
+def test_a_digest_can_be_carried_on_in_steps(folder):
     with Writer(folder) as writer:
         whole = writer.digest(80)
         assert writer.digest(80, after=30, earlier=writer.digest(30)) == whole != writer.digest(79)
@@ -58,8 +57,8 @@ def test_a_zeroed_page_or_a_cut_is_an_error_or_does_no_harm(folder):
         data.write_bytes(content)
         os.utime(data, ns=(number, number))
         try:
-            with Writer(folder) as writer:
-                assert writer.digest(80) == digest
+            with Journal(folder) as journal:
+                assert journal.digest(80) == digest
         except JournalError as error:
             assert "damaged" in str(error)
             refused += 1
