@@ -9,17 +9,15 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from ..errors import InputError
-from .jsontext import as_dict, as_list, field_text
+from .jsontext import Fields, as_dict, as_list, field_text
 from .reading import Reading
 
 IF_ONE_CASE = "If it is all one case, make it the one item of a list."
 
 _DIGIT = re.compile(r"\d")
 
-_Fields = dict[str, Any]
 
-
-def rows_of_frame(reading: Reading, whole: dict[str, Any]) -> list[_Fields] | None:
+def rows_of_frame(reading: Reading, whole: dict[str, Any]) -> list[Fields] | None:
     """None if the object is no such table."""
     if not whole or reading.columns is not None:
         return None
@@ -39,11 +37,11 @@ def _is_split(whole: dict[str, Any]) -> bool:
     return bool(data) and all(isinstance(cells, list) for cells in data)
 
 
-def _from_split(reading: Reading, whole: dict[str, Any]) -> list[_Fields]:
+def _from_split(reading: Reading, whole: dict[str, Any]) -> list[Fields]:
     names = [field_text(name) for name in whole["columns"]]
     if len(set(names)) < len(names):
         raise InputError(f'{reading.path}: two of its "columns" have the same name. Rename one.')
-    rows: list[_Fields] = []
+    rows: list[Fields] = []
     for number, cells in enumerate(whole["data"], start=1):
         if len(cells) != len(names):
             raise InputError(
@@ -54,7 +52,7 @@ def _from_split(reading: Reading, whole: dict[str, Any]) -> list[_Fields]:
     return with_ids(rows, [field_text(label) for label in as_list(whole.get("index"))])
 
 
-def _from_objects(reading: Reading, whole: dict[str, _Fields]) -> list[_Fields] | None:
+def _from_objects(reading: Reading, whole: dict[str, Fields]) -> list[Fields] | None:
     inner_keys = list({key: None for inner in whole.values() for key in inner})
     if not inner_keys:
         return None
@@ -62,13 +60,13 @@ def _from_objects(reading: Reading, whole: dict[str, _Fields]) -> list[_Fields] 
         return with_ids(list(whole.values()), list(whole))
     if not _is_by_column(reading, whole, inner_keys):
         return None
-    rows: list[_Fields] = []
+    rows: list[Fields] = []
     for label in inner_keys:
         rows.append({name: column[label] for name, column in whole.items() if label in column})
     return with_ids(rows, inner_keys)
 
 
-def _is_by_row(reading: Reading, whole: dict[str, _Fields], inner_keys: list[str]) -> bool:
+def _is_by_row(reading: Reading, whole: dict[str, Fields], inner_keys: list[str]) -> bool:
     if reading.count_needed(whole) or reading.count_needed(inner_keys):
         return reading.count_needed(inner_keys) > reading.count_needed(whole)
     if reading.count_known(whole):
@@ -79,7 +77,7 @@ def _is_by_row(reading: Reading, whole: dict[str, _Fields], inner_keys: list[str
     return len(whole) > 1 and all(reading.count_known(inner) for inner in whole.values())
 
 
-def _is_by_column(reading: Reading, whole: dict[str, _Fields], labels: list[str]) -> bool:
+def _is_by_column(reading: Reading, whole: dict[str, Fields], labels: list[str]) -> bool:
     if all(map(str.isdecimal, labels)):
         return True
     if any(len(column) < len(labels) for column in whole.values()):
@@ -102,7 +100,7 @@ def _is_by_column(reading: Reading, whole: dict[str, _Fields], labels: list[str]
     return is_table
 
 
-def _from_lists(reading: Reading, whole: dict[str, list[Any]]) -> list[_Fields] | None:
+def _from_lists(reading: Reading, whole: dict[str, list[Any]]) -> list[Fields] | None:
     """A list for each column. Lists of objects are more likely to be lists of rows."""
     holds_objects = [any(map(as_dict, column)) for column in whole.values()]
     if all(holds_objects) or (any(holds_objects) and not reading.count_needed(whole)):
@@ -128,7 +126,7 @@ def _are_labels(keys: Collection[str]) -> bool:
     return all(map(_DIGIT.search, keys))
 
 
-def with_ids(rows: list[_Fields], labels: Sequence[str]) -> list[_Fields]:
+def with_ids(rows: list[Fields], labels: Sequence[str]) -> list[Fields]:
     """Labels are the ids of rows that have none, unless they only count the rows from 0."""
     distinct = set(labels)
     if len(distinct) != len(rows) or distinct == set(map(str, range(len(rows)))):

@@ -8,6 +8,9 @@ from typing import Any, cast
 
 import msgspec
 
+Fields = dict[str, Any]
+"""A JSON object."""
+
 MOST_DEPTH = 100
 _TOO_DEEP = f"it is nested more than {MOST_DEPTH} deep"
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -22,6 +25,13 @@ def as_dict(value: object) -> dict[str, Any]:
 def as_list(value: object) -> list[Any]:
     """The value if it is a list, and otherwise an empty one."""
     return value if isinstance(value, list) else []  # pyright: ignore[reportUnknownVariableType]
+
+
+def one_or_many(value: object) -> list[Any]:
+    """Gemini takes a lone item in place of a list."""
+    if isinstance(value, list):
+        return as_list(value)  # pyright: ignore[reportUnknownArgumentType]
+    return [] if value is None else [value]
 
 
 def as_str(value: object) -> str | None:

@@ -25,7 +25,7 @@ _BLANK = Scalar("", "null")
 """What follows a key that has nothing after its colon."""
 _LARGEST_NUMBER = 10**15
 _MOST_CHARACTERS_QUOTED = 60
-_OTHER_CURRENCY = re.compile("[€£¥₹]|EUR|GBP")
+OTHER_CURRENCY = re.compile("[€£¥₹]|EUR|GBP")
 
 
 def convert(file: YamlFile, target: type[T]) -> T:
@@ -135,7 +135,7 @@ def _read_as(text: str, target: types.Type) -> Any:
                 raise ValueError(f'"{text}" is not allowed here. {suggest(text, choices)}')
             return word
         case types.DecimalType():
-            if _OTHER_CURRENCY.search(text):
+            if OTHER_CURRENCY.search(text):
                 raise ValueError(
                     f'"{text}" is not in US dollars, the currency of every price and limit'
                 )

@@ -17,6 +17,7 @@ from ..endpoints.endpoint import Call
 from ..files.jsontext import as_str
 from ..paying.admission import Paused
 from ..paying.paid_path import PaidPath
+from ..providers.failures import BAD_REQUEST
 from ..providers.relayed.keys import replay_form
 from ..providers.relayed.outgoing import Outgoing, outgoing
 from ..providers.relayed.sizing import why_refused
@@ -40,7 +41,6 @@ _NAMES_A_CAP = re.compile(
     rf"max_?(completion_|output_?)?tokens {_NOT_IN_AN_ECHO}", re.IGNORECASE | re.VERBOSE
 )
 _NAMES_STREAM_OPTIONS = re.compile(f"stream_options {_NOT_IN_AN_ECHO}", re.VERBOSE)
-_BAD_REQUEST = (400, 422)
 
 
 class Arrival(Struct, frozen=True):
@@ -226,7 +226,7 @@ class MeteredCalls:
         self, booking: Booking, completion: AttemptCompleted, sent: Outgoing, call: Call
     ) -> None:
         """The provider may have turned the call away for something that we put in it."""
-        if completion.exchange.status not in _BAD_REQUEST:
+        if completion.exchange.status not in BAD_REQUEST:
             return
         said = completion.exchange.body
         if sent.own_cap and _NAMES_A_CAP.search(said):

@@ -107,7 +107,7 @@ class Relay:
     def _whole_response(self, exchange: Exchange) -> web.Response:
         if exchange.status is None:
             raise Refusal("upstream", f"the provider gave no reply: {exchange.error}")
-        if exchange.redacted and not 200 <= exchange.status < 300:
+        if exchange.redacted and not exchange.is_2xx:
             # Errors quote keys in many spellings, and the journal's copy has none.
             body = exchange.body.encode()
         else:

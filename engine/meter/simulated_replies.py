@@ -1,7 +1,5 @@
 """A simulated model that a program calls, and that replies in the program's own format."""
 
-from typing import Literal
-
 from msgspec.structs import replace
 
 from ...journal.design import Wire
@@ -15,12 +13,12 @@ from ..experiment.settings import SimulateSettings
 from ..files.jsontext import as_dict, dump, parse
 from ..providers.openai_chat import CHAT
 from ..providers.streams.made_up import made_up_reply
+from ..providers.streams.made_up.answer import MadeUpEnding
 from .relayed_endpoints import RelayedEndpoint, RelayedRequest
 from .routes import Route
 from .upstream import Upstream
 
-_Ending = Literal["complete", "truncated", "refused", "filtered"]
-_ENDINGS: dict[str | None, _Ending] = {
+_ENDINGS: dict[str | None, MadeUpEnding] = {
     "truncated": "truncated",
     "refused": "refused",
     "filtered": "filtered",

@@ -1,9 +1,8 @@
 """Turns, images and tools in Anthropic's format."""
 
 import re
-from typing import Any
 
-from ..files.jsontext import as_dict, as_list, as_str
+from ..files.jsontext import Fields, as_dict, as_list, as_str
 from .conversation import (
     ImagePart,
     Message,
@@ -15,8 +14,6 @@ from .conversation import (
     ToolResult,
     with_results_joined,
 )
-
-Fields = dict[str, Any]
 
 # The API refuses a block of no text, though it sometimes gives one.
 _EMPTY_PART = TextPart("")

@@ -14,7 +14,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..files.jsontext import as_dict, as_list, as_str, dig, dump
+from ..files.jsontext import as_dict, as_str, dig, dump, one_or_many
 from . import known_models
 from . import known_params as known
 from .anthropic import HIDDEN_TOOL_PROMPT
@@ -182,11 +182,11 @@ class _Reader:
             self.speeds.add(str(value).lower())
 
     def modalities(self, path: str, value: object) -> None:
-        if any(str(kind).lower() != "text" for kind in items_of(value)):
+        if any(str(kind).lower() != "text" for kind in one_or_many(value)):
             self.doubts.append(Doubt(f"{path} other than text"))
 
     def tools(self, path: str, value: object) -> None:
-        for tool in items_of(value):
+        for tool in one_or_many(value):
             self.has_tools = True
             for kind in _kinds_of_tool(tool):
                 hidden_prompt = known.hidden_prompt_of_tool(kind)
@@ -196,7 +196,7 @@ class _Reader:
                     self.tool_prompts += hidden_prompt
 
     def plugins(self, path: str, value: object) -> None:
-        for plugin in items_of(value):
+        for plugin in one_or_many(value):
             name = as_str(dig(plugin, "id")) or "a plugin"
             if name not in known.FREE_PLUGINS and dig(plugin, "enabled") is not False:
                 self._doubt_service(f"{name} in {path}", name)
@@ -205,7 +205,7 @@ class _Reader:
         """Clearing old turns is free. Compacting them is a call of its own."""
         edits = as_dict(value).get("edits", value)
         if edits and not all(
-            str(dig(edit, "type")).startswith("clear_") for edit in items_of(edits)
+            str(dig(edit, "type")).startswith("clear_") for edit in one_or_many(edits)
         ):
             self.doubts.append(Doubt(path))
 
@@ -217,7 +217,7 @@ class _Reader:
 
     def content(self, path: str, value: object) -> None:
         """Messages, and their parts at any depth."""
-        for item in items_of(value):
+        for item in one_or_many(value):
             part = as_dict(item)
             if kind := _unbounded_kind(part):
                 self.doubts.append(Doubt(f"{kind} in {path}"))
@@ -257,13 +257,6 @@ _READERS: dict[str, Callable[[_Reader, str, Any], None]] = {
     "contextmanagement": _Reader.context_management,
     "prompt": _Reader.prompt,
 }
-
-
-def items_of(value: object) -> list[Any]:
-    """Gemini takes a lone item in place of a list."""
-    if isinstance(value, list):
-        return as_list(value)  # pyright: ignore[reportUnknownArgumentType]
-    return [] if value is None else [value]
 
 
 def _kinds_of_tool(tool: object) -> list[str]:

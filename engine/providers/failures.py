@@ -30,7 +30,7 @@ _DELAY_IN_BODY = re.compile(r'"retryDelay": ?"(\d+(?:\.\d+)?)s"')
 _PARAMS_OF_THE_PROMPT = ("messages", "input", "prompt", "contents")
 """Where an error's `param` begins otherwise, it names something that every request has alike."""
 
-_BAD_REQUEST = (400, 422)
+BAD_REQUEST = (400, 422)
 _NO_KEY_OR_CREDIT = (401, 402, 403)
 _UNAUTHORIZED = 401
 _PAYMENT_REQUIRED = 402
@@ -64,7 +64,7 @@ def came_after_the_model_ran(exchange: Exchange, status: int) -> bool:
 
 def refuses_key(exchange: Exchange) -> bool:
     """Whether another key might do. Bedrock says so with a 403, and Gemini with a 400."""
-    if exchange.status not in (*_BAD_REQUEST, _FORBIDDEN):
+    if exchange.status not in (*BAD_REQUEST, _FORBIDDEN):
         return exchange.status == _UNAUTHORIZED
     words = error_words.words_of(jsontext.parse_or_none(exchange.body), exchange.body)
     is_about_account = _classify(exchange, exchange.status) == "account"
@@ -95,11 +95,11 @@ def _classify(exchange: Exchange, status: int) -> FailureKind:
     words = error_words.words_of(body, exchange.body)
     should_retry = exchange.headers.get("x-should-retry")
 
-    if status in _BAD_REQUEST and error_words.CAP_IS_TOO_HIGH.search(words):
+    if status in BAD_REQUEST and error_words.CAP_IS_TOO_HIGH.search(words):
         return "config"
     # This comes early, since "input length and max_tokens exceed context limit" names a setting
     # too, and one bad case must not pause the whole run.
-    if status in (*_BAD_REQUEST, _FORBIDDEN) and _blames_one_request(words):
+    if status in (*BAD_REQUEST, _FORBIDDEN) and _blames_one_request(words):
         return "request"
 
     if status == _TOO_MANY_REQUESTS:
@@ -116,7 +116,7 @@ def _classify(exchange: Exchange, status: int) -> FailureKind:
 
     if status < 500 and error_words.BLAMES_ACCOUNT.search(words):
         return "account"
-    may_be_a_throttle = status in (*_BAD_REQUEST, _FORBIDDEN, _UNAVAILABLE)
+    may_be_a_throttle = status in (*BAD_REQUEST, _FORBIDDEN, _UNAVAILABLE)
     blames_a_setting = _blames_a_setting(body, words)
     if may_be_a_throttle and error_words.ASKS_TO_SLOW_DOWN.search(words) and not blames_a_setting:
         return "throttled"
@@ -131,7 +131,7 @@ def _classify(exchange: Exchange, status: int) -> FailureKind:
 
     if status == _TOO_LARGE:
         return "request"
-    if status in _BAD_REQUEST and not blames_a_setting:
+    if status in BAD_REQUEST and not blames_a_setting:
         return "request"
     # What is left, such as a 404 or a redirect, is a wrong address, model or parameter.
     return "config"

@@ -1,10 +1,9 @@
 """Turns, images and tools in Gemini's format."""
 
 from pathlib import PurePosixPath
-from typing import Any
 from urllib.parse import urlsplit
 
-from ..files.jsontext import as_dict, as_list, as_str, dig
+from ..files.jsontext import Fields, as_dict, as_list, as_str, dig
 from .conversation import (
     ImagePart,
     Message,
@@ -17,8 +16,6 @@ from .conversation import (
     with_results_joined,
 )
 from .wire import first_object
-
-Fields = dict[str, Any]
 
 _NO_SIGNATURE = "skip_thought_signature_validator"
 """Gemini 3 refuses a call with no signature. This is Google's for one that it did not make."""

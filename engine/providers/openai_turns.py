@@ -1,13 +1,10 @@
 """Turns, images and tools in OpenAI's two formats."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from ..files.jsontext import as_dict, as_list, as_str, dig
+from ..files.jsontext import Fields, as_dict, as_list, as_str, dig
 from .conversation import ImagePart, Message, OwnTurn, TextPart, Tool, ToolCall, ToolResult
 from .wire import Ask, first_object
-
-Fields = dict[str, Any]
 
 # Chat Completions.
 

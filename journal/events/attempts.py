@@ -129,6 +129,10 @@ class Exchange(Value, frozen=True):
     redacted: bool = False
     """A secret was removed from the body."""
 
+    @property
+    def is_2xx(self) -> bool:
+        return self.status is not None and 200 <= self.status < 300
+
 
 class Reply(Value, frozen=True):
     text: str

@@ -24,8 +24,9 @@ from ...journal.design import DecisionRule, FrozenArm, FrozenGrader
 from ..formatting import counted
 from ..grades.table import GradeTable
 from ..stats.bars import perfect_cases_needed, shown_to_meet, shown_to_miss
+from ..stats.decisions import Decision
 from ..stats.intervals import Interval, Sums
-from .decision import ArmDecision, Decision, while_pending, why_no_interval
+from .decision import ArmDecision, while_pending, why_no_interval
 from .figures import bar_text, beside_bar, meets
 from .measures import CaseValues, is_bounded, value_of
 

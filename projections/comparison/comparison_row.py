@@ -8,11 +8,11 @@ from ...journal.design import Measure
 from ..formatting import Notice, counted
 from ..grades.corrected import CorrectedDifference
 from ..grades.table import Cut
+from ..stats.decisions import Decision
 from ..stats.intervals import Interval
 from ..stats.looks import Look
 from ..stats.stopping import alpha_after_stop
 from .asked_before.endings import Widening
-from .decision import Decision
 from .pairing import Pairing
 
 

@@ -18,10 +18,11 @@ from ..grades.agreement import PANEL
 from ..grades.arm_costs import ArmCosts
 from ..grades.panel import PanelComparison
 from ..grades.table import GradeTable
+from ..stats.decisions import Decision
 from ..stats.looks import Look
 from .asked_before.earlier_endings import widening
 from .comparison_row import Comparison, compare
-from .decision import ArmDecision, Decision, by_interval, decide, overall
+from .decision import ArmDecision, by_interval, decide, overall
 from .gates import Gate, GatedArm
 from .guards import Guard, Ratios, guards_of, ratios_of
 from .measures import is_bounded

@@ -40,15 +40,14 @@ from msgspec import Struct
 from ...journal.design import Measure
 from ..formatting import counted
 from ..grades.scores import MOST_UNGRADED
+from ..stats.decisions import Decision, by_estimate, is_beyond
 from ..stats.intervals import DIGITS, Sums, difference_interval
 from ..stats.looks import MOST_GROWTH, Look, growth_needed
 from ..stats.unbounded import FEWEST_UNBOUNDED
-from ..stats.verdicts import by_estimate, is_beyond
 from .figures import gap_text, margin_text, meets
 from .guards import Guard, why_fail, why_not_pass
 from .pairing import Pairing
 
-Decision = Literal["pass", "fail", "inconclusive"]
 Finding = Literal["better", "not worse", "worse", "hangs on ungraded", "unsettled"]
 """What the pass rates show."""
 

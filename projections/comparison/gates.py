@@ -9,12 +9,12 @@ from msgspec import Struct
 from ...journal.design import FrozenArm, Measure
 from ..grades.corrected import CorrectedRate
 from ..grades.table import GradeTable
+from ..stats.decisions import Decision
 from ..stats.intervals import Interval
 from ..stats.looks import Look
 from .asked_before.earlier_bars import bar_widening
 from .asked_before.endings import Widening
 from .bars import ArmAtBar, decide_bar
-from .decision import Decision
 from .pivots import BarWhatIf
 
 

@@ -12,9 +12,10 @@ from msgspec import Struct
 from ...journal.design import FrozenGrader, Measure
 from ..grades.table import Cell, GradeTable
 from ..grades.thresholds import score_beside
+from ..stats.decisions import Decision
 from ..stats.intervals import Cluster, Sums, cluster_totals
 from .bars import ArmAtBar
-from .decision import Decision, Finding, by_rates, overall, scores_fell, whatever_the_grades
+from .decision import Finding, by_rates, overall, scores_fell, whatever_the_grades
 from .guards import Guard, why_not_pass
 from .measures import measure_of, value_of
 from .paired_case import is_lost

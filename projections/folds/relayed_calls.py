@@ -119,7 +119,7 @@ class RelayedCalls(Fold):
         if isinstance(event, AttemptAbandoned) or event.reply is None:
             self.failed.setdefault(request_key, []).append(entry.call)
         # A prompt that a filter turned away has a reply too, but the program was given an error.
-        elif 200 <= (event.exchange.status or 0) < 300 and saved:
+        elif event.exchange.is_2xx and saved:
             self._put_in_reply(entry, saved)
 
     HANDLERS: ClassVar[Handlers] = {

@@ -19,10 +19,10 @@ from statistics import NormalDist
 
 from msgspec import Struct
 
+from .decisions import Decision, by_estimate
 from .distributions import steady, t_critical
 from .intervals import ALPHA, DIGITS, Interval, Sums, padded_estimate
 from .looks import Look
-from .verdicts import Verdict, by_estimate
 
 FIRST_LOOK = 20
 _STEPS_IN_WHAT_IS_SEEN = 5
@@ -62,15 +62,15 @@ class Forecast(Struct, frozen=True):
         high = min(self.centre + half_width, 1.0)
         return round(low, DIGITS), round(high, DIGITS)
 
-    def at_worst(self, margin: float) -> Verdict:
+    def at_worst(self, margin: float) -> Decision:
         return self._verdict(self.centre - self.reach, margin)
 
-    def settled(self, margin: float) -> Verdict | None:
+    def settled(self, margin: float) -> Decision | None:
         """The full run's decision, or None while it could be more than one."""
         at_best = self._verdict(self.centre + self.reach, margin)
         return at_best if at_best == self.at_worst(margin) else None
 
-    def _verdict(self, mean: float, margin: float) -> Verdict:
+    def _verdict(self, mean: float, margin: float) -> Decision:
         return by_estimate(mean, (mean - self.half_width, mean + self.half_width), margin)
 
 

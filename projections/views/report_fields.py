@@ -8,7 +8,6 @@ from ..calibration.judge_history import JudgeHistory
 from ..calibration.ranking import Choice
 from ..comparison.arm_ranking import ArmRanking
 from ..comparison.comparison_row import Comparison
-from ..comparison.decision import Decision
 from ..comparison.gates import Gate
 from ..comparison.other_experiment import Against
 from ..comparison.pass_k import PassK
@@ -22,6 +21,7 @@ from ..grades.approvals import Approvals
 from ..grades.arm_costs import ArmSummary
 from ..grades.panel import PanelResult
 from ..grades.scores import Score
+from ..stats.decisions import Decision
 from .early_stopping import EarlyStopping
 from .spending.spend import Spend, Totals
 from .warnings.grades import MostlyErrors

@@ -64,10 +64,6 @@ def day_of(at: int) -> str:
     return (_UNIX_ZERO + at * _MILLISECOND).date().isoformat()
 
 
-def read_day(text: str) -> date:
-    return read_moment(text).astimezone(UTC).date()
-
-
 def read_moment(text: str) -> datetime:
     """In the zone that it names, or else in UTC. Raises ValueError, with a message for the user."""
     if len(text) > _LONGEST_DATE:

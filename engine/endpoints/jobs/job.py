@@ -90,7 +90,7 @@ class JobEndpoint(SubmittingEndpoint):
 
     async def submit(self, attempt: Attempt) -> Exchange | Receipt:
         reply = await self._send_submission(attempt)
-        if not _succeeded(reply):
+        if not reply.is_2xx:
             return reply
         job_id = jsontext.field_text(search(self._job.id, jsontext.parse_or_none(reply.body)))
         if not job_id:
@@ -145,7 +145,7 @@ class JobEndpoint(SubmittingEndpoint):
         raise StillRunningError(f"job {job_id} had not settled after {poll.timeout:g} s")
 
     def _status_in(self, polled: Exchange) -> str:
-        if not _succeeded(polled):
+        if not polled.is_2xx:
             return ""
         return status_of(self._job.status, jsontext.parse_or_none(polled.body))
 
@@ -158,10 +158,6 @@ class JobEndpoint(SubmittingEndpoint):
         scrub = self._secrets.scrub
         body = scrub(exchange.body)[:_NOTED_BODY_CHARACTERS]
         await attempt.record(JobNoted(attempt.position, scrub(note), exchange.status, body))
-
-
-def _succeeded(exchange: Exchange) -> bool:
-    return exchange.status is not None and 200 <= exchange.status < 300
 
 
 def _paths_of(job: JobSettings) -> Paths:

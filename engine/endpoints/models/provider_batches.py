@@ -117,7 +117,7 @@ class ProviderBatches(BatchService):
         if self._commands_key and failures.refuses_key(exchange):
             self._commands_key = None  # A batch can outlast many keys.
             exchange = await self._send_once(outgoing, download)
-        if not _is_success(exchange):
+        if not exchange.is_2xx:
             raise _error_of(self._secrets.scrub_exchange(exchange))
 
     async def _send_once(self, outgoing: Outgoing, download: Download) -> Exchange:
@@ -132,7 +132,7 @@ class ProviderBatches(BatchService):
             outgoing.method, self._url_of(outgoing), headers, outgoing.body, timeout, download
         )
         file.seek(0)
-        if _is_success(exchange):
+        if exchange.is_2xx:
             return exchange
         return replace(exchange, body=file.read(_READ_ERROR_BYTES).decode(errors="replace"))
 
@@ -153,10 +153,6 @@ class ProviderBatches(BatchService):
         path = direct.path.removesuffix(self._format.route) + outgoing.path
         query = "&".join(filter(None, (direct.query, urlencode(outgoing.query))))
         return direct._replace(path=path, query=query).geturl()
-
-
-def _is_success(exchange: Exchange) -> bool:
-    return exchange.status is not None and 200 <= exchange.status < 300
 
 
 def _error_of(exchange: Exchange) -> BatchError:

@@ -1,14 +1,10 @@
 """The tools that a simulated model calls: those that it is told to, one a step."""
 
-from typing import Any
-
 from ...errors import Place
 from ...experiment.cases import Case
 from ...experiment.templates import DataTemplate, JsonTemplate
-from ...files.jsontext import as_dict, as_list, as_str, dig, dump
+from ...files.jsontext import Fields, as_dict, as_list, as_str, dig, dump
 from ..endpoint import Subject
-
-Fields = dict[str, Any]
 
 _MADE_UP: Fields = {"integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from ...files.jsontext import as_dict
+from ...files.jsontext import Fields, as_dict
 
 _VARYING = ("prompt_cache_key", "client_metadata")
 _WITH_SCHEMAS = (
@@ -20,10 +20,8 @@ _WITH_SCHEMAS = (
 _GEMINI_CALLS = ("functionCall", "function_call")
 _GEMINI_RESULTS = ("functionResponse", "function_response")
 
-_Fields = dict[str, Any]
 
-
-def replay_form(wire: str, body: _Fields) -> object:
+def replay_form(wire: str, body: Fields) -> object:
     """For `digest`. The body is not changed."""
     form = _in_order(body, *_WITH_SCHEMAS)
     for key in _VARYING:
@@ -48,11 +46,11 @@ class _CallNumbers:
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
 
-    def chat_message(self, message: _Fields) -> _Fields:
+    def chat_message(self, message: Fields) -> Fields:
         message = _with_each(message, "tool_calls", self._call)
         return self._result(message, "tool_call_id")
 
-    def responses_item(self, item: _Fields) -> _Fields:
+    def responses_item(self, item: Fields) -> Fields:
         item = _in_order(item, "tools")
         # Any other item may be no more than a pointer to what the provider has stored.
         if item.get("role") or item.get("call_id") or item.get("encrypted_content"):
@@ -61,18 +59,18 @@ class _CallNumbers:
             return self._call(item, "call_id")
         return self._result(item, "call_id")
 
-    def anthropic_message(self, message: _Fields) -> _Fields:
+    def anthropic_message(self, message: Fields) -> Fields:
         return _with_each(message, "content", self._anthropic_block)
 
-    def gemini_content(self, content: _Fields) -> _Fields:
+    def gemini_content(self, content: Fields) -> Fields:
         return _with_each(content, "parts", self._gemini_part)
 
-    def _anthropic_block(self, block: _Fields) -> _Fields:
+    def _anthropic_block(self, block: Fields) -> Fields:
         if block.get("type") == "tool_use":
             return self._call(_in_order(block, "input"))
         return self._result(block, "tool_use_id")
 
-    def _gemini_part(self, part: _Fields) -> _Fields:
+    def _gemini_part(self, part: Fields) -> Fields:
         for key in _GEMINI_CALLS:
             if call := as_dict(part.get(key)):
                 part = part | {key: self._call(_in_order(call, "args"))}
@@ -81,12 +79,12 @@ class _CallNumbers:
                 part = part | {key: self._result(_in_order(result, "response"), "id")}
         return part
 
-    def _call(self, fields: _Fields, key: str = "id") -> _Fields:
+    def _call(self, fields: Fields, key: str = "id") -> Fields:
         if isinstance(call_id := fields.get(key), str):
             self._numbers.setdefault(call_id, len(self._numbers))
         return self._result(fields, key)
 
-    def _result(self, fields: _Fields, key: str) -> _Fields:
+    def _result(self, fields: Fields, key: str) -> Fields:
         """If its call is stored at the provider, only the id says which call it answers."""
         call_id = fields.get(key)
         if isinstance(call_id, str) and call_id in self._numbers:
@@ -94,7 +92,7 @@ class _CallNumbers:
         return fields
 
 
-def _with_each(fields: _Fields, key: str, change: Callable[[_Fields], _Fields]) -> _Fields:
+def _with_each(fields: Fields, key: str, change: Callable[[Fields], Fields]) -> Fields:
     """With each object in the list under the key changed."""
     items: Any = fields.get(key)
     if type(items) is not list:
@@ -105,7 +103,7 @@ def _with_each(fields: _Fields, key: str, change: Callable[[_Fields], _Fields]) 
     return fields | {key: changed}
 
 
-def _in_order(fields: _Fields, *keys: str) -> _Fields:
+def _in_order(fields: Fields, *keys: str) -> Fields:
     """A copy in which a digest cannot sort what is under the keys.
 
     A model reads those as text, and writes a schema's properties in the order that they are given.
@@ -117,7 +115,7 @@ def _in_order(fields: _Fields, *keys: str) -> _Fields:
     return copy
 
 
-def _without_user_id(form: _Fields) -> _Fields:
+def _without_user_id(form: Fields) -> Fields:
     """Claude Code puts its session's id there."""
     metadata = as_dict(form.get("metadata"))
     if "user_id" not in metadata:

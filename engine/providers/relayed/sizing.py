@@ -11,9 +11,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...files.jsontext import as_dict, as_list, dig, dump
+from ...files.jsontext import as_dict, as_list, dig, dump, one_or_many
 from .. import known_params as known
-from ..bounds import Bounds, Doubt, bounds_of, items_of
+from ..bounds import Bounds, Doubt, bounds_of
 from ..image_tokens import image_tokens
 from ..known_params import bare
 from ..presets import Provider
@@ -59,7 +59,7 @@ def size_of(
     if wire == "openai-embeddings":
         return Size(bounds_of_embeddings(body), size)  # A token's number takes a byte or more.
     contents = Contents(body)
-    tools = [*items_of(body.get("tools")), *contents.tools]
+    tools = [*one_or_many(body.get("tools")), *contents.tools]
     other_tools = [tool for tool in tools if not _is_predefined_and_local(tool)]
     bounds = bounds_of(provider, wire, model, _settings(wire, body, other_tools))
 

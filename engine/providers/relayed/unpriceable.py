@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from ...files.jsontext import as_dict, as_list, dig
-from ..bounds import items_of
+from ...files.jsontext import as_dict, as_list, dig, one_or_many
 from ..wire import count
 from .caps import gemini_section, given_caps, tokens_of_cap
 from .contents import Contents
@@ -55,7 +54,7 @@ def _about_audio(model: str, settings: dict[str, Any], contents: Contents) -> st
     if contents.has_audio:
         return f"its messages hold audio, and {_AUDIO}"
     for key in ("modalities", "responseModalities", "response_modalities"):
-        if any(str(kind).lower() == "audio" for kind in items_of(settings.get(key))):
+        if any(str(kind).lower() == "audio" for kind in one_or_many(settings.get(key))):
             return f"{key} asks for audio, and {_AUDIO}"
     if settings.get("audio"):
         return f"it asks for audio, and {_AUDIO}"

@@ -5,25 +5,11 @@ messages. So they share one reader. A value may be of any shape.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 from msgspec.structs import replace
 
-from ...files.jsontext import as_dict, as_list, as_str, dig
-from .parts import (
-    Kind,
-    Part,
-    Role,
-    for_reading,
-    media,
-    one_or_many,
-    other,
-    readable,
-    role_named,
-    tool_call,
-)
-
-Fields = dict[str, Any]
+from ...files.jsontext import Fields, as_dict, as_list, as_str, dig, one_or_many
+from .parts import Kind, Part, Role, for_reading, media, other, readable, role_named, tool_call
 
 _TEXTS = ("text", "input_text", "output_text", "summary_text", "reasoning_text")
 _MEDIA: dict[str, Kind] = {

@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...files.jsontext import as_dict, as_list, as_str
-from .parts import Kind, Part, Role, media, one_or_many, other, readable, role_named, tool_call
+from ...files.jsontext import as_dict, as_list, as_str, one_or_many
+from .parts import Kind, Part, Role, media, other, readable, role_named, tool_call
 
 _UNDERSCORE_AND_LETTER = re.compile("_([a-z])")
 _MEDIA: dict[str, Kind] = {"image": "image", "audio": "audio", "video": "video"}

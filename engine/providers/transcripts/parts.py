@@ -70,12 +70,6 @@ def role_named(name: object, default: Role) -> Role:
     return default if name is None else _ROLES.get(as_str(name), "other")
 
 
-def one_or_many(value: object) -> list[Any]:
-    if isinstance(value, list):
-        return as_list(value)  # pyright: ignore[reportUnknownArgumentType]
-    return [] if value is None else [value]
-
-
 def readable(value: object) -> str:
     """Text as it is and anything else as JSON, with encoded data named in both."""
     if value is None:

@@ -1,19 +1,16 @@
 """What a request sent and what its reply said. Any text gives a result."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from ....journal.events import Exchange
 from ....projections.formatting import counted
-from ...files.jsontext import as_dict, as_list, as_str, dig, parse_or_none
+from ...files.jsontext import Fields, as_dict, as_list, as_str, dig, one_or_many, parse_or_none
 from ..streams.assembly import assemble, is_stream
 from . import blocks, gemini
-from .parts import Part, checksum, one_or_many, other, readable, tools, unread
-
-Fields = dict[str, Any]
+from .parts import Part, checksum, other, readable, tools, unread
 
 _BYTES_PER_NUMBER = 4
 """In base64, a vector is of 32-bit floats."""
@@ -27,7 +24,7 @@ def request_parts(wire: str, text: str) -> list[Part]:
 
 def reply_parts(wire: str, exchange: Exchange) -> list[Part]:
     """As much as came. An HTTP error has none, since its completion says what went wrong."""
-    if not 200 <= (exchange.status or 0) < 300:
+    if not exchange.is_2xx:
         return []
     text = exchange.body.removeprefix("\ufeff")
     if wire == "openai-embeddings":

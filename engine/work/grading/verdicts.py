@@ -36,22 +36,10 @@ class Verdict(Struct, frozen=True):
     winner: Winner | None = None
 
 
-def read_score(
-    text: str, parsing: Parsing, matcher: Matcher, answers: Sequence[str] = ()
-) -> Verdict | None:
-    """`answers` are what the judge was shown. The score is put on a scale from 0 to 1."""
-    return read_verdict("score", text, parsing, matcher, answers)
-
-
-def read_winner(
-    text: str, parsing: Parsing, matcher: Matcher, answers: Sequence[str] = ()
-) -> Verdict | None:
-    return read_verdict("winner", text, parsing, matcher, answers)
-
-
 def read_verdict(
     kind: VerdictKind, text: str, parsing: Parsing, matcher: Matcher, answers: Sequence[str]
 ) -> Verdict | None:
+    """`answers` are what the judge was shown. A score is put on a scale from 0 to 1."""
     # A pattern such as `</think>(.*)` could never match once the marks were gone.
     if not names_a_mark(parsing.patterns):
         text = without_reasoning(text)

@@ -10,11 +10,10 @@ from collections.abc import Sequence
 
 from ...grades.drawn import Obstacle
 from ...stats.correction import Correction
+from ...stats.decisions import Decision, by_estimate
 from ...stats.looks import Look
-from ...stats.verdicts import by_estimate
 from ..decision import (
     ArmDecision,
-    Decision,
     failing,
     hangs_on_ungraded,
     passing,

@@ -11,6 +11,7 @@ from .....journal.money import PICO
 from .....journal.usage import Usage
 from ....files import numbers
 from ....files.numbers import DecimalMark
+from ....files.typed import OTHER_CURRENCY
 from .layout import Cells, Columns
 
 CENT = PICO // 100
@@ -19,7 +20,6 @@ _MOST_AMOUNT = 10**12
 
 # OpenAI writes zero as 0E-6176, with a longer exponent than any other number may have.
 _ZERO_WITH_EXPONENT = re.compile(r"-?0([.,]0*)?[eE][-+]?\d{4,}")
-_OTHER_CURRENCY = re.compile("[€£¥₹]|EUR|GBP")
 _NAMES_OTHER_CURRENCY = re.compile(
     "[€£¥₹]|(?<![a-z])(euros?|eur|gbp|jpy|cny|rmb|inr|cad|aud|chf|brl|krw|sgd)(?![a-z])",
     re.IGNORECASE,
@@ -45,7 +45,7 @@ class Amount(Struct, frozen=True):
 
 
 def read_amount(text: str, decimal_mark: DecimalMark, in_cents: bool) -> Amount:
-    if _OTHER_CURRENCY.search(text):
+    if OTHER_CURRENCY.search(text):
         raise ValueError(f'"{text}" is not in US dollars, as the ledger is. Convert the amounts')
     if _ZERO_WITH_EXPONENT.fullmatch(text):
         return Amount(pico=0, step=1)

@@ -6,9 +6,9 @@ that came before the last of the output is left out, since it would settle the c
 
 from collections.abc import Callable
 
+from ....files.jsontext import Fields
 from ..progress import Event
 from . import anthropic, chat, gemini, responses
-from .fragments import Fields
 
 BY_WIRE: dict[str, Callable[[list[Event]], Fields]] = {
     "openai-chat": chat.reply_of,

@@ -1,9 +1,9 @@
 """A stream in Anthropic's Messages format, as one reply."""
 
-from ....files.jsontext import as_dict, as_list, as_str, dig, parse_or_none
+from ....files.jsontext import Fields, as_dict, as_list, as_str, dig, parse_or_none
 from ...wire import count
 from ..progress import Event
-from .fragments import Fields, joined_deltas, latest, without
+from .fragments import joined_deltas, latest, without
 
 
 def reply_of(events: list[Event]) -> Fields:

@@ -1,16 +1,8 @@
 """A stream in the Chat Completions format, as one reply."""
 
-from ....files.jsontext import as_dict
+from ....files.jsontext import Fields, as_dict
 from ..progress import Event
-from .fragments import (
-    LABELS,
-    Fields,
-    by_index,
-    is_counted_to_the_end,
-    joined_deltas,
-    latest,
-    objects_in,
-)
+from .fragments import LABELS, by_index, is_counted_to_the_end, joined_deltas, latest, objects_in
 
 
 def reply_of(events: list[Event]) -> Fields:

@@ -5,10 +5,8 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import Any
 
-from ....files.jsontext import as_dict, as_list, as_str, dig
+from ....files.jsontext import Fields, as_dict, as_list, as_str, dig
 from ...wire import count
-
-Fields = dict[str, Any]
 
 LABELS = ("role", "id", "type", "index", "format", "channel")
 """A server may repeat these in every delta. Any other text comes in fragments."""

@@ -4,17 +4,9 @@ from collections import defaultdict
 from itertools import chain
 from typing import Any
 
-from ....files.jsontext import as_dict, as_list, dig
+from ....files.jsontext import Fields, as_dict, as_list, dig
 from ..progress import Event
-from .fragments import (
-    Fields,
-    by_index,
-    is_counted_to_the_end,
-    latest,
-    objects_in,
-    text_under,
-    without,
-)
+from .fragments import by_index, is_counted_to_the_end, latest, objects_in, text_under, without
 
 
 def reply_of(events: list[Event]) -> Fields:

@@ -2,14 +2,10 @@
 
 from collections import defaultdict
 
-from ....files.jsontext import as_dict, as_str
+from ....files.jsontext import Fields, as_dict, as_str
 from ...wire import count
 from ..progress import Event
-from .fragments import (
-    Fields,
-    text_under,
-    without,
-)
+from .fragments import text_under, without
 
 
 def reply_of(events: list[Event]) -> Fields:

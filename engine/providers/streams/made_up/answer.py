@@ -1,11 +1,10 @@
 """What a simulated reply says, before it is put into a format."""
 
 import re
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
-Fields = dict[str, Any]
 MadeUpEnding = Literal["complete", "truncated", "refused", "filtered"]
 
 CREATED = 1_700_000_000

@@ -1,6 +1,7 @@
 """An answer in the Chat Completions format."""
 
-from .answer import CREATED, Answer, Fields
+from ....files.jsontext import Fields
+from .answer import CREATED, Answer
 
 
 def whole(answer: Answer) -> Fields:

@@ -5,9 +5,8 @@ import math
 import random
 import struct
 
-from ....files.jsontext import as_list, dump
+from ....files.jsontext import Fields, as_list, dump
 from ...wire import count
-from .answer import Fields
 
 _MOST_DIMENSIONS = 8192
 

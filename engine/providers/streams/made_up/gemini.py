@@ -1,7 +1,7 @@
 """An answer in Gemini's format."""
 
-from ....files.jsontext import parse_or_none
-from .answer import Answer, Fields
+from ....files.jsontext import Fields, parse_or_none
+from .answer import Answer
 
 
 def whole(answer: Answer) -> Fields:

@@ -6,11 +6,11 @@ same bytes.
 
 import hashlib
 
-from ....files.jsontext import as_dict, dump, parse_or_none
+from ....files.jsontext import Fields, as_dict, dump, parse_or_none
 from ...demands import Demands, demands_of
 from ...fitting import either_spelling, value_that_fits
 from . import anthropic, chat, embeddings, gemini, responses
-from .answer import Answer, Fields, MadeUpEnding
+from .answer import Answer, MadeUpEnding
 
 _MOST_CHOICES = 128
 _WRITERS = {

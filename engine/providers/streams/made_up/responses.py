@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from .answer import CREATED, Answer, Fields
+from ....files.jsontext import Fields
+from .answer import CREATED, Answer
 
 
 def whole(answer: Answer) -> Fields:

@@ -3,9 +3,13 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from evalledger.engine.audit.reconciling.export_dates import read_day, read_moment
+from evalledger.engine.audit.reconciling.export_dates import read_moment
 
 MARCH_4 = date(2026, 3, 4)
+
+
+def read_day(text):
+    return read_moment(text).astimezone(UTC).date()
 
 
 @pytest.fixture(autouse=True, params=["EAST-12", "WEST+12"])

@@ -3,11 +3,11 @@
 import pytest
 
 from evalledger.engine.work.grading.patterns import Matcher
-from evalledger.engine.work.grading.verdicts import read_score, read_winner
 from evalledger.journal.design import Parsing
 from support.builders import judged
 from support.project import cli
 from support.server import chat
+from support.verdicts import read_score, read_winner
 
 JSON = Parsing()
 RATING = Parsing({"score": r"\[\[(\d+)\]\]"}, scale=(0, 10))

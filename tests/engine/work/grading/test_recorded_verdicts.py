@@ -3,9 +3,9 @@
 import pytest
 
 from evalledger.engine.work.grading.patterns import Matcher
-from evalledger.engine.work.grading.verdicts import read_score, read_winner
 from evalledger.journal.design import Parsing
 from support import needs_data, rows_of
+from support.verdicts import read_score, read_winner
 
 RATING = Parsing({"score": r"\[\[(\d+(?:\.\d+)?)\]\]"}, (1, 10))
 

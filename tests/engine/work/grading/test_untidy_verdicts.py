@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalledger.engine.work.grading.patterns import Matcher
-from evalledger.engine.work.grading.verdicts import read_score, read_winner
 from evalledger.journal.design import Parsing
+from support.verdicts import read_score, read_winner
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from evalledger.engine.work.grading.patterns import Matcher
-from evalledger.engine.work.grading.verdicts import Verdict, read_score, read_winner
+from evalledger.engine.work.grading.verdicts import Verdict
 from evalledger.journal.design import Parsing
+from support.verdicts import read_score, read_winner
 
 JSON = Parsing()
 RATING = Parsing({"score": r"\[\[(.+?)\]\]"}, scale=(1, 11))

@@ -4,10 +4,10 @@ from typing import Literal
 
 from .intervals import DIGITS, Interval
 
-Verdict = Literal["pass", "fail", "inconclusive"]
+Decision = Literal["pass", "fail", "inconclusive"]
 
 
-def by_estimate(difference: float, interval: Interval, margin: float) -> Verdict:
+def by_estimate(difference: float, interval: Interval, margin: float) -> Decision:
     low, high = interval
     if low > -margin:
         return "pass"
