@@ -28,7 +28,7 @@ BYTES_PER_TOKEN = 4
 """A rule of thumb, for estimates. A hold never relies on it."""
 
 
-class Twin(Struct, frozen=True, gc=False):
+class Equivalent(Struct, frozen=True, gc=False):
     """The same request, as other params that mean the same would have made it."""
 
     identity: str
@@ -67,13 +67,15 @@ class Request(Struct, frozen=True, gc=False):
     """How much of it can be billed as input."""
     output_cap: int | None
     """The most tokens that it lets the reply have."""
-    twins: tuple[Twin, ...] = ()
+    equivalents: tuple[Equivalent, ...] = ()
     attached: Attached | None = None
 
     @classmethod
-    def of_text(cls, text: str, output_cap: int | None, twins: tuple[Twin, ...] = ()) -> "Request":
+    def of_text(
+        cls, text: str, output_cap: int | None, equivalents: tuple[Equivalent, ...] = ()
+    ) -> "Request":
         size = len(text) if text.isascii() else len(text.encode())
-        return cls(text, size, output_cap, twins)
+        return cls(text, size, output_cap, equivalents)
 
 
 class Subject(Struct, frozen=True):
@@ -94,7 +96,7 @@ class Call(Struct, frozen=True):
     key: str
     """What its reply is saved under."""
     subject: Subject
-    twin_keys: tuple[str, ...] = ()
+    equivalent_keys: tuple[str, ...] = ()
     """Where else a reply to it may have been saved."""
 
 
@@ -197,10 +199,12 @@ class Endpoint(ABC):
     ) -> Call:
         """`apart` keeps calls distinct that are otherwise alike, such as a judge listed twice."""
         key = digest(purpose, apart, self._identity_in_keys, request.text, length=32)
-        twin_keys: tuple[str, ...] = ()
-        for twin in request.twins:
-            twin_keys += (digest(purpose, apart, twin.identity, twin.text, length=32),)
-        return Call(self, purpose, request, key, subject or Subject(), twin_keys)
+        equivalent_keys: tuple[str, ...] = ()
+        for equivalent in request.equivalents:
+            equivalent_keys += (
+                digest(purpose, apart, equivalent.identity, equivalent.text, length=32),
+            )
+        return Call(self, purpose, request, key, subject or Subject(), equivalent_keys)
 
     def assumed_request(self, input_bytes: int) -> Request:
         """For planning a call whose text is not known."""

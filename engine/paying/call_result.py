@@ -45,7 +45,7 @@ def result_of(endpoint: Endpoint, completion: AttemptCompleted) -> CallResult:
 def saved_result(texts: Texts, call: Call) -> CallResult | None:
     """The result of a call that is finished already."""
     completion = texts.saved_reply(call.key)
-    for key in call.twin_keys:
+    for key in call.equivalent_keys:
         completion = completion or texts.saved_reply(key)
     if completion is None:
         return None

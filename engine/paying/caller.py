@@ -73,7 +73,7 @@ class Caller:
             return saved
         if self._offline:
             raise Paused
-        is_in_a_batch = self._state.batches.label_awaited_by(call.key, call.twin_keys)
+        is_in_a_batch = self._state.batches.label_awaited_by(call.key, call.equivalent_keys)
         if call.endpoint.frozen.batched or is_in_a_batch:
             self._defer(call, reservation, is_new=not is_in_a_batch)
             raise Paused

@@ -25,8 +25,8 @@ from ..endpoints.secrets.secrets import Secrets
 from ..errors import InputError, suggest
 from ..experiment.load import Experiment
 from ..paying.appender import Appender
-from ..paying.batches.booking import giving_up
 from ..paying.batches.finding import Finding
+from ..paying.batches.item_recorder import giving_up
 from ..paying.batches.services import model_that_reaches
 from ..paying.sharing.settling import settle_all
 from ..work.catalog import Catalog

@@ -150,7 +150,9 @@ class PlanContext(Context):
         if call.key in self._planned_keys:
             raise NotYetKnown  # A call that is asked for twice is bought once.
         self._planned_keys.add(call.key)
-        is_in_a_batch = self.state.batches.label_awaited_by(call.key, call.twin_keys) is not None
+        is_in_a_batch = (
+            self.state.batches.label_awaited_by(call.key, call.equivalent_keys) is not None
+        )
         planned = PlannedCall(
             self._paying_endpoint(call.endpoint, call.request),
             call.purpose,

@@ -61,8 +61,8 @@ class Batches(Fold):
     cancelled: OpenBatch | None = None
     """One that no run has paused for yet."""
 
-    def label_awaited_by(self, key: str, twin_keys: tuple[str, ...] = ()) -> str | None:
-        for each in (key, *twin_keys):
+    def label_awaited_by(self, key: str, equivalent_keys: tuple[str, ...] = ()) -> str | None:
+        for each in (key, *equivalent_keys):
             if label := self.waiting.get(each):
                 return label
         return None

@@ -21,7 +21,7 @@ from ...providers.bounds import Bounds
 from ...providers.conversation import Message, Tool, with_images
 from ...providers.presets import PRESETS, WIRES, family_of
 from ...providers.wire import Ask, Structured, merged
-from ..endpoint import BYTES_PER_TOKEN, Attempt, Endpoint, Hold, Request, Twin
+from ..endpoint import BYTES_PER_TOKEN, Attempt, Endpoint, Equivalent, Hold, Request
 from ..network import load_http, require_usable_route
 from ..secrets.secrets import Secrets, expand, expand_headers, public_headers, public_url
 from ..variables import first_set, for_models
@@ -34,7 +34,7 @@ from .spellings import Params, Spelling, Spellings, spellings_of
 _LEAST_RESPONSES_CAP = 16
 
 
-class _TwinParams(Struct, frozen=True):
+class _EquivalentParams(Struct, frozen=True):
     identity: str
     params: Params
 
@@ -70,7 +70,7 @@ class ModelEndpoint(Endpoint):
 
         spellings = spellings_of(model.params, earlier, self._identity_with)
         self._params = params_to_send(model, spellings.current)
-        self._twins = self._twins_among(spellings)
+        self._equivalents = self._equivalents_among(spellings)
         self.max_usd = None if model.max_usd is None else to_pico(model.max_usd)
         self._holds = self._holds_at(price)
         self.usd_doubts = self._holds.usd_doubts
@@ -137,10 +137,12 @@ class ModelEndpoint(Endpoint):
         )
 
     def _request(self, ask: Ask, own_params: dict[str, Any], output_cap: int) -> Request:
-        twins: tuple[Twin, ...] = ()
-        for twin in self._twins:
-            twins += (Twin(twin.identity, self._text(ask, merged(twin.params, own_params))),)
-        return Request.of_text(self._text(ask, merged(self._params, own_params)), output_cap, twins)
+        equivalents: tuple[Equivalent, ...] = ()
+        for each in self._equivalents:
+            its_text = self._text(ask, merged(each.params, own_params))
+            equivalents += (Equivalent(each.identity, its_text),)
+        text = self._text(ask, merged(self._params, own_params))
+        return Request.of_text(text, output_cap, equivalents)
 
     def _text(self, ask: Ask, params: dict[str, Any]) -> str:
         return dump(self._wire.body(ask, params))
@@ -219,18 +221,18 @@ class ModelEndpoint(Endpoint):
     def _holds_within(self, bounds: Bounds) -> ModelHolds:
         return ModelHolds(bounds, self.frozen.price, self._preset.usual_tiers, self.max_usd)
 
-    def _twins_among(self, spellings: Spellings) -> list[_TwinParams]:
+    def _equivalents_among(self, spellings: Spellings) -> list[_EquivalentParams]:
         """Every other way in which this model's saved calls may have been made."""
         seen = {(self._identity_with(spellings.current), dump(self._params))}
-        twins: list[_TwinParams] = []
+        equivalents: list[_EquivalentParams] = []
         for written in spellings.all:
             identity = self._identity_with(written)
             # A saved call may have gone with an empty section that took its cap away.
             for params in (params_to_send(self._model, written), written):
                 if (identity, dump(params)) not in seen:
                     seen.add((identity, dump(params)))
-                    twins.append(_TwinParams(identity, params))
-        return twins
+                    equivalents.append(_EquivalentParams(identity, params))
+        return equivalents
 
     def _identity_with(self, params: Params) -> str:
         """All that can change a reply. It is in every call's key, so it must stay as it is."""

@@ -17,8 +17,8 @@ from ...endpoints.secrets.secrets import Secrets
 from ..admission import Admission
 from ..budget_admission import BudgetAdmission
 from ..recorder import Recorder
-from .booking import Booking, open_items
 from .collecting import Collecting
+from .item_recorder import ItemRecorder, open_items
 from .polling import Polling
 from .sending import Sending
 from .services import Services
@@ -39,7 +39,7 @@ class Batcher:
         self._open = recorder.state.batches.open
         self._admission = admission
         self._waits = waits
-        self._booking = Booking(recorder, secrets)
+        self._item_recorder = ItemRecorder(recorder, secrets)
         self._services = Services(recorder, secrets, endpoints)
         self._setbacks = Setbacks(recorder, admission, self._services)
         self._sending = Sending(
@@ -54,7 +54,7 @@ class Batcher:
         """Those with an item in a batch that ended just before this batch round."""
 
     def defer(self, call: Call) -> None:
-        if label := self._state.batches.label_awaited_by(call.key, call.twin_keys):
+        if label := self._state.batches.label_awaited_by(call.key, call.equivalent_keys):
             self._awaited.add(label)
         else:
             assert isinstance(call.endpoint, ModelEndpoint)
@@ -69,7 +69,9 @@ class Batcher:
         is_out_of_time = self._admission.stopped is not None
         for batch in batches:
             if batch.sending is None:
-                await self._booking.release(batch, "unsent", "its run ended before it was sent")
+                await self._item_recorder.release(
+                    batch, "unsent", "its run ended before it was sent"
+                )
             elif offline or self._is_simulated(batch):
                 continue
             elif is_out_of_time:

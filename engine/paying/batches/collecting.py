@@ -11,8 +11,8 @@ from ...providers.batches.format import WHY_NOT_RUN, RemoteBatch
 from ...providers.failures import may_be_billed
 from ..admission import Admission
 from ..recorder import Recorder
-from .booking import Booking, item_id, open_items
 from .finding import Finding
+from .item_recorder import ItemRecorder, item_id, open_items
 from .setbacks import Setbacks
 
 NOT_FOUND = 404
@@ -37,7 +37,7 @@ class Collecting:
         self._admission = admission
         self._secrets = secrets
         self._setbacks = setbacks
-        self._booking = Booking(recorder, secrets)
+        self._item_recorder = ItemRecorder(recorder, secrets)
         self._finding = Finding(recorder.state.batches, secrets, recorder.now)
 
     async def look_at(self, batch: OpenBatch, service: BatchService) -> RemoteBatch | None:
@@ -78,11 +78,11 @@ class Collecting:
             await self._give_up(batch, "its create got no reply, and the provider does not list it")
             return
         reason = "the provider failed to create its batch"
-        await self._booking.release(batch, "unsent", reason)
+        await self._item_recorder.release(batch, "unsent", reason)
         self._setbacks.after(batch, "unsent", reason)
 
     async def _give_up(self, batch: OpenBatch, reason: str) -> None:
-        await self._booking.give_up(batch, reason)
+        await self._item_recorder.give_up(batch, reason)
         self._setbacks.after(batch, "lost", reason)
 
     async def _collect(
@@ -92,7 +92,7 @@ class Collecting:
             await self._book_all_results(batch, service, remote)
         reason = remote.problem or WHY_NOT_RUN.get(ending, "")
         most_items = self._fewer_items(batch, remote) if ending == "too_large" else None
-        await self._booking.release(batch, ending, reason, most_items)
+        await self._item_recorder.release(batch, ending, reason, most_items)
         self._setbacks.after(batch, ending, reason)
 
     async def _book_all_results(
@@ -109,7 +109,9 @@ class Collecting:
             raise BatchError(Failure("server", "it has ended, but its replies are not there"))
         # The provider counts more replies than it gave, so any item without one may be billed.
         for attempt in open_items(self._state, batch):
-            await self._booking.complete(attempt, Exchange(error="its batch's results lack it"))
+            await self._item_recorder.complete(
+                attempt, Exchange(error="its batch's results lack it")
+            )
 
     async def _book_results(
         self, batch: OpenBatch, service: BatchService, remote: RemoteBatch
@@ -125,7 +127,7 @@ class Collecting:
                 if result.exchange.status == _OK:
                     succeeded += 1
                 if self._state.ledger.entries[attempt].outcome == "open":
-                    await self._booking.complete(attempt, result.exchange)
+                    await self._item_recorder.complete(attempt, result.exchange)
         return succeeded
 
     def _fewer_items(self, batch: OpenBatch, remote: RemoteBatch) -> int:

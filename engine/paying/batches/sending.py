@@ -29,7 +29,7 @@ from ..planned_call import hold_for
 from ..recorder import Recorder
 from ..required_prices import require_price
 from ..retries import LONGEST_WAIT
-from .booking import ITEMS_PER_COMMIT, Booking, item_id
+from .item_recorder import ITEMS_PER_COMMIT, ItemRecorder, item_id
 from .services import Services
 from .setbacks import Setbacks
 
@@ -58,7 +58,7 @@ class Sending:
         self._secrets = secrets
         self._services = services
         self._setbacks = setbacks
-        self._booking = Booking(recorder, secrets)
+        self._item_recorder = ItemRecorder(recorder, secrets)
         self.no_room: dict[Limit, Demand] = {}
         """For each limit that kept a call out of this batch round, what the first such needed."""
         self.no_allowance: RunPaused | None = None
@@ -177,7 +177,9 @@ class Sending:
                 break
             else:
                 return None
-        return await self._booking.release(batch, "unsent", "the run stopped before it was sent")
+        return await self._item_recorder.release(
+            batch, "unsent", "the run stopped before it was sent"
+        )
 
     async def _create_once(
         self,
@@ -206,7 +208,9 @@ class Sending:
 
     async def _after_refusal(self, batch: OpenBatch, error: BatchError) -> None:
         if error.status == _TOO_LARGE and len(batch.attempts) > 1:
-            await self._booking.release(batch, "too_large", str(error), len(batch.attempts) // 2)
+            await self._item_recorder.release(
+                batch, "too_large", str(error), len(batch.attempts) // 2
+            )
             return
-        await self._booking.release(batch, "unsent", str(error))
+        await self._item_recorder.release(batch, "unsent", str(error))
         self._setbacks.cannot_send(batch, error.failure.kind, str(error))

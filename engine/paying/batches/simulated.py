@@ -10,7 +10,7 @@ from ...endpoints.network import Network
 from ...providers.batches.format import Item, RemoteBatch, Result, not_run
 from ...providers.batches.openai import OpenAiBatches
 from ..recorder import Recorder
-from .booking import item_id, open_items
+from .item_recorder import item_id, open_items
 
 
 class SimulatedBatches(BatchService):

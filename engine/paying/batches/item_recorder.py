@@ -31,12 +31,12 @@ def giving_up(state: State, batch: OpenBatch, reason: str) -> Iterator[Event]:
     yield BatchEnded(batch.label, "lost", reason)
 
 
-class Booking:
+class ItemRecorder:
     def __init__(self, recorder: Recorder, secrets: Secrets) -> None:
         self._recorder = recorder
         self._state = recorder.state
         self._secrets = secrets
-        self._booked = 0
+        self._recorded = 0
 
     async def complete(self, attempt: int, exchange: Exchange) -> None:
         """The exchange is read as a direct call's is. An item has no latency of its own."""
@@ -47,8 +47,8 @@ class Booking:
             complete_as_served, self._state.pricing, endpoint, attempt, entry.at, 0, paths=None
         )
         self._recorder.append(read(self._secrets.scrub_exchange(exchange, read)))
-        self._booked += 1
-        if self._booked % ITEMS_PER_COMMIT == 0:
+        self._recorded += 1
+        if self._recorded % ITEMS_PER_COMMIT == 0:
             await self._recorder.durable()
 
     async def release(
