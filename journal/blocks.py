@@ -85,14 +85,16 @@ class Blocks:
                 self._env.close()
 
     def last_position(self) -> int:
-        with self._reading() as cursor:
+        with self._reading() as transaction:
+            cursor = transaction.cursor()
             return int.from_bytes(cursor.key()) if cursor.last() else 0
 
     def block_at(self, position: int) -> tuple[int, list[bytes]]:
         """The block that holds `position`: the position of its first line, and its lines."""
         if 1 < position <= self._end_starts_after:
             self.check_all()
-        with self._reading() as cursor:
+        with self._reading() as transaction:
+            cursor = transaction.cursor()
             if not cursor.set_range(position.to_bytes(KEY_BYTES)):
                 return position, []
             last = int.from_bytes(cursor.key())
@@ -107,8 +109,8 @@ class Blocks:
             self.check_all()
         digest = earlier
         while after < until:
-            with self._reading() as cursor:
-                after, digest = scans.digest_some(cursor, after, until, digest)
+            with self._reading() as transaction:
+                after, digest = scans.digest_some(transaction.cursor(), after, until, digest)
             with self._env_lock:
                 self._remap()  # As in `_reading`, for the sake of memory.
         return digest
@@ -117,11 +119,11 @@ class Blocks:
         """The check of the structure does not show that a search ends at the right block."""
         after = 0
         while True:
-            with self._reading() as cursor:
-                keys = scans.keys_after(cursor, after)
+            with self._reading() as transaction:
+                keys = scans.keys_after(transaction.cursor(), after)
                 if not keys:
                     return
-                if lost := scans.first_lost(cursor, after, keys):
+                if lost := scans.first_lost(transaction, after, keys):
                     raise damaged(self._folder, f"event {lost} is missing or unreadable")
             after = keys[-1]
             with self._env_lock:
@@ -147,14 +149,14 @@ class Blocks:
             self._env.reader_check()
 
     @contextmanager
-    def _reading(self) -> Generator[lmdb.Cursor]:
+    def _reading(self) -> Generator[lmdb.Transaction]:
         with self._env_lock:
             if self._bytes_read > _REMAP_AFTER_BYTES:
                 # Pages already read count as this process's memory, until they are unmapped.
                 self._bytes_read = 0
                 self._remap()
             with self._begin_reading() as transaction:
-                yield transaction.cursor()
+                yield transaction
 
     def _begin_reading(self) -> lmdb.Transaction:
         while True:

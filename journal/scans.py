@@ -32,12 +32,12 @@ def keys_after(cursor: lmdb.Cursor, position: int) -> list[int]:
     return [int.from_bytes(key) for key in islice(keys, _BLOCKS_AT_ONCE)]
 
 
-def first_lost(cursor: lmdb.Cursor, after: int, keys: list[int]) -> int | None:
+def first_lost(transaction: lmdb.Transaction, after: int, keys: list[int]) -> int | None:
     """A position in these blocks for which a search from the root finds some other block."""
     for key in keys:
         for position in (after + 1, key):
-            # A cursor that is already on the right page would not go by the branches.
-            cursor.first()
+            # A new one, since a cursor that is on the right page does not go by the branches.
+            cursor = transaction.cursor()
             cursor.set_range(position.to_bytes(KEY_BYTES))
             if not position <= int.from_bytes(cursor.key()) == key:
                 return position
