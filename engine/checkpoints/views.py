@@ -15,7 +15,7 @@ from ...projections.folds.state import State
 from ...projections.formatting import to_json
 from . import parts
 from .parts import REPORT, STANDING
-from .spacing import events_between
+from .spacing import events_before_a_writers_first, events_between
 from .version import code_version
 
 if TYPE_CHECKING:
@@ -56,7 +56,8 @@ def after_a_run(journal: Journal, state: State) -> "Report":
     from ...projections.views.standing import standing_of
 
     run = state.runs.all[-1]
-    if _is_large(state) and state.position - run.start_position >= state.position // 4:
+    is_long = state.position >= events_before_a_writers_first()
+    if is_long and state.position - run.start_position >= state.position // 4:
         save_standing(journal, state, standing_of(state))
     return usual_report(journal, state) or report(state, journal.record, own_run=run)
 

@@ -20,7 +20,7 @@ from . import parts
 from .encoding import pieces_of
 from .parts import STATE, TOTALS, Folded
 from .request_index import RequestIndex
-from .spacing import events_between
+from .spacing import events_before_a_writers_first, events_between
 
 _BYTES_PER_EVENT = 2048
 """A longer event counts as several, since it takes longer to read."""
@@ -42,6 +42,7 @@ class Checkpointer:
         self._state = folded.state
         self._last_stamp = folded.base
         self._spacing = events_between()
+        self._first_due_after = events_before_a_writers_first()
         self._whole_saved_at = folded.base.mark.position if folded.base else 0
         self._whole_due_at = self._whole_saved_at + self._spacing
         if folded.events_folded < self._spacing:
@@ -58,7 +59,7 @@ class Checkpointer:
         """The state has had the last of these lines, and no more."""
         self._unsaved += max(len(lines), sum(map(len, lines)) // _BYTES_PER_EVENT)
         spacing = self._spacing * max(self._totals_bytes // _USUAL_TOTALS_BYTES, 1)
-        if lines and self._unsaved >= spacing:
+        if lines and self._is_large and self._unsaved >= spacing:
             is_busy = self._saving_whole is not None and self._saving_whole.is_alive()
             is_due = self._state.position >= self._whole_due_at
             self._capture(with_whole=is_due and not is_busy)
@@ -84,11 +85,14 @@ class Checkpointer:
     def finish(self) -> None:
         """Saves what is not saved yet, unless the state has events that never reached the disk."""
         self._wait()
-        is_large = self._last_stamp is not None or self._unsaved >= self._spacing
-        if is_large and self._state.position == self._writer.length:
+        if self._is_large and self._state.position == self._writer.length:
             self._capture(with_whole=self._state.position >= self._whole_saved_at + self._spacing)
             self.group_written()
             self._wait()
+
+    @property
+    def _is_large(self) -> bool:
+        return self._last_stamp is not None or self._unsaved >= self._first_due_after
 
     def _next_whole_after(self, position: int) -> int:
         return position + max(position // 2, self._spacing)

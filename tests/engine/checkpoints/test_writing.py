@@ -6,7 +6,7 @@ import pytest
 
 from evalledger.engine import read_spend
 from evalledger.engine.audit.verifying.verify import verify
-from evalledger.engine.checkpoints import parts
+from evalledger.engine.checkpoints import parts, spacing
 from evalledger.engine.paying.appender import Appender
 from evalledger.engine.queries.budgets import fold_budget
 from evalledger.journal import chain, events
@@ -56,6 +56,20 @@ def test_a_small_journal_has_none(project):
     project.setup().run()
     project.text("report")
     assert names_in(project.journal) == []
+
+
+@pytest.mark.parametrize(("calls", "left"), [(4900, []), (5000, ["state", "totals"])])
+def test_a_short_run_leaves_checkpoints_to_the_first_query(tmp_path, monkeypatch, calls, left):
+    monkeypatch.delenv(spacing.VARIABLE, raising=False)
+    records = Records.running()
+    for _ in range(calls):
+        records.pay()
+    with Appender(tmp_path) as appender:
+        appender.create("trial")
+        appender.commit(*[record.event for record in records[1:]])
+    assert names_in(tmp_path) == left
+    assert read_spend(tmp_path).attempts.settled == calls
+    assert "totals" in names_in(tmp_path)
 
 
 def test_the_writer_keeps_the_totals_near_and_the_whole_state_within_a_third(tmp_path, decoded):
