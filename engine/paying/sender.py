@@ -29,6 +29,7 @@ class Sender:
         self._secrets = secrets
         self._sending: set[asyncio.Task[Any]] = set()
         self._network = Network()
+        self._clock = running_clock()
         self.jobs_left: list[str] = []
         """Why each job that this run gave up waiting for has not settled."""
 
@@ -71,10 +72,10 @@ class Sender:
             is_alone = call.endpoint.frozen.relayed and len(self._sending) == 1
             await self._recorder.durable(is_alone)
             began = entry.at / 1000 if job else self._recorder.now()
-            stopped_before = running_clock().seconds_stopped()
+            stopped_before = self._clock.seconds_stopped()
             exchange = await self._submit_and_collect(attempt, job, slot)
             # A stop is no part of a call's latency, which counts against a function's timeout.
-            began += running_clock().seconds_stopped() - stopped_before
+            began += self._clock.seconds_stopped() - stopped_before
         finally:
             self._sending.discard(task)
 
