@@ -35,7 +35,7 @@ def save_standing(journal: Journal, state: State, standing: "Standing") -> None:
     _save(journal, state, STANDING, standing)
 
 
-def usual_report(journal: Journal, state: State) -> "Report | None":
+def usual_report(journal: Journal, state: State, may_save: bool = True) -> "Report | None":
     """With no flags. None unless the last run finished an experiment, when all ask the same."""
     from ...projections.views.report import Report, report
 
@@ -46,7 +46,8 @@ def usual_report(journal: Journal, state: State) -> "Report | None":
     if saved := _load(journal, state, REPORT, Report):
         return replace(saved, position=state.position, head=state.head.hash)
     found = report(state, journal.record)
-    _save(journal, state, REPORT, found)
+    if may_save:
+        _save(journal, state, REPORT, found)
     return found
 
 
@@ -59,7 +60,8 @@ def after_a_run(journal: Journal, state: State) -> "Report":
     is_long = state.position >= events_before_a_writers_first()
     if is_long and state.position - run.start_position >= state.position // 4:
         save_standing(journal, state, standing_of(state))
-    return usual_report(journal, state) or report(state, journal.record, own_run=run)
+    usual = usual_report(journal, state, may_save=is_long)
+    return usual or report(state, journal.record, own_run=run)
 
 
 def _is_large(state: State) -> bool:

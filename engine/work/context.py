@@ -115,8 +115,10 @@ class RunContext(Context):
         return await self.paid_path.call(call, self.reservation)
 
     async def together(self, steps: Sequence[Work[T]]) -> list[T]:
-        if len(steps) <= 1:
-            return [await step for step in steps]
+        if not steps:
+            return []
+        if len(steps) == 1:
+            return [await steps[0]]
         # All of them end before any exception is raised, so that no open call is dropped.
         results = await asyncio.gather(*steps, return_exceptions=True)
         if errors := [result for result in results if isinstance(result, BaseException)]:
