@@ -1,4 +1,4 @@
-"""The rules of `decision.py` and `bars.py`, on intervals that labels have corrected.
+"""The rules of `comparison/decision.py` and `bars.py`, on intervals that labels have corrected.
 
 Where the labels cannot correct a figure, the decision is inconclusive: the judge's own never stands
 in. The judge's scores are not consulted either, since they share its bias.

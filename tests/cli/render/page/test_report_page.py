@@ -1,4 +1,4 @@
-"""The page of a hard experiment, in a browser. `test_html_kinds.py` has other journals' pages."""
+"""The page of a hard experiment, in a browser. `test_report_page_kinds.py` has other pages."""
 
 import shutil
 from decimal import Decimal
