@@ -3,10 +3,12 @@
 Usage: uv run tests/benchmarks/checkpoints.py [meter] [experiment] [resume] [--share 0.1]
 
 Every figure is the wall time of a whole process. A large journal is a small real one, whose events
-are then repeated through the appender. `--share` shrinks the large sizes, for a quick look.
+are then repeated through the appender. The two are filled side by side, before anything is timed.
+`--share` shrinks the large sizes, for a quick look.
 """
 
 import argparse
+import gc
 import os
 import shutil
 import statistics
@@ -14,10 +16,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 
+import lmdb
 from measure import EVALLEDGER, job, timed
 from msgspec.structs import replace
 
@@ -30,7 +34,7 @@ from evalledger.journal.value import digest
 
 ATTEMPTS = 1_000_000
 CASES = 100_000
-TRIES = 7
+TRIES = 5
 CALLS_A_COMMIT = 8
 """As a program with some tens of calls open makes them."""
 ASK = """
@@ -133,7 +137,10 @@ def for_case(event, number, moved):
 
 
 def write_on(kind, folder, small, size):
-    """Fills a journal, says so, and then goes on at a run's pace until it is killed."""
+    """Fills a journal, says so, and when told goes on at a run's pace until it is killed."""
+    # This process is not timed, and would otherwise spend most of its time on these two.
+    gc.disable()
+    lmdb.open = partial(lmdb.open, sync=False)
     records = records_of(small)
     with Appender(Path(folder), needs_rows=kind == "experiment") as appender:
         revision = appender.state.ledger.revision
@@ -143,7 +150,10 @@ def write_on(kind, folder, small, size):
         appender.commit(replace(started, run=appender.state.ledger.run + 1, revision=revision))
         repeat = repeat_cases if kind == "experiment" else repeat_calls
         repeat(appender, records, range(int(size)))
+        appender.commit()
+        os.sync()
         print("full", flush=True)
+        input()
         for number in count(int(size)):
             repeat(appender, records, [number])
             time.sleep(0.005)
@@ -159,17 +169,28 @@ def freeze_cases(appender, records, size):
     return 2
 
 
-@contextmanager
-def being_written(kind, large, small, size):
-    shutil.copytree(small, large)
-    command = [sys.executable, __file__, "--write", kind, large, small, str(size)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as writer:
-        try:
-            assert writer.stdout.readline() == b"full\n"
-            assert read_spend(large).attempts.total >= size
-            yield
-        finally:
-            writer.kill()
+class LargeJournal:
+    """A process of its own fills it."""
+
+    def __init__(self, stack, kind, small, folder, size):
+        self.small, self.folder, self._size = small, folder, size
+        shutil.copytree(small, folder)
+        command = [sys.executable, __file__, "--write", kind, folder, small, str(size)]
+        writer = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        self._writer = stack.enter_context(writer)
+        stack.callback(writer.kill)
+
+    def wait_until_full(self):
+        assert self._writer.stdout.readline() == b"full\n"
+        assert read_spend(self.folder).attempts.total >= self._size
+
+    @contextmanager
+    def being_written(self):
+        self._writer.stdin.write(b"\n")
+        yield
+        assert self._writer.poll() is None
+        self._writer.kill()
+        self._writer.wait()
 
 
 def metered(journal, calls, *flags):
@@ -177,31 +198,43 @@ def metered(journal, calls, *flags):
     return [*meter, "--", sys.executable, "-c", ASK, str(calls)]
 
 
-def meter(share):
-    with job(1) as (_, url), tempfile.TemporaryDirectory() as top:
-        os.environ.update(OPENAI_BASE_URL=f"{url}/v1", OPENAI_API_KEY="none")
-        large, small = Path(top, "large/meter"), Path(top, "small/meter")
-        timed(*metered(small, 20))
-        with being_written("meter", large, small, int(ATTEMPTS * share)):
-            yield from queries("a meter still writing", large, small)
-        yield from queries("a killed meter", large, small)
-        empty = Path(top, "empty")
-        yield compared("the meter and one call", 2, metered(large, 1), metered(empty, 1))
-        replaying = [metered(journal, 1, "--replay") for journal in (large, empty)]
-        yield compared("the meter and one call, with --replay", 2, *replaying)
-        commands = ["spend"], ["status"], ["spend", "--by", "day", "--since", "2026-01"]
-        yield from queries("a meter that ended", large, small, commands)
-        yield from queries("of a folder", large.parent, small.parent, (["spend"], ["list"]))
+def fill_a_meters(stack, share):
+    _, url = stack.enter_context(job(1))
+    top = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    os.environ.update(OPENAI_BASE_URL=f"{url}/v1", OPENAI_API_KEY="none")
+    small = top / "small/meter"
+    timed(*metered(small, 20))
+    return LargeJournal(stack, "meter", small, top / "large/meter", int(ATTEMPTS * share))
 
 
-def experiment(share):
-    with job(10) as (file, _):
-        large, small = file.with_name("large"), file.with_name("small")
-        timed(EVALLEDGER, "run", file, "--journal", small)
-        with being_written("experiment", large, small, int(ATTEMPTS * share) // 2):
-            yield from queries("a run still writing", large, small, [["spend"]])
-            yield from queries("a run still writing", large, small, [["status"]], tries=1)
-        yield from queries("a killed run", large, small)
+def meter(filled):
+    large, small = filled.folder, filled.small
+    with filled.being_written():
+        yield from queries("a meter still writing", large, small)
+    yield from queries("a killed meter", large, small)
+    empty = small.parent.with_name("empty")
+    # The first follows a kill, so it checks the whole structure of the file.
+    yield compared("the meter and one call", 2, metered(large, 1), metered(empty, 1))
+    replaying = [metered(journal, 1, "--replay") for journal in (large, empty)]
+    yield compared("the meter and one call, with --replay", 2, *replaying)
+    commands = ["spend"], ["status"], ["spend", "--by", "day", "--since", "2026-01"]
+    yield from queries("a meter that ended", large, small, commands)
+    yield from queries("of a folder", large.parent, small.parent, (["spend"], ["list"]))
+
+
+def fill_an_experiments(stack, share):
+    file, _ = stack.enter_context(job(10))
+    small, large = file.with_name("small"), file.with_name("large")
+    timed(EVALLEDGER, "run", file, "--journal", small)
+    return LargeJournal(stack, "experiment", small, large, int(ATTEMPTS * share) // 2)
+
+
+def experiment(filled):
+    large, small = filled.folder, filled.small
+    with filled.being_written():
+        yield from queries("a run still writing", large, small, [["spend"]])
+        yield from queries("a run still writing", large, small, [["status"]], tries=1)
+    yield from queries("a killed run", large, small)
 
 
 def resume(share):
@@ -214,6 +247,23 @@ def resume(share):
         yield what, again / running, 0.02
 
 
+def show(rows):
+    for what, figure, target in rows:
+        print(f"{figure:8.3f}  (at most {target})  {what}", flush=True)
+
+
+def main(names, share):
+    with ExitStack() as stack:
+        fills = {meter: fill_a_meters, experiment: fill_an_experiments}
+        filled = {each: fills[each](stack, share) for each in fills if each.__name__ in names}
+        for journal in filled.values():
+            journal.wait_until_full()
+        for benchmark, journal in filled.items():
+            show(benchmark(journal))
+    if "resume" in names:
+        show(resume(share))
+
+
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     parser = argparse.ArgumentParser()
@@ -223,7 +273,4 @@ if __name__ == "__main__":
     given = parser.parse_args()
     if given.write:
         write_on(*given.write)
-    for benchmark in (meter, experiment, resume):
-        if benchmark.__name__ in given.names or not given.names:
-            for what, figure, target in benchmark(given.share):
-                print(f"{figure:8.3f}  (at most {target})  {what}", flush=True)
+    main(given.names or ["meter", "experiment", "resume"], given.share)
