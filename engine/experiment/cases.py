@@ -32,6 +32,7 @@ INPUT_FIELDS = ("question", "input", "prompt", "instruction")
 
 _USUAL_FIELDS = ("id", *INPUT_FIELDS)
 DERIVED_ID_LENGTH = 12
+Folded = list[tuple[str, Any]]
 
 
 class Case(Struct, frozen=True, gc=False):
@@ -178,50 +179,54 @@ def cases_folder(experiment: Experiment) -> Path:
 
 def content_of(*parts: object, fields: Mapping[str, Any]) -> str:
     """Column names are folded, so that saving the file another way does not make new cases."""
+    return digest(*parts, _folded(fields))
+
+
+def _folded(fields: Mapping[str, Any]) -> Folded:
     folded = [(fold(name), value) for name, value in fields.items()]
     folded.sort(key=itemgetter(0))  # Two names may fold alike, and values cannot all be compared.
-    return digest(*parts, folded)
+    return folded
 
 
 def identify(table: DataTable, id_column: str, cluster_column: str | None = None) -> list[Case]:
     cases: list[Case] = []
     row_by_id: dict[str, Row] = {}
-    derived_ids: Counter[str] = Counter()
+    derived_ids: dict[str, int] = {}
     source = str(table.path)
     for row in table.rows:
-        position = row.position
-        where = f"{source}:{position}"
-        case_id = field_text(row.fields.get(id_column)).strip() or _derive_id(row, derived_ids)
+        folded = _folded(row.fields)
+        given_id = field_text(row.fields.get(id_column)).strip()
+        case_id = given_id or _derive_id(folded, derived_ids)
         if first := row_by_id.get(case_id):
             other = first.place or f"line {first.position}"
             raise InputError(
-                f'{where}: duplicate id "{case_id}"; {other} has it too. Make ids unique.'
+                f'{source}:{row.position}: duplicate id "{case_id}"; {other} has it too. '
+                "Make ids unique."
             )
         row_by_id[case_id] = row
-        content = content_of(case_id, fields=row.fields)
-        cluster = _cluster_of(row, cluster_column, where) if cluster_column else None
+        content = digest(case_id, folded)
+        cluster = _cluster_of(row, cluster_column, source) if cluster_column else None
         nodes = table.kept_text.nodes_in(row.fields)
-        line = row.line if position == str(row.line) else position
+        line = row.line if row.place is None and row.number is None else row.position
         # The folds keep the same two strings for each case.
         names = intern(case_id), intern(content)
         cases.append(Case(*names, row.fields, source, cluster, nodes=nodes, line=line))
     return cases
 
 
-def _derive_id(row: Row, times_derived: Counter[str]) -> str:
+def _derive_id(folded: Folded, times_derived: dict[str, int]) -> str:
     """From the content, so that it survives sorting the file. Equal rows get -2, -3 and so on."""
-    derived = content_of(fields=row.fields)[:DERIVED_ID_LENGTH]
-    times_derived[derived] += 1
-    if times_derived[derived] == 1:
-        return derived
-    return f"{derived}-{times_derived[derived]}"
+    derived = digest(folded, length=DERIVED_ID_LENGTH)
+    times = times_derived[derived] = times_derived.get(derived, 0) + 1
+    return derived if times == 1 else f"{derived}-{times}"
 
 
-def _cluster_of(row: Row, column: str, where: str) -> str:
+def _cluster_of(row: Row, column: str, source: str) -> str:
     cluster = field_text(row.fields.get(column)).strip()
     if not cluster:
         raise InputError(
-            f'{where}: the cluster column "{column}" is empty. Give the row a cluster.'
+            f'{source}:{row.position}: the cluster column "{column}" is empty. '
+            "Give the row a cluster."
         )
     return cluster
 

@@ -51,8 +51,13 @@ class HistoryRow(Struct, frozen=True, kw_only=True):
     """Of its own runs. What they reused from earlier ones is in those rows."""
 
 
-def history(state: State, running: bool = False, latest: int | None = None) -> list[HistoryRow]:
-    """Oldest first. With `latest`, only that many of the newest are worked out."""
+def history(
+    state: State, running: bool = False, latest: int | None = None, today: GradeTable | None = None
+) -> list[HistoryRow]:
+    """Oldest first. With `latest`, only that many of the newest are worked out.
+
+    `today` is the state's stopped table, from a caller that has it, so that it is filled only once.
+    """
     every = stints(state)
     first = max(len(every) - latest, 0) if latest else 0
     by_run: defaultdict[int, list[Summed]] = defaultdict(list)
@@ -62,7 +67,11 @@ def history(state: State, running: bool = False, latest: int | None = None) -> l
     rows: list[HistoryRow] = []
     for number, then in enumerate(states_after(state, every[first:]), first):
         stint = every[number]
-        table, grader = _as_read_today(then, stint.design, every[-1].design)
+        if today and today.state is then and today.design == stint.design:
+            table = today
+        else:
+            table = stopped_table(then, stint.design).table
+        table, grader = _as_read_today(table, every[-1].design)
         sums = [each for run in stint.runs for each in by_run[run.number]]
         row = HistoryRow(
             revision=stint.revision,
@@ -82,13 +91,15 @@ def history(state: State, running: bool = False, latest: int | None = None) -> l
     return rows
 
 
-def _as_read_today(state: State, then: Design, now: Design) -> tuple[GradeTable, str | None]:
+def _as_read_today(table: GradeTable, now: Design) -> tuple[GradeTable, str | None]:
     """So that the rows can be compared, they share a grader and a measure where they can."""
-    table = stopped_table(state, then).table
+    then = table.design
     grader = main_grader(now)
     if all(each.name != grader for each in then.graders):
         return table, main_grader(then)
-    return GradeTable(state, replace(then, decide=now.decide), table.cuts), grader
+    if then.decide == now.decide:
+        return table, grader
+    return GradeTable(table.state, replace(then, decide=now.decide), table.cuts), grader
 
 
 def _edited(state: State, before: Stint, stint: Stint) -> list[str]:

@@ -60,7 +60,7 @@ def standing_of(state: State, latest: int | None = None) -> Standing:
         early_stopping=early_stopping(stopped) if stopped else None,
         undone_stop=stopped.why_unfinished if stopped else None,
         batches=open_batches(state),
-        history=history(state, latest=latest),
+        history=history(state, latest=latest, today=table),
         stints=len(stints(state)),
     )
 
