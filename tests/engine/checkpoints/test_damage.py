@@ -168,7 +168,8 @@ def test_verify_finds_a_checkpoint_that_is_whole_but_wrong_and_says_what_to_do(r
 
 def test_a_damaged_block_behind_a_checkpoint_stops_a_run_before_anything_is_sent(ran):
     data = ran.journal / "data.mdb"
-    with Journal(ran.journal) as journal, journal._blocks._reading() as cursor:
+    with Journal(ran.journal) as journal, journal._blocks._reading() as transaction:
+        cursor = transaction.cursor()
         cursor.set_range((8).to_bytes(8))
         block = cursor.value()
     data.write_bytes(data.read_bytes().replace(block, block[:-9] + bytes(9)))
