@@ -7,7 +7,7 @@ import lmdb
 
 from .trial_read import KEY_BYTES
 
-_BLOCKS_AT_ONCE = 256
+_BLOCKS_AT_ONCE = 64
 
 
 def digest_some(cursor: lmdb.Cursor, after: int, until: int, digest: int) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import cast
 
-from . import checksum, lock, trial_read
+from . import lock, trial_read
 from .errors import damaged
 
 DATA_FILE = "data.mdb"
@@ -36,14 +36,14 @@ def _ends_can_be_read(data: Path, _as_it_is: object) -> bool:
 
 
 def check_whole(folder: Path, writable: bool) -> None:
+    import lmdb.verify
+
     data = folder / DATA_FILE
     before = data.stat()
     if not before.st_size:
         raise damaged(folder, f"{DATA_FILE} is empty")
-    if is_being_written(folder, writable) or checksum.is_as_noted(data):
+    if is_being_written(folder, writable):
         return
-    import lmdb.verify
-
     try:
         problems = cast(list[str], lmdb.verify.verify(str(data), subdir=False))  # pyright: ignore[reportUnknownMemberType]
     except lmdb.verify.VerifyError as error:
