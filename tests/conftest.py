@@ -17,6 +17,7 @@ from support.project import Project  # noqa: E402
 from support.providers import Providers  # noqa: E402
 from support.server import Server  # noqa: E402
 
+MEMORY_DISK = "/dev/shm"
 _LIBRARIES = "anthropic|google|openai|scipy|statsmodels"
 SLOW_IMPORT = re.compile(rf"(?m)^ +(import|from) ({_LIBRARIES})|support.sdk")
 
@@ -28,6 +29,7 @@ settings.load_profile("quick")
 
 def pytest_configure(config):
     write_bytecode()
+    keep_files_in_memory()
     trust_no_public_certificates(config)
 
 
@@ -35,6 +37,16 @@ def write_bytecode():
     """Without bytecode, each worker and each process that a test starts compiles all it imports."""
     sys.dont_write_bytecode = False
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def keep_files_in_memory():
+    """Every commit waits for the disk, and no test can cut the power to see that it did."""
+    if not os.access(MEMORY_DISK, os.W_OK):
+        return
+    disk = os.statvfs(MEMORY_DISK)
+    has_room = disk.f_bavail * disk.f_frsize > 2 << 30
+    if has_room and not disk.f_flag & os.ST_NOEXEC:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY_DISK)
 
 
 def trust_no_public_certificates(config):
