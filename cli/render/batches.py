@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from ...journal.money import dollars
 from ...projections.views.open_batches import OpenBatchView
+from . import words
 from .layout.blocks import GAP, Block, Paragraph, TextTable
 
 if TYPE_CHECKING:
     from ...engine.runner.cancelling import Cancellation
 
-_TO_THE_MINUTE = slice(len("2026-01-01T00:00"))
 _OUTCOMES = {
     "cancelling": "is being cancelled",
     "ended": "has ended already",
@@ -37,7 +37,7 @@ def _row(batch: OpenBatchView) -> list[str]:
 def _sent(batch: OpenBatchView) -> str:
     if batch.sent is None:
         return "not yet"
-    when = f"{batch.sent[_TO_THE_MINUTE]}Z"
+    when = f"{words.to_the_minute(batch.sent)}Z"
     return when if batch.id else f"{when}, unconfirmed"
 
 

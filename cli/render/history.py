@@ -11,7 +11,6 @@ from .report import measured
 ROWS_IN_STATUS = 6
 _ARMS_IN_STATUS = 4
 _EDITS_NAMED = 3
-_TO_THE_MINUTE = slice(len("2026-01-01T00:00"))
 
 
 def history_blocks(rows: Sequence[HistoryRow], left_out: int) -> Iterator[Block]:
@@ -62,7 +61,7 @@ def is_partial(arm: ArmInHistory) -> bool:
 
 
 def started(row: HistoryRow) -> str:
-    return row.started[_TO_THE_MINUTE].replace("T", " ")
+    return words.to_the_minute(row.started).replace("T", " ")
 
 
 def state(row: HistoryRow) -> str:

@@ -23,6 +23,10 @@ _ALL_DIGITS = 12
 _SMALLEST_P = 0.001
 
 
+def to_the_minute(timestamp: str) -> str:
+    return timestamp[: len("2026-01-01T00:00")]
+
+
 def percent(share: float | None, digits: int = 1) -> str:
     """With more digits where it would otherwise round to all or nothing."""
     if share is None:
