@@ -157,13 +157,24 @@ def test_a_models_choices_are_listed(key, choices):
 # Commands
 
 
-def check_flag_rows(heading, command, built_in=()):
+def shared_flags(name):
+    """The flags that the table of shared flags gives to this command."""
+    flags = []
+    for usages, commands, _ in rows(section("commands.md", "Shared flags"), "Shared flag"):
+        assert set(in_code(commands)) <= set(main.commands)
+        is_named = name in in_code(commands)
+        if is_named != commands.startswith("All but"):
+            flags += [usage.split()[0] for usage in in_code(usages)]
+    return flags
+
+
+def check_flag_rows(heading, command, built_in=(), shared=()):
     options = {}
     for option in command.params:
         if isinstance(option, click.Option):
             options |= dict.fromkeys([*option.opts, *option.secondary_opts], option)
 
-    listed = []
+    listed = list(shared)
     for flags_cell, default, meaning in rows(section("commands.md", heading), "Flag"):
         assert meaning
         for usage in in_code(flags_cell):
@@ -187,8 +198,8 @@ def shown_default(option):
 
 
 @pytest.mark.parametrize("name", main.commands)
-def test_each_flag_has_a_row_under_its_command(name):
-    check_flag_rows(name, main.commands[name])
+def test_each_flag_has_a_row_under_its_command_or_among_the_shared_flags(name):
+    check_flag_rows(name, main.commands[name], shared=shared_flags(name))
 
 
 def test_each_flag_before_the_command_has_a_row():
