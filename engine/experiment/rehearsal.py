@@ -21,6 +21,9 @@ class RehearsedArm(ArmSettings, frozen=True, kw_only=True):
 def rehearsal(experiment: Experiment) -> Experiment:
     settings = experiment.settings
     models = {name: simulated_model(model) for name, model in settings.models.items()}
+    for name, model in settings.models.items():
+        if model.priced_as:
+            models[name] = _at_the_price_of(models[model.priced_as], models[name])
     if any(_is_replaced(arm) for arm in settings.arms.values()):
         models[_STAND_IN] = RehearsedModel(provider="simulated", why_not_batched=IS_A_COMMAND)
     arms = {name: _simulated_arm(experiment, name, arm) for name, arm in settings.arms.items()}
@@ -57,6 +60,17 @@ def simulated_model(model: ModelSettings) -> ModelSettings:
     return replace(stand_in, max_usd=model.max_usd, doubts=bounds.doubts)
 
 
+def _at_the_price_of(priced: ModelSettings, stand_in: ModelSettings) -> ModelSettings:
+    prices_of = priced.simulate.prices_of if priced.simulate else None
+    return replace(
+        stand_in,
+        name=priced.name,
+        price=priced.price,
+        region=priced.region,
+        simulate=SimulateSettings(prices_of=prices_of),
+    )
+
+
 def _is_replaced(arm: ArmSettings) -> bool:
     """A metered command does run, since the meter answers its calls."""
     return bool(arm.command or arm.job) and not arm.meter
@@ -71,6 +85,7 @@ def _simulated_arm(experiment: Experiment, name: str, arm: ArmSettings) -> ArmSe
     prompt = arm.prompt or _fields_submitted(experiment.place.at("arms", name), arm)
     return ArmSettings(
         model=arm.priced_as or _STAND_IN,
+        priced_as=arm.priced_as,
         prompt=prompt or "Do the task.",
         system=arm.system,
         skip=arm.skip,

@@ -117,7 +117,7 @@ class Builder:
                 return self._model_source(place, name, settings)
 
     def _model_source(self, place: Place, name: str, settings: ArmSettings) -> AnswerSource:
-        model = self._catalog.model(settings.model or "")
+        model = self._catalog.model_of_arm(name)
         prompt = prompt_of(place, settings, self._images)
         if not settings.tools:
             kind = ChatSource if isinstance(prompt, ChatPrompt) else PromptSource

@@ -42,6 +42,7 @@ class Catalog:
         self._secrets = secrets
         self._revisions = revisions
         self._built_models: dict[str, Endpoint] = {}
+        self._rehearsed_arms: set[Endpoint] = set()
         self._embedders: dict[str, Embedder] = {}
         self._batch_twins: dict[Endpoint, Endpoint | None] = {}
         self.endpoints: list[Endpoint] = []
@@ -51,6 +52,16 @@ class Catalog:
         if name not in self._built_models:
             self._built_models[name] = self._build_model(name)
         return self._built_models[name]
+
+    def model_of_arm(self, arm_name: str) -> Endpoint:
+        arm = self._experiment.settings.arms[arm_name]
+        if arm.priced_as is None:
+            return self.model(arm.model or "")
+        # It is a command or a job in a rehearsal. It has that model's price, but not its batches.
+        endpoint = self._build_model(arm.priced_as)
+        endpoint.name_in_plan = arm_name
+        self._rehearsed_arms.add(endpoint)
+        return endpoint
 
     def models(self, names: Sequence[str] | None) -> dict[str, Endpoint]:
         """Those that are named, or else all that are not there only to embed."""
@@ -83,7 +94,7 @@ class Catalog:
         """None if it can be, whether or not its `batch` lets it."""
         if endpoint.frozen.relayed:
             return "a program makes its calls"
-        if not isinstance(endpoint, ModelEndpoint):
+        if not isinstance(endpoint, ModelEndpoint) or endpoint in self._rehearsed_arms:
             return IS_A_COMMAND
         if reason := why_model_is_not_batched(self._models[endpoint.frozen.model]):
             return reason

@@ -156,3 +156,21 @@ def test_an_arm_that_is_priced_as_a_model_is_planned_under_its_own_name(batched,
     assert plan["batches"]["not_batched"] == [
         {"model": "own", "reason": "it is a command or a job"}
     ]
+
+
+def test_a_rehearsal_charges_what_is_priced_as_a_model_its_full_price(batched):
+    project = batched.setup(model={"price": {"input": 2, "output": 10}})
+    priced = {"priced_as": "m", "max_usd": 0.05}
+    project.settings["models"]["program"] = {"command": ["cat"]} | priced
+    project.settings["arms"] |= {
+        "command": {"command": ["cat"]} | priced,
+        "job": {"job": {"submit": {"url": "http://127.0.0.1:1/ask"}}} | priced,
+        "model": {"model": "program", "prompt": "{{ question }}"},
+    }
+    journal = "--journal", project.folder / "rehearsal"
+    project.edit().run("--simulate", "--batch", *journal)
+    arms = project.json("spend", "--by", "arm", *journal)["groups"]
+    assert [arm["attempts"]["batched"] for arm in arms] == [4, 0, 0, 0]
+    for arm, share in zip(arms, ("0.5", "1", "1", "1"), strict=True):
+        full_price = Decimal(arm["tokens"]["input"] * 2 + arm["tokens"]["output"] * 10) / 10**6
+        assert Decimal(arm["settled_usd"]) == full_price * Decimal(share)
