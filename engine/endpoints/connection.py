@@ -18,6 +18,8 @@ class Connection(asyncio.Protocol):
         self._beneath = beneath
         self._loop = asyncio.get_running_loop()
         self.transport: asyncio.Transport
+        if beneath:  # A server may speak as its handshake ends, before we have the TLS transport.
+            self.transport = beneath.transport
         self._selector = _Selector()
         self._reply: HttpReply | None = None
         self._request_size = 0
@@ -25,6 +27,8 @@ class Connection(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
+        if self._beneath and self._beneath.transport.is_closing():
+            return
         socket = transport.get_extra_info("socket")
         if socket is not None and socket.fileno() >= 0:  # The one beneath TLS may have gone.
             self._selector.register(socket.fileno(), selectors.EVENT_READ)

@@ -70,7 +70,9 @@ class HttpReply:
     def feed_end(self, cause: Exception | None) -> None:
         if self.is_over:
             return
-        if self.status and self._ends_with_connection():
+        # A reset may have cut an answer. It often follows a refusal, which stands all the same.
+        may_be_cut = cause is not None and httpx.codes.is_success(self.status)
+        if self.status and self._ends_with_connection() and not may_be_cut:
             self._end()
         elif self.status:
             lost = "the connection was lost partway through the reply"

@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import socket
 import ssl
+import struct
 from base64 import b64encode
 from contextlib import asynccontextmanager, suppress
 
@@ -84,6 +85,14 @@ class HastyPeer(Peer):
         writer.transport.abort()
 
 
+class ResettingPeer(Peer):
+    async def answer(self, reader, writer):
+        await super().answer(reader, writer)
+        at_once = struct.pack("ii", 1, 0)
+        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, at_once)
+        writer.transport.abort()
+
+
 async def copy(reader, writer):
     with suppress(OSError):
         while data := await reader.read(1 << 16):
@@ -150,6 +159,13 @@ def test_a_reply_is_read_whole_and_its_connection_used_again(reply, bytewise):
 def test_a_reply_with_no_length_ends_with_its_connection(version):
     peer = Peer(b"HTTP/%b 200 OK\r\n\r\nhel" % version, b"lo", closes=True)
     assert [each.body for each in ask(peer, times=2)] == ["hello"] * 2
+
+
+def test_a_reset_cuts_an_answer_with_no_length_but_leaves_a_refusal_standing():
+    (lost,) = ask(ResettingPeer(HEAD + b"\r\nhel", closes=True))
+    assert (lost.error, lost.unsent) == ("the connection was lost partway through the reply", False)
+    (refused,) = ask(ResettingPeer(b"HTTP/1.1 413 Too Large\r\n\r\nno", closes=True))
+    assert (refused.status, refused.body) == (413, "no")
 
 
 @pytest.mark.parametrize(
@@ -318,6 +334,26 @@ def test_no_request_follows_an_upload_that_was_answered_early(
         return [each.status for each in replies]
 
     assert (asyncio.run(run()), peer.connections) == ([status] * 2, 2)
+
+
+def test_nothing_is_sent_to_a_server_that_speaks_as_its_handshake_ends(tls, caplog):
+    class EagerPeer:
+        async def serve(self, reader, writer):
+            incoming, outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+            secure = tls.wrap_bio(incoming, outgoing, server_side=True)
+            while not secure.version():
+                writer.write(outgoing.read())
+                incoming.write(await reader.read(1 << 16))
+                with suppress(ssl.SSLWantReadError):
+                    secure.do_handshake()
+            secure.write(OK)
+            writer.write(outgoing.read())
+            writer.close()
+
+    tls.maximum_version = ssl.TLSVersion.TLSv1_2  # There the server has the last word.
+    (exchange,) = ask(EagerPeer(), "https://localhost:{}")
+    assert exchange.unsent and "closed the connection at once" in exchange.error
+    assert not caplog.records
 
 
 def test_a_secure_server_that_closes_ends_a_reply_or_cuts_it(tls):
