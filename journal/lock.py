@@ -16,6 +16,9 @@ from .errors import LockedError
 LOCK_FILE = "run.lock"
 _TRIES = 25
 _SECONDS_BETWEEN_TRIES = 0.02
+_ID_BYTES = 10
+_STARTING = b"?"
+"""It follows the holder's id in the file, until that writer has checked the journal."""
 _held: WeakSet[IO[bytes]] = WeakSet()
 
 
@@ -38,7 +41,7 @@ def acquire(folder: Path, name: str = LOCK_FILE) -> IO[bytes]:
         if _try_lock(file, shared=False):
             _held.add(file)
             if name == LOCK_FILE:
-                _sign(file)
+                _sign(file, _STARTING)
             return file
         time.sleep(_SECONDS_BETWEEN_TRIES)
     file.close()
@@ -56,18 +59,34 @@ def is_held(folder: Path, name: str = LOCK_FILE) -> bool:
         return False
 
 
+def note_started(file: IO[bytes]) -> None:
+    _sign(file, b" ")
+
+
+def is_holder_starting(folder: Path) -> bool:
+    return _signature(folder).endswith(_STARTING)
+
+
 def last_holder(folder: Path) -> int | None:
     """The id of the last process to lock the journal, if that can be read."""
     try:
-        return int((folder / LOCK_FILE).read_bytes())
-    except (OSError, ValueError):
+        return int(_signature(folder)[:_ID_BYTES])
+    except ValueError:
         return None
 
 
-def _sign(file: IO[bytes]) -> None:
-    # It is padded to cover the last. Only a message depends on it, so a failure is no error.
+def _signature(folder: Path) -> bytes:
+    try:
+        return (folder / LOCK_FILE).read_bytes()
+    except OSError:
+        return b""
+
+
+def _sign(file: IO[bytes], stage: bytes) -> None:
+    # It is padded to cover the last. The lock holds without it, so a failure is no error.
     with suppress(OSError):
-        os.write(file.fileno(), f"{os.getpid():<10}".encode())
+        os.lseek(file.fileno(), 0, os.SEEK_SET)
+        os.write(file.fileno(), str(os.getpid()).encode().ljust(_ID_BYTES) + stage)
 
 
 if sys.platform == "win32":

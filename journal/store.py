@@ -187,11 +187,12 @@ class Writer(Journal):
             free = shutil.disk_usage(self.folder).free
             if free < SPARE_BYTES:
                 raise OSError(f"the disk is full ({free:,} bytes free)")
-            stack.enter_context(lock.acquire(self.folder))
+            held = stack.enter_context(lock.acquire(self.folder))
             if self._first_lines:
                 self._create()
             opened = super()._open(stack)
             self.length = opened.last_position()
+        lock.note_started(held)
         self._note_length()
         stack.callback(self._note_length)
         stack.callback(self._note_checksum)

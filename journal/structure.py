@@ -14,7 +14,7 @@ LARGE_BYTES = 2 << 20
 
 def is_being_written(folder: Path, by_us: bool) -> bool:
     """A check needs a file at rest. A running writer made its own when it started."""
-    return not by_us and lock.is_held(folder)
+    return not by_us and lock.is_held(folder) and not lock.is_holder_starting(folder)
 
 
 def check_at_least_the_ends(folder: Path, writable: bool) -> bool:

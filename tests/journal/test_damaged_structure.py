@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import struct
+import subprocess
 from itertools import product
 
 import lmdb.verify
@@ -19,7 +20,7 @@ from evalledger.journal.events import RunPaused
 from evalledger.journal.store import Journal, Writer
 from support import ROOT
 from support.checkpoints import DAMAGE, checkpoints_every, lines_of, names_in, sealed
-from support.project import cli
+from support.project import COMMAND, cli
 from support.records import Records
 
 PAGE = os.sysconf("SC_PAGE_SIZE")
@@ -141,12 +142,30 @@ def test_a_run_buys_nothing_on_pages_that_a_read_would_pass(project, server, pla
     assert len(server.requests) == 16
 
 
-def test_a_shared_budget_with_a_checkpoint_takes_no_turn_on_a_damaged_free_list(tmp_path):
+@pytest.fixture
+def place(tmp_path):
+    """Of a shared budget."""
     first, *others = (ROOT / "tests/fixtures/team-1/budget.jsonl").read_bytes().splitlines()
     place = BudgetPlace.of(tmp_path / "team.yaml")
     with Writer(place.folder, [first]) as writer:
         for line in others:
             writer.append([line])
+    return place
+
+
+def test_a_shared_budget_that_is_cut_short_between_turns_is_left_as_it_is(place):
+    book = BudgetJournal(place)
+    with book.turn():
+        pass
+    data = place.folder / "data.mdb"
+    for length in (2 * PAGE, 0):
+        os.truncate(data, length)
+        with pytest.raises(JournalError, match="damaged"), book.turn():
+            pass
+        assert data.stat().st_size == length
+
+
+def test_a_shared_budget_with_a_checkpoint_takes_no_turn_on_a_damaged_free_list(place):
     with BudgetJournal(place).turn():
         assert names_in(place.folder) == ["budget"]
     data = place.folder / "data.mdb"
@@ -216,3 +235,14 @@ def test_a_writer_relies_on_no_check_but_its_own(folder):
         Writer(folder, is_checked=True).close()  # As in a budget's later turns.
         with pytest.raises(JournalError, match="damaged"):
             Writer(folder)
+
+
+def test_a_query_does_not_rely_on_a_writer_that_is_still_checking(folder, monkeypatch):
+    def query_meanwhile(*_, **__):
+        query = subprocess.run([*COMMAND, "spend", folder], capture_output=True)
+        return [f"the query's exit code was {query.returncode}"]
+
+    os.truncate(folder / "data.mdb", 2 * PAGE)
+    monkeypatch.setattr(lmdb.verify, "verify", query_meanwhile)
+    with pytest.raises(JournalError, match="exit code was 5"):
+        Writer(folder)

@@ -11,6 +11,7 @@ from ....journal.checkpoint_files import Stamp
 from ....journal.errors import JournalError, LockedError, damaged
 from ....journal.events import FORMAT, BudgetEvent, Event, JournalCreated, Mark, Record
 from ....journal.store import Writer
+from ....journal.structure import DATA_FILE
 from ....projections.folds.shared_budget import SharedBudget
 from ...checkpoints.budgets import catch_up, load_budget
 from ...queries.budgets import BudgetPlace
@@ -35,6 +36,7 @@ class BudgetJournal:
         """As of the last turn."""
         self._checkpoint: Stamp | None = None
         self._lines: list[bytes] = []
+        self._bytes_at_last_turn = 0
 
     def patient_turn(self) -> AbstractContextManager[SharedBudget]:
         """It waits ten seconds for the lock, or one in a hurry."""
@@ -49,6 +51,7 @@ class BudgetJournal:
         """
         with self._open(tries) as writer:
             self._catch_up(writer)
+            self._bytes_at_last_turn = self._file_bytes()
             try:
                 yield self.budget
                 if self._lines:
@@ -88,11 +91,21 @@ class BudgetJournal:
             if self.is_too_long_in_a_hurry(tries):
                 break
             with suppress(LockedError):
-                return Writer(self.place.folder, is_checked=self.budget.head is not None)
+                return Writer(self.place.folder, is_checked=self._is_checked())
         raise LockedError(
             f"{self.place.name}: {self.lock_holder()} keeps the budget locked. "
             "If it is suspended, resume it or end it."
         )
+
+    def _is_checked(self) -> bool:
+        """The first turn's check stands, unless the file has shrunk, which no writer makes it."""
+        return self.budget.head is not None and self._file_bytes() >= self._bytes_at_last_turn
+
+    def _file_bytes(self) -> int:
+        try:
+            return (self.place.folder / DATA_FILE).stat().st_size
+        except OSError:
+            return 0
 
     def _catch_up(self, writer: Writer) -> None:
         head = self.budget.head
