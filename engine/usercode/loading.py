@@ -27,7 +27,8 @@ from ..errors import suggest
 from .sources import SourceFile, file_of, source_files
 
 _IMPORTED_LATE = (
-    *("chardet", "httptools", "regex", "structlog"),
+    *("aiohappyeyeballs", "chardet", "httptools", "httpx", "regex", "structlog"),
+    *("http", "idna", "mimetypes", "stringprep"),
     *("attr", "colorsys", "dataclasses", "faulthandler", "html", "pygments", "zstandard"),
 )
 """Libraries that start-up does without, and what they import. No user's file may replace one."""

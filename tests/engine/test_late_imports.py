@@ -46,6 +46,17 @@ def test_users_files_replace_no_library_and_their_debug_lines_are_not_shown(proj
     assert "[warning] nothing found" in said and "retrieved" not in said
 
 
+def test_users_files_replace_nothing_that_a_request_needs(project):
+    project.setup(1, arms={"a": {"python": "app:answer"}})
+    project.write("app.py", "def answer(case):\n    return 'a'")
+    for name in ("aiohappyeyeballs", "http", "httptools", "idna", "mimetypes", "stringprep"):
+        project.write(f"{name}.py", "raise SystemExit('not the library')")
+    process = project.start()
+    _, said = process.communicate()
+    assert process.returncode == 0, said
+    assert len(project.server.requests) == 1
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no such limit")
 def test_a_run_with_more_calls_than_descriptors_can_still_warn_and_open_files(project):
     import resource
