@@ -163,9 +163,24 @@ def start_up():
             yield f"{ours} / {floor}", seconds / imports
 
 
+def price_lookup():
+    with job(20) as (file, url):
+        settings = json.loads(file.read_text())
+        model = {"provider": "openai", "name": "gpt-4o-mini", "base_url": url}
+        files = {"stated": model | {"price": {"input": 1, "output": 5}}, "looked-up": model}
+        plans = []
+        for name, each in files.items():
+            path = file.with_stem(name)
+            path.write_text(json.dumps(settings | {"models": {"arm": each, "judge": each}}))
+            plans.append([EVALLEDGER, "plan", path])
+        pairs = [[timed(*plan)[0] for plan in plans] for _ in range(11)]
+    added = statistics.median(looked_up - stated for stated, looked_up in pairs)
+    yield "seconds that a price from the built-in table adds to a plan", added
+
+
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
-    for benchmark in (overhead, in_flight, scale, start_up):
+    for benchmark in (overhead, in_flight, scale, start_up, price_lookup):
         if benchmark.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             for what, figure in benchmark():
                 print(f"{figure:8.3f}  {what}", flush=True)

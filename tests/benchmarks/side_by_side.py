@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -102,19 +103,22 @@ def time_process(command, folder, variables):
     return Figures(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def measure(tool, cases, options):
-    serve = [sys.executable, HERE / "billing_server.py", str(options.latency)]
-    with (
-        subprocess.Popen(serve, stdout=subprocess.PIPE) as server,
-        tempfile.TemporaryDirectory() as folder,
-    ):
+@contextmanager
+def billing_server(latency):
+    """Gives its URL."""
+    serve = [sys.executable, HERE / "billing_server.py", str(latency)]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE) as server:
         try:
-            url = f"http://127.0.0.1:{int(server.stdout.readline())}/v1"
-            command = write_job(tool, Path(folder), cases, options.concurrency, url)
-            figures = time_process(command, folder, variables_for(folder, url))
-            calls = served(url)["requests"]
+            yield f"http://127.0.0.1:{int(server.stdout.readline())}/v1"
         finally:
             server.terminate()
+
+
+def measure(tool, cases, options):
+    with billing_server(options.latency) as url, tempfile.TemporaryDirectory() as folder:
+        command = write_job(tool, Path(folder), cases, options.concurrency, url)
+        figures = time_process(command, folder, variables_for(folder, url))
+        calls = served(url)["requests"]
     if calls != 2 * cases:
         sys.exit(f"{tool} made {calls} calls, and not {2 * cases}.")
     return figures
