@@ -2,10 +2,10 @@
 
 Usage: uv run tests/benchmarks/savings.py SOLUTIONS.jsonl [--copies N] [--seeds N]
 
-The file has GSM8K problems, each with `id`, `question`, `final`, and `answer_<model>` for the four
-models whose answers its authors published. The tests' stand-in for OpenAI serves those answers on
-loopback, and keeps its own bill, at $1 and $5 a million tokens and half of that in a batch. Every
-run is the real command, in a new journal. Its decision is told, and its ledger must equal the bill.
+`gsm8k.py` makes the file, of problems and four models' published answers. The tests' stand-in for
+OpenAI serves those answers on loopback, and keeps its own bill, at $1 and $5 a million tokens and
+half of that in a batch. Every run is the real command, in a new journal. Its decision is told, and
+its ledger must equal the bill.
 
 A stop depends on the order, so those runs are made once for each seed. `--copies` repeats every
 problem under new ids, which stands in for a larger file with the same gap.
