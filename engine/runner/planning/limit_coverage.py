@@ -49,15 +49,15 @@ class LimitCoverage:
         likely = self._covers_likely.get(limit)
         at_worst = self._covers_at_worst.get(limit) if costs_are_assumed else None
         left = f"the {counted(self.cases, 'case')} left"
-        if likely is not None and at_worst is not None and at_worst < likely:
+        if at_worst == 0:
+            finding = "is below one case's worst case, so it may let no case start"
+        elif likely is not None and at_worst is not None and at_worst < likely:
             finding = (
                 f"covers about {at_worst:,} of {left} at their worst case, "
                 f"and {likely:,} at the estimate"
             )
         elif likely is not None:
             finding = f"covers about {likely:,} of {left}"
-        elif at_worst == 0:
-            finding = "is below one case's worst case, so none can start"
         else:
             return None
         return Notice(

@@ -105,7 +105,7 @@ def about_coverage(scores: Sequence[Score], panels: Sequence[PanelResult]) -> It
 
     # In a partial run every row has work pending, so one warning does for them all.
     if any(row.only_pending for row in sparse):
-        message = f"Over {MOST_UNGRADED:.0%} is still pending, and may not go as the rest did."
+        message = f"Over {MOST_UNGRADED:.0%} of the results are pending, so the rates may change."
         yield Notice("ungraded", message)
 
 

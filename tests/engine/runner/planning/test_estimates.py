@@ -61,8 +61,13 @@ def test_the_plan_says_how_many_cases_a_limit_covers():
 def test_while_costs_are_assumed_it_gives_the_worst_case_too():
     expected = "covers about 1 of the 10 cases left at their worst case, and 9 at the estimate."
     assert finding(usd(99), assumed=True) == expected
-    assert "none can start" in finding(usd(49), assumed=True, cases=2)
     assert finding(usd(50), assumed=True, cases=2) is None
+
+
+def test_a_limit_below_one_worst_case_is_not_said_to_cover_cases_at_the_estimate():
+    expected = "is below one case's worst case, so it may let no case start."
+    assert finding(usd(49), assumed=True, cases=2) == expected
+    assert finding(usd(49), assumed=True, cases=10) == expected
 
 
 def test_a_limit_is_near_unless_it_is_twenty_times_the_worst_case():

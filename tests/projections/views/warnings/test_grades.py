@@ -79,7 +79,7 @@ def test_bias_is_explained_once_on_the_first_row_that_can_be_biased():
 def test_rows_that_are_only_pending_share_one_warning():
     scores = [score(ungraded={"pending": 50}), score(ungraded={"pending": 11})]
     assert messages(warnings.about_coverage(scores, [])) == [
-        "Over 10% is still pending, and may not go as the rest did."
+        "Over 10% of the results are pending, so the rates may change."
     ]
     assert codes(warnings.about_coverage([score(ungraded={"pending": 10})], [])) == []
     assert about_evidence(ungraded={"pending": 50}) == []
