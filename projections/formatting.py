@@ -3,7 +3,7 @@
 In JSON, dollars are decimal strings, and times are ISO 8601 in UTC.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 import msgspec
@@ -13,6 +13,7 @@ from ..journal.money import Usd, to_usd
 
 # msgspec does not know `Usd`, which is to be written as it prints.
 _encode = msgspec.json.Encoder(enc_hook=str).encode
+_EXAMPLES_NAMED = 3
 
 
 class Notice(msgspec.Struct, frozen=True):
@@ -63,6 +64,26 @@ def counted(number: int, noun: str) -> str:
 def counts(by_name: Mapping[str, int]) -> str:
     """Such as "3 refused, 1 error". Counts of zero are left out."""
     return ", ".join(f"{number:,} {name}" for name, number in by_name.items() if number)
+
+
+def some_of(names: Sequence[str]) -> str:
+    named = ", ".join(names[:_EXAMPLES_NAMED])
+    return f"such as {named}" if len(names) > _EXAMPLES_NAMED else named
+
+
+def first_of(total: int, first: Sequence[str]) -> str:
+    """Such as "a, b and 3 more"."""
+    named = ", ".join(first)
+    return f"{named} and {total - len(first):,} more" if total > len(first) else named
+
+
+def cut_after(text: str, kept: int) -> str:
+    return text if len(text) <= kept else f"{text[:kept]}..."
+
+
+def cut_to_fit(text: str, room: int) -> str:
+    """The dots count towards the room."""
+    return text if len(text) <= room else cut_after(text, room - len("..."))
 
 
 def points_text(difference: float) -> str:

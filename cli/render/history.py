@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...journal.money import dollars
+from ...projections.formatting import first_of
 from ...projections.views.history import ArmInHistory, HistoryRow
 from . import words
 from .layout.blocks import GAP, Block, Paragraph
@@ -77,7 +78,4 @@ def cost_per_case(arm: ArmInHistory) -> str:
 
 
 def edited(row: HistoryRow) -> str:
-    text = ", ".join(row.edited[:_EDITS_NAMED])
-    if len(row.edited) > _EDITS_NAMED:
-        text += f" and {len(row.edited) - _EDITS_NAMED:,} more"
-    return text
+    return first_of(len(row.edited), row.edited[:_EDITS_NAMED])

@@ -1,9 +1,8 @@
 """What the end of a run says of the edit, or the round, that came before it."""
 
 from ...projections.comparison.comparison_row import Comparison
-from ...projections.comparison.earlier.edits import some_of
 from ...projections.comparison.figures import signed_score
-from ...projections.formatting import counted
+from ...projections.formatting import counted, some_of
 from ...projections.grades.panel import PanelResult
 from ...projections.views.against_earlier import about_a_changed_grader
 from ...projections.views.since_edit import PanelChange, SinceEdit

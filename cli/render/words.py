@@ -14,6 +14,7 @@ from .layout.blocks import Paragraph
 if TYPE_CHECKING:
     from ...projections.grades.arm_costs import ArmSummary
 
+CASES_NAMED = 10
 NONE = "-"
 """Stands for a figure that is undefined."""
 NOT_MEASURED = "not measured"

@@ -5,7 +5,7 @@ that neither saving nor loading holds them in memory twice, and saving can go on
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from sys import intern
 from typing import TypeVar
 
@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...projections.folds.entries import portions
 from ...projections.folds.revisions import FiledCase, sharing_cases
 from ...projections.folds.state import State
 from ...projections.folds.units import FiledUnit
@@ -85,21 +86,15 @@ def _in_pieces(
     cases: Iterable[tuple[str, FiledCase]],
     units: dict[tuple[str, int], Iterator[tuple[str, FiledUnit]]],
 ) -> Iterator[_Rows]:
-    for some_pages in _portions(pages):
+    for some_pages in portions(pages, _ROWS_IN_A_PIECE):
         yield _Rows(pages=some_pages)
-    for some_replies in _portions(replies):
+    for some_replies in portions(replies, _ROWS_IN_A_PIECE):
         yield _Rows(replies=dict(some_replies))
-    for some_cases in _portions(cases):
+    for some_cases in portions(cases, _ROWS_IN_A_PIECE):
         yield _Rows(cases=dict(some_cases))
     for (spec, repeat), by_content in units.items():
-        for some_units in _portions(by_content):
+        for some_units in portions(by_content, _ROWS_IN_A_PIECE):
             yield _Rows(units={spec: {repeat: dict(some_units)}})
-
-
-def _portions(items: Iterable[V]) -> Iterator[list[V]]:
-    left = iter(items)
-    while portion := list(islice(left, _ROWS_IN_A_PIECE)):
-        yield portion
 
 
 def _sharing_keys(by_content: dict[str, V]) -> Iterable[tuple[str, V]]:

@@ -13,7 +13,7 @@ from ...journal.calibration import Expectation
 from ...journal.design import Design, DrawnLabels, FrozenGrader
 from ...journal.events import CasesDrawn
 from ...projections.folds.texts import as_text
-from ...projections.formatting import Notice, counted
+from ...projections.formatting import Notice, counted, some_of
 from ...projections.grades.drawn import why_outdated
 from ...projections.stats.correction import FEWEST_LABELLED
 from ..errors import InputError, suggest
@@ -32,7 +32,6 @@ ID_PREFIX = "C"
 
 _DRAWN_ID = re.compile(ID_PREFIX + "[0-9a-f]{11}")
 _DRAW = "`evalledger label --by-case`"
-_ROWS_NAMED = 3
 
 
 class DrawnLabelFile:
@@ -116,7 +115,7 @@ class DrawnLabelFile:
         if missing := [row_id for row_id in drawn if row_id not in self._rows]:
             raise InputError(
                 f"{self._path}: the file lacks {len(missing):,} of the {len(drawn):,} rows that "
-                f"were drawn ({_some(missing)}), so it is no longer a random draw. Put them "
+                f"were drawn ({some_of(missing)}), so it is no longer a random draw. Put them "
                 f"back: {_DRAW} writes them again, with {flags}."
             )
         if len(draw.cases) < FEWEST_LABELLED:
@@ -193,8 +192,3 @@ def _passes(expected: Mapping[str | None, Expectation], grader: FrozenGrader) ->
     if ids and all(parts.get(key) for key in ids):
         return True
     raise ValueError("the label does not say whether the answer passes. Fill in expected.passed.")
-
-
-def _some(ids: Sequence[str]) -> str:
-    named = ", ".join(ids[:_ROWS_NAMED])
-    return f"such as {named}" if len(ids) > _ROWS_NAMED else named

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
+from ...projections.formatting import cut_after
 from ..errors import InputError
 from ..files.images import KINDS_OF_IMAGE, MOST_IMAGE_BYTES, digest_of_image, image_type
 from ..providers.conversation import Image
@@ -166,4 +167,4 @@ def _unchanged_bytes(path: Path, digest: str) -> bytes:
 
 
 def _short(text: str) -> str:
-    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."
+    return cut_after(text, _LONGEST_QUOTE)

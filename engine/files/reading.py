@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from ...projections.formatting import Notice
+from ...projections.formatting import Notice, cut_to_fit
 from ..errors import InputError
 from .kept_text import KeptText
 from .names import fold
@@ -73,6 +73,4 @@ def lines_named(lines: Sequence[int]) -> str:
 def shown(cells: Iterable[str]) -> str:
     """The start of a row, for a message."""
     text = " ".join(", ".join(cell for cell in cells if cell.strip()).split())
-    if len(text) > _MOST_CHARACTERS_SHOWN:
-        text = text[: _MOST_CHARACTERS_SHOWN - 3] + "..."
-    return f'"{text}"'
+    return f'"{cut_to_fit(text, _MOST_CHARACTERS_SHOWN)}"'

@@ -7,11 +7,11 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
-from collections.abc import Callable, Collection, Generator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 
 from ..errors import InputError
+from ..paying.signal_handlers import signals_taken
 
 _SIGNAL_NAMES = ("SIGINT", "SIGQUIT", "SIGBREAK", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
 _SIGNALS = {getattr(signal, name): name for name in _SIGNAL_NAMES if hasattr(signal, name)}
@@ -109,24 +109,11 @@ def is_hang_up(number: int) -> bool:
     return _SIGNALS[number] == "SIGHUP"
 
 
-@contextmanager
-def handling_signals(on_signal: Callable[[int], object]) -> Generator[None]:
+def handling_signals(on_signal: Callable[[int], object]) -> AbstractContextManager[None]:
     """`on_signal` is called in the event loop. An ignored signal stays so, for the program too."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
     loop = asyncio.get_running_loop()
-
-    def handle(number: int, _: object) -> None:
-        loop.call_soon_threadsafe(on_signal, number)
-
     caught = [number for number in _SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
-    earlier_handlers = {number: signal.signal(number, handle) for number in caught}
-    try:
-        yield
-    finally:
-        for number, handler in earlier_handlers.items():
-            signal.signal(number, handler or signal.SIG_DFL)
+    return signals_taken(caught, lambda number: loop.call_soon_threadsafe(on_signal, number))
 
 
 def _has_the_terminal() -> bool:

@@ -31,6 +31,7 @@ from .charging import Charge, FindPrice, charge_for
 from .hosts.errors import as_bedrock_means_it
 from .presets import PRESETS, WIRES, Provider
 from .relayed import replies
+from .statuses import INTERNAL_ERROR
 from .wire import Parsed
 
 REQUEST_ID_HEADERS = (
@@ -45,7 +46,6 @@ KEPT_HEADERS = (*REQUEST_ID_HEADERS, "retry-after", "retry-after-ms", "x-should-
 """The only headers of a reply that are read, and so the only ones that are journaled."""
 
 _SHOWN_STDERR_CHARACTERS = 400
-_INTERNAL_ERROR = 500
 
 
 def _no_other_price(_name: str) -> None:
@@ -139,7 +139,7 @@ def _is_surely_unbilled(endpoint: FrozenEndpoint, exchange: Exchange) -> bool:
         return exchange.unsent
     if not _is_http_error(endpoint, status) or failures.may_be_billed(status):
         return False
-    if status == _INTERNAL_ERROR and _is_plain_job(endpoint):
+    if status == INTERNAL_ERROR and _is_plain_job(endpoint):
         return False  # It does its work before it replies, so it may have failed after paying.
     preset = PRESETS.get(cast(Provider, endpoint.provider))  # A job has none.
     if preset and status in preset.billed_errors:

@@ -21,6 +21,16 @@ from ...journal.events import Exchange, Failure, FailureKind
 from ..files import jsontext
 from ..files.jsontext import as_list, as_str, dig
 from . import error_words
+from .statuses import (
+    CONFLICT,
+    FORBIDDEN,
+    PAYMENT_REQUIRED,
+    TIMEOUT,
+    TOO_LARGE,
+    TOO_MANY_REQUESTS,
+    UNAUTHORIZED,
+    UNAVAILABLE,
+)
 
 # Gemini words every exhausted quota alike. Only its id says that it lasts a day and not a minute.
 _DAILY_QUOTA = re.compile(r'"quotaid": ?"[^"]*perday')
@@ -32,16 +42,8 @@ _PARAMS_OF_THE_PROMPT = ("messages", "input", "prompt", "contents")
 
 BAD_REQUEST = (400, 422)
 _NO_KEY_OR_CREDIT = (401, 402, 403)
-_UNAUTHORIZED = 401
-_PAYMENT_REQUIRED = 402
-_FORBIDDEN = 403
-_TIMEOUT = 408
-_CONFLICT = 409
-_TOO_LARGE = 413
-_TOO_MANY_REQUESTS = 429
 _GROQ_AT_CAPACITY = 498
 _CANCELLED = 499
-_UNAVAILABLE = 503
 _UNBILLED_SERVER_ERRORS = (500, 501, 503, 529)
 """The provider itself says that it failed or is overloaded."""
 
@@ -53,7 +55,7 @@ def may_be_billed(status: int) -> bool:
     """A timeout, or a gateway's error, says nothing of whether the model went on working."""
     if status >= 500:
         return status not in _UNBILLED_SERVER_ERRORS
-    return status == _TIMEOUT
+    return status == TIMEOUT
 
 
 def came_after_the_model_ran(exchange: Exchange, status: int) -> bool:
@@ -64,8 +66,8 @@ def came_after_the_model_ran(exchange: Exchange, status: int) -> bool:
 
 def refuses_key(exchange: Exchange) -> bool:
     """Whether another key might do. Bedrock says so with a 403, and Gemini with a 400."""
-    if exchange.status not in (*BAD_REQUEST, _FORBIDDEN):
-        return exchange.status == _UNAUTHORIZED
+    if exchange.status not in (*BAD_REQUEST, FORBIDDEN):
+        return exchange.status == UNAUTHORIZED
     words = error_words.words_of(jsontext.parse_or_none(exchange.body), exchange.body)
     is_about_account = _classify(exchange, exchange.status) == "account"
     return is_about_account and error_words.BLAMES_KEY.search(words) is not None
@@ -99,10 +101,10 @@ def _classify(exchange: Exchange, status: int) -> FailureKind:
         return "config"
     # This comes early, since "input length and max_tokens exceed context limit" names a setting
     # too, and one bad case must not pause the whole run.
-    if status in (*BAD_REQUEST, _FORBIDDEN) and _blames_one_request(words):
+    if status in (*BAD_REQUEST, FORBIDDEN) and _blames_one_request(words):
         return "request"
 
-    if status == _TOO_MANY_REQUESTS:
+    if status == TOO_MANY_REQUESTS:
         if _is_out_of_quota(exchange, words):
             return "account"
         # A request that is larger than a whole minute's allowance will never fit.
@@ -111,12 +113,12 @@ def _classify(exchange: Exchange, status: int) -> FailureKind:
         return "throttled"
     if status == _GROQ_AT_CAPACITY:
         return "throttled"
-    if status == _PAYMENT_REQUIRED and "retry-after" in exchange.headers:
+    if status == PAYMENT_REQUIRED and "retry-after" in exchange.headers:
         return "throttled"  # OpenRouter names a delay when the account will be usable again.
 
     if status < 500 and error_words.BLAMES_ACCOUNT.search(words):
         return "account"
-    may_be_a_throttle = status in (*BAD_REQUEST, _FORBIDDEN, _UNAVAILABLE)
+    may_be_a_throttle = status in (*BAD_REQUEST, FORBIDDEN, UNAVAILABLE)
     blames_a_setting = _blames_a_setting(body, words)
     if may_be_a_throttle and error_words.ASKS_TO_SLOW_DOWN.search(words) and not blames_a_setting:
         return "throttled"
@@ -126,10 +128,10 @@ def _classify(exchange: Exchange, status: int) -> FailureKind:
     # The provider's own advice overrides its status, either way.
     if should_retry == "true":
         return "server"
-    if status in (_TIMEOUT, _CONFLICT) or status >= 500 or _was_cancelled(words, status):
+    if status in (TIMEOUT, CONFLICT) or status >= 500 or _was_cancelled(words, status):
         return "request" if should_retry == "false" else "server"
 
-    if status == _TOO_LARGE:
+    if status == TOO_LARGE:
         return "request"
     if status in BAD_REQUEST and not blames_a_setting:
         return "request"

@@ -16,6 +16,8 @@ from .openai import (
 )
 from .wire import Ask, Parsed, WireFormat, count, merged, with_tools
 
+LEAST_RESPONSES_CAP = 16
+"""The format refuses a lower cap on output tokens."""
 _CLIENT_CALLS = (
     "function_call",
     "custom_tool_call",

@@ -11,6 +11,7 @@ from msgspec import Struct
 from ...journal.events import Ending, Exchange
 from ..files import jsontext
 from . import error_words
+from .statuses import BAD_GATEWAY
 
 # The quotation marks keep these to whole codes, and not words inside a message.
 _FILTER_CODE = re.compile(
@@ -19,8 +20,6 @@ _FILTER_CODE = re.compile(
 # Groq says so in place of what the model wrote, when it was held to JSON.
 _CAP_IN_PLACE_OF_OUTPUT = re.compile(r'"failed_generation": ?"max completion tokens reached')
 _STATUSES = (400, 403, 422)
-_BAD_GATEWAY = 502
-"""OpenRouter passes on a filter that stopped the output as an upstream failure."""
 
 
 class Ruling(Struct, frozen=True):
@@ -42,12 +41,13 @@ def is_filtered(exchange: Exchange) -> bool:
 
 def ruling_in(exchange: Exchange, status: int) -> Ruling | None:
     """`status` is the error's own, which may have come inside an HTTP 200."""
-    if status not in (*_STATUSES, _BAD_GATEWAY):
+    # OpenRouter passes on a filter that stopped the output as an upstream failure.
+    if status not in (*_STATUSES, BAD_GATEWAY):
         return None
     words = error_words.words_of(jsontext.parse_or_none(exchange.body), exchange.body)
     if error_words.OUTPUT_WAS_FILTERED.search(words):
         return _OUTPUT_FILTERED
-    if status == _BAD_GATEWAY:
+    if status == BAD_GATEWAY:
         return None
     if error_words.OUTPUT_REACHED_CAP.search(words):
         return _REACHED_CAP

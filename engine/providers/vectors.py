@@ -69,6 +69,10 @@ def _unpacked(text: str) -> Vector:
     return struct.unpack(f"<{len(data) // _BYTES_PER_NUMBER}f", data)
 
 
+def numbers_in(packed_vector: str) -> int:
+    return len(packed_vector.rstrip("=")) * 3 // 4 // _BYTES_PER_NUMBER
+
+
 def with_vectors_counted(body: str) -> str:
     """A reply for a person to read, with a count in place of each vector."""
 
@@ -76,7 +80,7 @@ def with_vectors_counted(body: str) -> str:
         if match["listed"]:
             size = match["listed"].count(",") + 1
         else:
-            size = len(match["packed"].replace("\\", "").rstrip("=")) * 3 // 4 // _BYTES_PER_NUMBER
+            size = numbers_in(match["packed"].replace("\\", ""))
         return f"{match[1]}[{size:,} numbers]"
 
     return _LONG_VECTOR.sub(counted, body)

@@ -8,9 +8,10 @@ Left alone are the signals of a crash, which no program can go on from, and thos
 """
 
 import signal
-import threading
-from collections.abc import Callable, Generator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from ..paying.signal_handlers import signals_taken
 
 
 def _known_here(*names: str) -> frozenset[int]:
@@ -23,26 +24,10 @@ _DEMANDS = _ALWAYS_CAUGHT | _known_here("SIGQUIT", "SIGBREAK")
 _NOTICES = _known_here("SIGHUP", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGXCPU", "SIGPWR", "SIGPOLL")
 
 
-@contextmanager
-def catching_signals(on_signal: Callable[[bool], object]) -> Generator[None]:
-    """`on_signal` is told whether the signal is a demand to stop.
-
-    Only the main thread may set a handler, so in any other this does nothing.
-    """
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-
-    def handle(number: int, _: object) -> None:
-        on_signal(number in _DEMANDS)
-
+def catching_signals(on_signal: Callable[[bool], object]) -> AbstractContextManager[None]:
+    """`on_signal` is told whether the signal is a demand to stop."""
     caught = filter(_is_ours_to_catch, _DEMANDS | _NOTICES)
-    earlier_handlers = {number: signal.signal(number, handle) for number in caught}
-    try:
-        yield
-    finally:
-        for number, handler in earlier_handlers.items():
-            signal.signal(number, handler or signal.SIG_DFL)
+    return signals_taken(caught, lambda number: on_signal(number in _DEMANDS))
 
 
 def _is_ours_to_catch(number: int) -> bool:

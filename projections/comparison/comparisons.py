@@ -58,7 +58,7 @@ class Comparisons:
         self._costs = costs
         self._stops = stops or {}
         self._may_pass = may_pass or bool(rule and rule.bars_alone)
-        self._pending = _pending_cases(table, panel_comparisons) if rule else 0
+        self._pending = pending_cases(table, panel_comparisons) if rule else 0
         self._ratios: dict[str, Ratios] = {}
         for arm in table.challengers:
             self._ratios[arm.name] = ratios_of(costs[arm.name], costs[table.baseline.name])
@@ -185,7 +185,7 @@ class Comparisons:
         return gated.gate
 
 
-def _pending_cases(table: GradeTable, panel_comparisons: Sequence[PanelComparison]) -> int:
+def pending_cases(table: GradeTable, panel_comparisons: Sequence[PanelComparison] = ()) -> int:
     """Those with work left under any arm, by any grader or the panel."""
     pending: set[int] = set()
     for arm, grader in product(table.design.arms, table.design.graders):

@@ -127,14 +127,17 @@ class Pairing:
     def strict_sums(self) -> Sums:
         return self._sums_of(self.strict_differences) if self.failed else self.sums
 
-    @cached_property
-    def worst_sums(self) -> Sums:
+    def worst_differences(self) -> dict[int, float]:
         """Before the panel, whose strict results already go against the arm, there are none."""
         differences: dict[int, float] = {}
         for case, paired in self.cases.items():
             if paired.worst_difference is not None:
                 differences[case] = paired.worst_difference
-        return self._sums_of(differences)
+        return differences
+
+    @cached_property
+    def worst_sums(self) -> Sums:
+        return self._sums_of(self.worst_differences())
 
     @cached_property
     def score_sums(self) -> Sums:

@@ -8,13 +8,15 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, ValuesView
 from functools import lru_cache
 from itertools import chain, compress, islice
-from typing import Self
+from typing import Self, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from ...journal import frames
 from .entry import Entry
+
+Item = TypeVar("Item")
 
 _PER_PAGE = 32
 """Few, since a whole page is decompressed to find one entry."""
@@ -128,8 +130,12 @@ class Entries(Struct):
 
 def in_portions(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
     """For work that goes over entries many times, with each unpacked once and few held at once."""
-    left = iter(entries)
-    while portion := list(islice(left, _LEFT_UNPACKED)):
+    return portions(entries, _LEFT_UNPACKED)
+
+
+def portions(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    left = iter(items)
+    while portion := list(islice(left, size)):
         yield portion
 
 

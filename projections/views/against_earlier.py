@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from ..comparison.comparisons import pending_cases
 from ..comparison.earlier.earlier_results import EarlierResults, changed_graders, differing
-from ..comparison.earlier.edits import case_edits, edits, renamed_arms, served_model_edits, some_of
+from ..comparison.earlier.edits import case_edits, edits, renamed_arms, served_model_edits
 from ..comparison.earlier.missing_grades import MissingGrades, missing_grades
 from ..comparison.earlier.setting_edits import Edit, with_diff
 from ..comparison.other_experiment import Against, against
 from ..folds.stints import stints
-from ..formatting import Notice, counted
+from ..formatting import Notice, counted, some_of
 from ..grades.table import GradeTable
 
 
@@ -74,13 +75,3 @@ def about_missing_grades(missing: MissingGrades, other: str) -> str:
 def about_a_changed_grader(grader: str, other: str) -> str:
     doubt = "A difference may be the grader's, not the arm's."
     return f'"{grader}" has changed since {other}. {doubt}'
-
-
-def pending_cases(table: GradeTable) -> int:
-    pending: set[int] = set()
-    for arm in table.design.arms:
-        for grader in table.design.graders:
-            for case, row in enumerate(table.rows(arm, grader)):
-                if any(cell.cause == "pending" for cell in row):
-                    pending.add(case)
-    return len(pending)

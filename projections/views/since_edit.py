@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct
 
 from ..comparison.comparison_row import Comparison
+from ..comparison.comparisons import pending_cases
 from ..comparison.earlier.earlier_results import answering, changed_graders, differing, previous
 from ..comparison.earlier.edits import edits, renamed_arms
 from ..comparison.earlier.missing_grades import MissingGrades, missing_grades
@@ -14,7 +15,6 @@ from ..folds.state import State
 from ..folds.stints import stints
 from ..grades.panel import PanelResult, panel_comparisons
 from ..grades.table import GradeTable
-from .against_earlier import pending_cases
 
 
 class PanelChange(Struct, frozen=True):

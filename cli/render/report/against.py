@@ -5,14 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 from ....projections.comparison.comparison_row import Comparison
 from ....projections.comparison.earlier.setting_edits import Edit
 from ....projections.comparison.other_experiment import Against
-from ....projections.formatting import to_json
+from ....projections.formatting import first_of, to_json
 from ....projections.views.report import Report
 from .. import words
 from ..layout.blocks import GAP, Block, Paragraph, TextTable, Tone
 from . import corrected
 from .decision import difference, difference_range
 
-_CASES_NAMED = 10
 _EDITS_SHOWN = 20
 _DIFF_TONES: dict[str, Tone] = {"-": "bad", "+": "good"}
 
@@ -102,9 +101,8 @@ def _changed_cases(against: Against) -> Iterator[Paragraph]:
 
 
 def _named(row: Comparison, cases: Sequence[str], edited: Collection[str]) -> str:
-    names = [_marked(case, row, edited) for case in cases[:_CASES_NAMED]]
-    more = f" and {len(cases) - _CASES_NAMED:,} more" if len(cases) > _CASES_NAMED else ""
-    return f"{len(cases):,} for {row.arm} on {row.grader}: {', '.join(names)}{more}"
+    names = [_marked(case, row, edited) for case in cases[: words.CASES_NAMED]]
+    return f"{len(cases):,} for {row.arm} on {row.grader}: {first_of(len(cases), names)}"
 
 
 def _marked(case: str, row: Comparison, edited: Collection[str]) -> str:

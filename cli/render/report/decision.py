@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ....projections.comparison.comparison_row import Comparison
 from ....projections.comparison.figures import bar_text, beside_bar, gap_text, signed_score
 from ....projections.comparison.gates import Gate
-from ....projections.formatting import counted
+from ....projections.formatting import counted, first_of
 from ....projections.grades.agreement import PANEL
 from ....projections.views.report import Report
 from ....projections.views.warnings.grades import MostlyErrors
@@ -15,7 +15,6 @@ from . import corrected
 from .early_stopping import stopping_paragraphs
 
 _TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "warn"}
-_CASES_NAMED = 10
 
 
 def decision_paragraphs(report: Report) -> list[Paragraph]:
@@ -155,13 +154,10 @@ def _cases_behind(gate: Gate) -> list[str]:
     if gate.ungraded and gate.decision == "inconclusive":
         state = "No score" if gate.measure == "score" else "Ungraded"
         sentences.append(f"{state}: {_named(gate.ungraded)}.")
-    if len(gate.failed) > _CASES_NAMED or len(gate.ungraded) > _CASES_NAMED:
+    if len(gate.failed) > words.CASES_NAMED or len(gate.ungraded) > words.CASES_NAMED:
         sentences.append('For them all, see "gates" in evalledger report --json.')
     return sentences
 
 
 def _named(ids: Sequence[str]) -> str:
-    text = ", ".join(ids[:_CASES_NAMED])
-    if len(ids) > _CASES_NAMED:
-        text += f" and {len(ids) - _CASES_NAMED:,} more"
-    return text
+    return first_of(len(ids), ids[: words.CASES_NAMED])

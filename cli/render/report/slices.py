@@ -6,7 +6,7 @@ from itertools import groupby
 from msgspec import Struct
 
 from ....projections.comparison.slices import Slice
-from ....projections.formatting import counted
+from ....projections.formatting import counted, cut_after
 from ....projections.stats.unbounded import FEWEST_UNBOUNDED
 from ....projections.views.report import Report
 from .. import words
@@ -135,7 +135,7 @@ def label(row: Slice) -> str:
     if row.value is None:
         return "(other values)"
     text = " ".join(row.value.split()) or "(blank)"
-    return text if len(text) <= _LONGEST_LABEL else f"{text[:_LONGEST_LABEL]}..."
+    return cut_after(text, _LONGEST_LABEL)
 
 
 def difference(row: Slice) -> str:

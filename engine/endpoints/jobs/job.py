@@ -13,6 +13,7 @@ from ...errors import Place
 from ...experiment.settings import ArmSettings, JobSettings
 from ...files import jsontext
 from ...providers.reported import search, status_of
+from ...providers.statuses import ACCEPTED
 from ..deadline import RunningClock, running_clock
 from ..endpoint import Attempt, Receipt, Request, StillRunningError
 from ..network import load_http
@@ -24,7 +25,6 @@ MOST_BAD_POLLS = 10
 _POLLS_AFTER_CANCEL = 3
 _SHORTEST_POLL_TIMEOUT = 5
 _NOTED_BODY_CHARACTERS = 2000
-ACCEPTED = 202
 
 
 class SubmittingEndpoint(SelfReportingEndpoint):

@@ -4,10 +4,9 @@ from msgspec.structs import replace
 
 from ....journal.events import AttemptCompleted, Exchange
 from ....journal.value import digest
+from ...providers.statuses import ACCEPTED, INTERNAL_ERROR
 from ..endpoint import Attempt
-from .job import ACCEPTED, SubmittingEndpoint
-
-_INTERNAL_ERROR = 500
+from .job import SubmittingEndpoint
 
 
 class PlainJobEndpoint(SubmittingEndpoint):
@@ -21,7 +20,7 @@ class PlainJobEndpoint(SubmittingEndpoint):
 
     def may_resend(self, failed: AttemptCompleted) -> bool:
         """The service has said that it gave up, so nothing of that attempt is still running."""
-        return failed.exchange.status == _INTERNAL_ERROR or super().may_resend(failed)
+        return failed.exchange.status == INTERNAL_ERROR or super().may_resend(failed)
 
     def _identity_with(self, headers: dict[str, str], version: str | None) -> str:
         """Not a polled job's, or adding `poll` would find the saved receipts and take them."""

@@ -19,6 +19,7 @@ from ...experiment.settings import ModelSettings
 from ...files.jsontext import dump
 from ...providers.bounds import Bounds
 from ...providers.conversation import Message, Tool, with_images
+from ...providers.openai_responses import LEAST_RESPONSES_CAP
 from ...providers.presets import PRESETS, WIRES, family_of
 from ...providers.wire import Ask, Structured, merged
 from ..endpoint import BYTES_PER_TOKEN, Attempt, Endpoint, Equivalent, Hold, Request
@@ -30,8 +31,6 @@ from .gateways import require_no_gateways_key
 from .holds import ModelHolds
 from .own_params import NO_PARAMS, OwnParams
 from .spellings import Params, Spelling, Spellings, spellings_of
-
-_LEAST_RESPONSES_CAP = 16
 
 
 class _EquivalentParams(Struct, frozen=True):
@@ -63,8 +62,8 @@ class ModelEndpoint(Endpoint):
         self._key: str | None = None
         self._headers: dict[str, str] = {}
         self._cap = model.max_tokens or DEFAULT_MAX_TOKENS
-        if self._wire_name == "openai-responses" and self._cap < _LEAST_RESPONSES_CAP:
-            message = f"the Responses format needs at least {_LEAST_RESPONSES_CAP}."
+        if self._wire_name == "openai-responses" and self._cap < LEAST_RESPONSES_CAP:
+            message = f"the Responses format needs at least {LEAST_RESPONSES_CAP}."
             raise place.at("max_tokens").error(message)
         self._structured: Structured | None = self._structured_output()
 

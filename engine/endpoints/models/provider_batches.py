@@ -17,6 +17,7 @@ from ...providers import failures
 from ...providers.batches.anthropic import AnthropicBatches
 from ...providers.batches.format import BatchFormat, Item, Outgoing, RemoteBatch, Result
 from ...providers.batches.openai import OpenAiBatches
+from ...providers.statuses import TIMEOUT
 from ..batch_service import BatchError, BatchService
 from ..network import Download, Network
 from ..secrets.secrets import Secrets
@@ -32,7 +33,6 @@ FORMATS: dict[str, BatchFormat] = {
 _SLOWEST_UPLOAD = 100_000
 """In bytes a second. An upload gets this much time beside its model's `timeout`."""
 _READ_ERROR_BYTES = 65_536
-_TIMEOUT = 408
 
 
 class ProviderBatches(BatchService):
@@ -162,7 +162,7 @@ def _error_of(exchange: Exchange) -> BatchError:
     return BatchError(
         failures.failure_of(exchange, status),
         status,
-        may_have_worked=status >= 500 or status == _TIMEOUT,
+        may_have_worked=status >= 500 or status == TIMEOUT,
         retry_after=failures.retry_after(exchange, time()),
     )
 

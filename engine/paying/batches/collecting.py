@@ -9,14 +9,13 @@ from ...endpoints.endpoint import BYTES_PER_TOKEN
 from ...endpoints.secrets.secrets import Secrets
 from ...providers.batches.format import WHY_NOT_RUN, RemoteBatch
 from ...providers.failures import may_be_billed
+from ...providers.statuses import NOT_FOUND, OK
 from ..admission import Admission
 from ..recorder import Recorder
 from .finding import Finding
 from .item_recorder import ItemRecorder, item_id, open_items
 from .setbacks import Setbacks
 
-NOT_FOUND = 404
-_OK = 200
 _DAYS_RESULTS_ARE_KEPT = 29
 """At Anthropic. OpenAI keeps them for 30."""
 _SECONDS_IN_A_DAY = 86_400
@@ -124,7 +123,7 @@ class Collecting:
                 attempt = attempts.pop(result.item_id, None)
                 if attempt is None:
                     continue
-                if result.exchange.status == _OK:
+                if result.exchange.status == OK:
                     succeeded += 1
                 if self._state.ledger.entries[attempt].outcome == "open":
                     await self._item_recorder.complete(attempt, result.exchange)

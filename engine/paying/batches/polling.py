@@ -9,8 +9,9 @@ from ....projections.folds.tries import WAITING
 from ...diagnostics import log
 from ...endpoints.batch_service import BatchError
 from ...providers.batches.format import RemoteBatch
+from ...providers.statuses import NOT_FOUND
 from ..admission import Admission, Paused
-from .collecting import NOT_FOUND, Collecting
+from .collecting import Collecting
 from .services import Services
 
 FIRST_POLL = 1.0

@@ -22,6 +22,7 @@ from ...endpoints.models.model import ModelEndpoint
 from ...endpoints.secrets.secrets import Secrets
 from ...errors import InputError
 from ...providers.batches.format import Item
+from ...providers.statuses import TOO_LARGE
 from ..admission import Admission, Paused
 from ..budget_admission import BudgetAdmission, usd_from_budget
 from ..images import store_images, text_with_images
@@ -35,7 +36,6 @@ from .setbacks import Setbacks
 
 _BYTES_AROUND_AN_ITEM = 200
 """Its id and the rest of its line, with some to spare for what surrounds them all."""
-_TOO_LARGE = 413
 _FIRST_BACKOFF = 1.0
 _SECONDS_TO_FINISH_A_CREATE = 2.0
 """After a Ctrl-C. A batch with no id has to be looked for, and may not be possible to cancel."""
@@ -207,7 +207,7 @@ class Sending:
         await self._recorder.commit(event)
 
     async def _after_refusal(self, batch: OpenBatch, error: BatchError) -> None:
-        if error.status == _TOO_LARGE and len(batch.attempts) > 1:
+        if error.status == TOO_LARGE and len(batch.attempts) > 1:
             await self._item_recorder.release(
                 batch, "too_large", str(error), len(batch.attempts) // 2
             )

@@ -7,11 +7,10 @@ from urllib.parse import quote
 
 from ....journal.events import BatchEnding, Exchange
 from ...files.jsontext import as_dict, as_str, dig, dump
+from ..statuses import INTERNAL_ERROR, OK
 from .format import WHY_NOT_RUN, BatchFormat, Item, Outgoing, RemoteBatch, Result, count_in, not_run
 
 _BATCHES = "/messages/batches"
-_OK = 200
-_INTERNAL_ERROR = 500
 _STATUSES: dict[str | None, int] = {
     "invalid_request_error": 400,
     "authentication_error": 401,
@@ -91,12 +90,12 @@ def _ending_of(shown: dict[str, Any], counts: dict[str, int]) -> BatchEnding:
 def _exchange_in(result: dict[str, Any]) -> Exchange:
     kind = as_str(result.get("type"))
     if kind == "succeeded":
-        return Exchange(_OK, body=dump(result.get("message")))
+        return Exchange(OK, body=dump(result.get("message")))
     if kind in _NOT_RUN:
         return not_run(WHY_NOT_RUN[_NOT_RUN[kind]])
     if kind != "errored":
         return Exchange(error=f"the batch gave no reply to it: {dump(result)}")
     error = as_dict(result.get("error"))
-    status = _STATUSES.get(as_str(dig(error, "error", "type")), _INTERNAL_ERROR)
+    status = _STATUSES.get(as_str(dig(error, "error", "type")), INTERNAL_ERROR)
     request_id = as_str(error.get("request_id"))
     return Exchange(status, {"request-id": request_id} if request_id else {}, dump(error))

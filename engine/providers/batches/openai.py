@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from ....journal.events import BatchEnding, Exchange
 from ...files.jsontext import as_dict, as_list, as_str, dig, dump
+from ..statuses import TIMEOUT
 from .format import WHY_NOT_RUN, BatchFormat, Item, Outgoing, RemoteBatch, Result, count_in, not_run
 
 _LABEL_KEY = "evalledger"
@@ -19,7 +20,6 @@ _ENDINGS: dict[str | None, BatchEnding] = {
 _NOT_RUN: dict[str, BatchEnding] = {"batch_expired": "expired", "batch_cancelled": "cancelled"}
 _QUEUE_IS_FULL = "token_limit_exceeded"
 _QUEUE_TOKENS = re.compile(r"Limit: (\d[\d,]*) enqueued tokens")
-_TIMEOUT = 408
 
 
 class OpenAiBatches(BatchFormat):
@@ -124,6 +124,6 @@ def _exchange_in(line: dict[str, Any]) -> Exchange:
     if code in _NOT_RUN:
         return not_run(WHY_NOT_RUN[_NOT_RUN[code]])
     if code == "request_timeout":
-        return Exchange(_TIMEOUT, body=dump({"error": error}))
+        return Exchange(TIMEOUT, body=dump({"error": error}))
     # With no status, nothing shows that the model did not run.
     return Exchange(error=f"the batch gave no reply to it: {dump(error)}")

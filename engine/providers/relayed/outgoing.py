@@ -6,12 +6,12 @@ from typing import Any
 from msgspec import Struct
 
 from ...files.jsontext import dig
+from ..openai_responses import LEAST_RESPONSES_CAP
 from ..wire import count
 from .caps import given_caps, place_for_cap, tokens_of_cap
 from .editing import FieldPath, body_with, text_with
 
 DEFAULT_CAP = 16_384
-_LEAST_RESPONSES_CAP = 16
 _LEAST_THINKING_BUDGET = 1024
 _THINKING_BUDGETS = (("thinking", "budget_tokens"), ("reasoning", "max_tokens"))
 """Anthropic's, and OpenRouter's name for it. It must be below the cap."""
@@ -99,7 +99,7 @@ def _least_cap(wire: str, budgets: dict[FieldPath, int]) -> int:
     """The provider would turn the request away with a lower one."""
     if any(budget >= _LEAST_THINKING_BUDGET for budget in budgets.values()):
         return _LEAST_THINKING_BUDGET + 1
-    return _LEAST_RESPONSES_CAP if wire == "openai-responses" else 1
+    return LEAST_RESPONSES_CAP if wire == "openai-responses" else 1
 
 
 def _thinking_budgets(body: dict[str, Any]) -> dict[FieldPath, int]:

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import msgspec
 
+from ....projections.formatting import cut_after
 from ...files.jsontext import MOST_DEPTH, as_dict, map_text, storable_text
 from ..known_params import bare
 
@@ -41,8 +42,7 @@ def read_request(data: bytes) -> dict[str, Any]:
 
 def shown(value: object) -> str:
     """A piece of a request, short enough for a message."""
-    text = json.dumps(value)
-    return text if len(text) <= _MOST_SHOWN else f"{text[:_MOST_SHOWN]}..."
+    return cut_after(json.dumps(value), _MOST_SHOWN)
 
 
 def _text_of(data: bytes) -> str:

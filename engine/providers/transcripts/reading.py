@@ -9,11 +9,9 @@ from ....journal.events import Exchange
 from ....projections.formatting import counted
 from ...files.jsontext import Fields, as_dict, as_list, as_str, dig, one_or_many, parse_or_none
 from ..streams.assembly import assemble, is_stream
+from ..vectors import numbers_in
 from . import blocks, gemini
 from .parts import Part, checksum, other, readable, tools, unread
-
-_BYTES_PER_NUMBER = 4
-"""In base64, a vector is of 32-bit floats."""
 
 
 def request_parts(wire: str, text: str) -> list[Part]:
@@ -169,10 +167,7 @@ def _vectors(text: str) -> list[Part]:
         return unread("assistant", text)
     said = counted(len(vectors), "vector")
     first = parse_or_none(bytes(vectors[0].embedding).decode()) if vectors else None
-    if isinstance(first, str):
-        length = len(first.rstrip("=")) * 3 // 4 // _BYTES_PER_NUMBER
-    else:
-        length = len(as_list(first))
+    length = numbers_in(first) if isinstance(first, str) else len(as_list(first))
     if length:
         said += f" of {counted(length, 'number')}"
     return [Part("assistant", "vectors", said)]

@@ -109,7 +109,7 @@ class LabelledDifference:
     @cached_property
     def worst(self) -> Correction:
         """The same, but with the other arm's counted as passed."""
-        return self._corrected(_worst(self._labelled), _worst(self.judged))
+        return self._corrected(self._labelled.worst_differences(), self.judged.worst_differences())
 
     def figure(self, alpha: float) -> CorrectedDifference | None:
         if self.problem:
@@ -124,14 +124,6 @@ class LabelledDifference:
 
     def _corrected(self, labelled: ByCase, judged: ByCase) -> Correction:
         return correct(labelled, judged, DIFFERENCES, self._clusters)
-
-
-def _worst(pairing: Pairing) -> ByCase:
-    differences: dict[int, float] = {}
-    for case, paired in pairing.cases.items():
-        if paired.worst_difference is not None:
-            differences[case] = paired.worst_difference
-    return differences
 
 
 def _why_too_few(labelled: ByCase) -> Obstacle | None:

@@ -10,11 +10,10 @@ from ....journal.design import Design, FrozenArm, FrozenEndpoint
 from ....journal.money import dollars, to_usd
 from ...folds.revisions import Revisions
 from ...folds.stints import Stint
+from ...formatting import some_of
 from ...grades.table import GradeTable
 from .earlier_results import HideSecrets
 from .setting_edits import Edit, setting_edits
-
-_IDS_NAMED = 3
 
 
 class CaseEdits(Struct, frozen=True):
@@ -155,11 +154,6 @@ def _about_cases(cases: CaseEdits) -> str:
         if ids:
             parts.append(f"{len(ids):,} {what} ({some_of(ids)})")
     return "; ".join(parts)
-
-
-def some_of(ids: Sequence[str]) -> str:
-    named = ", ".join(ids[:_IDS_NAMED])
-    return f"such as {named}" if len(ids) > _IDS_NAMED else named
 
 
 def served_model_edits(table: GradeTable, other: GradeTable) -> Iterator[Edit]:

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from .....journal.events import Purpose
 from .....journal.units import Cause
+from .....projections.formatting import cut_to_fit
 from ....endpoints.endpoint import Endpoint
 from ....endpoints.models.embedder import Embedder
 from ....errors import Place
@@ -119,6 +120,4 @@ def mismatch(expected: Expected, found: str) -> CheckResult:
 
 
 def short(text: str) -> str:
-    if len(text) <= _LONGEST_QUOTE:
-        return text
-    return text[: _LONGEST_QUOTE - 3] + "..."
+    return cut_to_fit(text, _LONGEST_QUOTE)

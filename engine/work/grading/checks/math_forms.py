@@ -20,7 +20,7 @@ _MARKED = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_DIGITS_AND_MARKS = re.compile(r"-?[\d.,]+")
+DIGITS_AND_MARKS = re.compile(r"-?[\d.,]+")
 _MAY_BE_A_PAIR = re.compile(r"-?\d+,\d\d?")  # Such as the two roots of an equation.
 _DASH_AS_MINUS = re.compile("\N{MINUS SIGN}|\N{EN DASH}(?=[\\d\\\\])")
 _LONGEST_BARE = 1000
@@ -70,7 +70,7 @@ def with_decimal_points(texts: Iterable[str]) -> Iterator[str]:
     """The readings of references from a column that seems to have decimal commas."""
     for text in texts:
         try:
-            yield f"{numbers.number(text, ','):f}" if _DIGITS_AND_MARKS.fullmatch(text) else text
+            yield f"{numbers.number(text, ','):f}" if DIGITS_AND_MARKS.fullmatch(text) else text
         except ValueError:
             yield text
         if _MAY_BE_A_PAIR.fullmatch(text):

@@ -10,7 +10,7 @@ from contextlib import suppress
 from ..numbers.latex import boxes
 from ..numbers.words import COUNT, MAGNITUDE, PARTS
 from .check import CheckResult, short, unreadable
-from .math_forms import FUNCTIONS, marked_reference, stated_result
+from .math_forms import DIGITS_AND_MARKS, FUNCTIONS, marked_reference, stated_result
 
 _TYPESETTING = re.compile(r"\\(?:text\w*|math(?:rm|bf)|mbox|[()\[\],; ])|[${}*`\"]")
 _WORDS = re.compile(r"[^\W\d_]+(?:[ '-][^\W\d_]+)*")
@@ -29,7 +29,6 @@ _CHANGED_BY_WORDS = re.compile(
     """,
     re.VERBOSE,
 )
-_PLAIN_NUMBER = re.compile(r"-?[\d.,]+")
 _UNITS = {
     "mm": "mm|millimet(?:er|re)s?",
     "cm": "cm|centimet(?:er|re)s?",
@@ -96,7 +95,7 @@ def doubt_in_words(answer: str, taken: str) -> str | None:
     if _SPELLED_OUT.fullmatch(found) and found.casefold() != "infinity":
         return f'"{short(found)}" is a number in words'
     changed = _CHANGED_BY_WORDS.search(found)
-    if changed and _PLAIN_NUMBER.fullmatch(taken) and taken[-1] in changed[0]:
+    if changed and DIGITS_AND_MARKS.fullmatch(taken) and taken[-1] in changed[0]:
         return f'the words around "{taken}" may change its value'
     return None
 

@@ -20,6 +20,7 @@ from .words import (
     PARTS,
     RESULT_CUE,
     UNIT,
+    just_before,
 )
 
 _WINDOW = 60
@@ -152,7 +153,7 @@ _RANGE = re.compile(rf"%? (?: [-{MINUS}] | [ ][-{MINUS}][ ] ) {CURRENCY}?", re.V
 
 def doubt_about(form: Form) -> str | None:
     """What it is a piece of, or None if it stands alone."""
-    before = _BEFORE.search(_before(form))
+    before = _BEFORE.search(just_before(form, _WINDOW))
     after = _AFTER.match(_after(form))
     if before is None and after is None:
         return _first_that_fits(_SETTINGS, form)
@@ -170,7 +171,8 @@ def is_plain_range(first: Form, last: Form) -> bool:
         return False
     if not _RANGE.fullmatch(last.string, first.end(), last.start("unsigned")):
         return False
-    return _BEFORE.search(_before(first)) is None and _AFTER.match(_after(last)) is None
+    before = _BEFORE.search(just_before(first, _WINDOW))
+    return before is None and _AFTER.match(_after(last)) is None
 
 
 def quoted(
@@ -190,13 +192,9 @@ def _first_that_fits(settings: tuple[_Setting, ...], form: Form) -> str | None:
         after = setting.after.match(_after(form))
         if after is None or not setting.form.match(form[0]):
             continue
-        if before := setting.before.search(_before(form)):
+        if before := setting.before.search(just_before(form, _WINDOW)):
             return quoted(form, before, after)
     return None
-
-
-def _before(form: Form) -> str:
-    return form.string[max(form.start() - _WINDOW, 0) : form.start()]
 
 
 def _after(form: Form) -> str:

@@ -11,7 +11,7 @@ from fractions import Fraction
 from ....files import numbers
 from ....files.numbers import DecimalMark
 from .latex import MINUS
-from .words import FUNCTION, LETTER, RESULT_CUE, UNIT
+from .words import FUNCTION, LETTER, RESULT_CUE, UNIT, just_before
 
 Form = re.Match[str]
 
@@ -77,7 +77,7 @@ def _is_only_a_word(form: Form) -> bool:
         return form["joint"] != "-" or not (is_unit or len(word) == 1)
     if len(word) >= _SHORTEST_PLAIN_WORD:
         return True
-    before = form.string[max(form.start() - _LOOK_BACK, 0) : form.start()]
+    before = just_before(form, _LOOK_BACK)
     return is_unit and (len(word) > 1 or _MEASUREMENT.search(before) is not None)
 
 

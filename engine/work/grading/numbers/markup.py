@@ -12,7 +12,7 @@ import unicodedata
 from .. import lookalikes
 from . import latex
 from .latex import MINUS, THIN_SPACE
-from .words import LETTER, RESULT_CUE, UNIT
+from .words import LETTER, RESULT_CUE, UNIT, just_before
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉"
@@ -191,7 +191,6 @@ def _without_list_numbers(text: str) -> str:
 
 
 def _unless_cited(bracketed: re.Match[str]) -> str:
-    start = bracketed.start()
-    if _BEFORE_A_BRACKETED_ANSWER.search(bracketed.string[max(start - _LOOK_BACK, 0) : start]):
+    if _BEFORE_A_BRACKETED_ANSWER.search(just_before(bracketed, _LOOK_BACK)):
         return bracketed[0]
     return "  "

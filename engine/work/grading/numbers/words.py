@@ -104,7 +104,7 @@ def spelled_out(text: str, last_in_digits: re.Match[str] | None) -> str | None:
     if last_in_digits is None:
         found = _SPELLED_OUT.search(text)
         return found[0] if found else None
-    before = _just_before(last_in_digits)
+    before = just_before(last_in_digits, _LOOK_BACK)
     rest = text[last_in_digits.end() :]
     first_correction = _CORRECTION.search(rest)
     stands_until = first_correction.start() if first_correction else len(rest)
@@ -116,7 +116,7 @@ def spelled_out(text: str, last_in_digits: re.Match[str] | None) -> str | None:
                 continue  # It belongs to the number in digits, as in "5 million".
             if _JOINS_THE_TWO.fullmatch(last_in_digits[0] + between):
                 return last_in_digits[0] + between + found[0]
-        if _BEFORE_AN_ASIDE.search(_just_before(found)):
+        if _BEFORE_AN_ASIDE.search(just_before(found, _LOOK_BACK)):
             continue
         if _BEFORE_THE_ANSWER.search(before) and found.start() < stands_until:
             continue
@@ -131,5 +131,5 @@ def _is_in_the_same_clause(words: re.Match[str]) -> bool:
     return _SAME_CLAUSE.fullmatch(words.string, 0, words.end()) is not None
 
 
-def _just_before(found: re.Match[str]) -> str:
-    return found.string[max(found.start() - _LOOK_BACK, 0) : found.start()]
+def just_before(found: re.Match[str], characters: int) -> str:
+    return found.string[max(found.start() - characters, 0) : found.start()]
