@@ -145,6 +145,7 @@ UNUSED_IN_A_PLAIN_RUN = {
     "evalledger.engine.work.grading.checks.math_check",
     "genai_prices",
     "httpcore",
+    "jinja2",
     "jmespath",
     "jsonschema",
     "openpyxl",

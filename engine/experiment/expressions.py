@@ -5,9 +5,9 @@ true. Templates are therefore rewritten once they are parsed: the sides of a com
 parts of a condition, go through a filter that reads text as the type that the template expects.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 from urllib.parse import quote
 
 import jinja2
@@ -20,7 +20,6 @@ from ..files.jsontext import as_dict, field_text
 from .template_limits import LimitedEnvironment, counted, through
 
 _ORDERINGS = ("gt", "gteq", "lt", "lteq")
-_JINJA_NAMES = ("range", "self")
 
 
 def _as_number(value: object) -> object:
@@ -106,12 +105,18 @@ def read_cells_as_compared(tree: nodes.Template) -> None:
             operand.expr = through(reader, operand.expr)
 
 
-def as_truth(test: nodes.Node) -> nodes.Node:
+def with_cells_as_truths(tree: nodes.Template) -> nodes.Template:
+    for branch in tree.find_all(nodes.If):
+        branch.test = _as_truth(branch.test)
+    return tree
+
+
+def _as_truth(test: nodes.Node) -> nodes.Node:
     """A condition in which a cell that says "no", "FALSE" or "0" is false."""
     if isinstance(test, nodes.And | nodes.Or):
-        return type(test)(as_truth(test.left), as_truth(test.right))
+        return type(test)(_as_truth(test.left), _as_truth(test.right))
     if isinstance(test, nodes.Not):
-        return nodes.Not(as_truth(test.node))
+        return nodes.Not(_as_truth(test.node))
     return through(_as_bool_if_it_is_one, test)
 
 
@@ -138,27 +143,6 @@ def _literal_types(node: nodes.Node) -> set[type]:
         for item in node.items:
             found |= _literal_types(item)
     return found
-
-
-class Piece(NamedTuple):
-    text: str
-    is_variable: bool
-
-
-def plain_pieces(tree: nodes.Template) -> list[Piece] | None:
-    """The pieces of a template that is only text and variables, and None for any other.
-
-    Most are, and joining the pieces is ten times as quick as rendering.
-    """
-    pieces: list[Piece] = []
-    for node in tree.find_all(nodes.Node):
-        if isinstance(node, nodes.Name) and node.name not in _JINJA_NAMES:
-            pieces.append(Piece(node.name, is_variable=True))
-        elif isinstance(node, nodes.TemplateData):
-            pieces.append(Piece(node.data, is_variable=False))
-        elif not isinstance(node, nodes.Output):
-            return None
-    return pieces
 
 
 def variables_always_shown(tree: nodes.Template) -> list[str]:
@@ -188,3 +172,13 @@ def fields_through_case(tree: nodes.Template) -> list[str]:
         if isinstance(key, nodes.Const):
             fields.append(str(key.value))
     return fields
+
+
+def literal_texts(source: str) -> Iterator[str]:
+    """The text outside expressions and comments. What is in a raw block is meant as it is."""
+    is_raw = False
+    for _, token, text in TEXT.lex(source):
+        if token in ("raw_begin", "raw_end"):
+            is_raw = token == "raw_begin"
+        elif token == "data" and not is_raw:
+            yield text

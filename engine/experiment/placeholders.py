@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ...projections.formatting import Notice
 from ..files.names import fold
-from .expressions import TEXT
+from .plain_templates import plain_pieces
 
 _PLACEHOLDER = re.compile(
     r"""
@@ -54,11 +54,9 @@ def as_expression(column: str) -> str:
     return f'{{{{ case["{column}"] }}}}'
 
 
-def _literal_texts(source: str) -> Iterator[str]:
-    """The text outside expressions and comments. What is in a raw block is meant as it is."""
-    is_raw = False
-    for _, token, text in TEXT.lex(source):
-        if token in ("raw_begin", "raw_end"):
-            is_raw = token == "raw_begin"
-        elif token == "data" and not is_raw:
-            yield text
+def _literal_texts(source: str) -> Iterable[str]:
+    if (pieces := plain_pieces(source)) is not None:
+        return [piece.text for piece in pieces if not piece.is_variable]
+    from .expressions import literal_texts
+
+    return literal_texts(source)

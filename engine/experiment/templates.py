@@ -2,73 +2,59 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
-from typing import Any, NamedTuple, cast
-
-import jinja2
-from jinja2 import meta, nodes
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
 
 from ..errors import InputError, Place, suggest
 from ..files.cells import data_in_cell
-from ..files.jsontext import as_dict, as_list, field_text, storable_text
-from .expressions import (
-    TEXT,
-    URL,
-    as_truth,
-    fields_through_case,
-    plain_pieces,
-    read_cells_as_compared,
-    variables_always_shown,
-)
-from .template_limits import count_steps, within_limits
+from ..files.jsontext import as_dict, as_list, field_text
+from .plain_templates import plain_pieces
+
+if TYPE_CHECKING:
+    from .compiled_templates import CompiledTemplate, Rewrite
 
 _OPENS_A_LIST = re.compile(r"""\[\s*["'{\]]""")
 
 
-class _Compiled(NamedTuple):
-    tree: nodes.Template
-    template: jinja2.Template
-    variables: set[str]
-
-
 class Template:
-    def __init__(self, place: Place, source: str, *given: str, url: bool = False) -> None:
+    def __init__(
+        self,
+        place: Place,
+        source: str,
+        *given: str,
+        url: bool = False,
+        rewrite: "Rewrite | None" = None,
+    ) -> None:
         """`given` names the variables that come from the engine. `case` holds all the fields."""
         self._place = place
-        try:
-            tree, self._template, variables = self._compile(source, url)
-        except (RecursionError, SyntaxError):  # The second is Python's, for too many nested loops.
-            raise place.error("the template is nested too deeply. Simplify it.") from None
-        except (jinja2.TemplateSyntaxError, ValueError) as error:
-            cure = "Write a literal {{ or {# inside {% raw %}...{% endraw %}."
-            if isinstance(error, jinja2.TemplateAssertionError) and "No filter" in str(error):
-                cure = "The filters are Jinja's own, with fromjson and shuffle, and no random."
-            raise place.error(f"the template is not valid: {_sentence(error)} {cure}") from None
-        self.variables = set(variables)
-        self._pieces = None if url else plain_pieces(tree)  # A URL's values have to be escaped.
+        self._source = source
+        self._url = url
+        self._rewrite = rewrite
+        # A URL's values have to be escaped.
+        self._pieces = None if url or rewrite else plain_pieces(source)
+        if self._pieces is None:
+            names = self._compiled.variables
+            always_shown = self._compiled.always_shown
+            through_case = self._compiled.through_case
+        else:
+            names = always_shown = [piece.text for piece in self._pieces if piece.is_variable]
+            through_case = []
+        self.variables = set(names)
         from_case = self.variables - {*given, "case"}
-        bare_names = [node.name for node in tree.find_all(nodes.Name) if node.name in from_case]
-        self.fields = list(dict.fromkeys([*bare_names, *fields_through_case(tree)]))
+        bare_names = [name for name in names if name in from_case]
+        self.fields = list(dict.fromkeys([*bare_names, *through_case]))
         """The fields that it uses, in order of appearance."""
-        self.always_shown = [name for name in variables_always_shown(tree) if name in from_case]
+        self.always_shown = [name for name in always_shown if name in from_case]
         """Those of them that no case can do without."""
 
-    @classmethod
-    @lru_cache(maxsize=256)
-    def _compile(cls, source: str, url: bool) -> _Compiled:
-        """It is slow, and each check of a prompt makes a template of its own."""
-        environment = URL if url else TEXT
-        tree = cls._parse(source)
-        count_steps(tree)
-        tree.set_environment(environment)
-        template = environment.from_string(tree)
-        return _Compiled(tree, template, meta.find_undeclared_variables(tree))
+    @cached_property
+    def _compiled(self) -> "CompiledTemplate":
+        from .compiled_templates import compiled
 
-    @classmethod
-    def _parse(cls, source: str) -> nodes.Template:
-        tree = TEXT.parse(source)
-        read_cells_as_compared(tree)
-        return tree
+        try:
+            return compiled(self._source, self._url, self._rewrite)
+        except ValueError as error:
+            raise self.error(str(error)) from None
 
     def render(self, fields: Mapping[str, Any], where: str, **given: object) -> str:
         """`where` names the row, for the error."""
@@ -78,8 +64,9 @@ class Template:
             for text, is_variable in self._pieces:
                 texts.append(field_text(values[text]) if is_variable else text)
             return "".join(texts)
+        template = self._compiled
         try:
-            return storable_text(within_limits(self._template.render, values))
+            return template.render(values)
         except Exception as error:  # An expression can raise whatever Python can.
             raise self._failure(error, fields, where) from None
 
@@ -87,29 +74,23 @@ class Template:
         return self._place.error(message)
 
     def _failure(self, error: Exception, fields: Mapping[str, Any], where: str) -> InputError:
+        from .compiled_templates import as_sentence, is_about_a_missing_name
+
         missing = next((name for name in self.fields if name not in fields), None)
-        if missing and isinstance(error, jinja2.UndefinedError):
+        if missing and is_about_a_missing_name(error):
             return self.error(f'{where} has no field "{missing}". {suggest(missing, fields)}')
-        return self.error(f"the template fails on {where}: {_sentence(error)}")
-
-
-def _sentence(error: Exception) -> str:
-    return (str(error) or type(error).__name__).removesuffix(".") + "."
+        return self.error(f"the template fails on {where}: {as_sentence(error)}")
 
 
 class Condition(Template):
     """A Jinja2 expression that is true or false of a case."""
 
     def __init__(self, place: Place, source: str) -> None:
-        expression = source.strip().removeprefix("{{").removesuffix("}}")
-        super().__init__(place, "{% if " + expression + " %}1{% endif %}")
+        from .expressions import with_cells_as_truths
 
-    @classmethod
-    def _parse(cls, source: str) -> nodes.Template:
-        tree = super()._parse(source)
-        for branch in tree.find_all(nodes.If):
-            branch.test = as_truth(branch.test)
-        return tree
+        expression = source.strip().removeprefix("{{").removesuffix("}}")
+        branch = "{% if " + expression + " %}1{% endif %}"
+        super().__init__(place, branch, rewrite=with_cells_as_truths)
 
     def holds(self, fields: Mapping[str, Any], where: str) -> bool:
         return bool(self.render(fields, where))

@@ -36,7 +36,7 @@ class UrlTemplate:
     def __init__(self, place: Place, source: str, *given: str) -> None:
         self._place = place
         self._template = Template(place, source, *given, url=True)
-        self._marked = _MarkedTemplate(place, source, *given, url=True)
+        self._marked = Template(place, source, *given, url=True, rewrite=_with_marks)
         self.fields = self._template.fields
 
     def render(self, fields: Mapping[str, Any], where: str, **given: str) -> str:
@@ -58,10 +58,8 @@ class UrlTemplate:
         return None
 
 
-class _MarkedTemplate(Template):
-    @classmethod
-    def _parse(cls, source: str) -> nodes.Template:
-        return _Marker().visit(super()._parse(source))
+def _with_marks(tree: nodes.Template) -> nodes.Template:
+    return _Marker().visit(tree)
 
 
 class _Marker(NodeTransformer):
