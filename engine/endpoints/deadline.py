@@ -15,6 +15,8 @@ _TICK_SECONDS = 0.1
 _SHORTEST_STOP = 0.25
 """A tick that is less late than this has only waited for its turn."""
 _TIMER_PRECISION = 0.001
+_NEAR_SECONDS = 1.0
+"""Several ticks, so that one comes in time even if it is late."""
 
 
 class RunningClock:
@@ -24,6 +26,8 @@ class RunningClock:
         self._seconds_stopped = 0.0
         self._users = 0
         self._tick_due: float | None = None
+        self.distant: dict[Deadline, float] = {}
+        """Those that have no timer yet, and when each is due. Most end before they need one."""
 
     def __enter__(self) -> Self:
         self._users += 1
@@ -39,10 +43,6 @@ class RunningClock:
         self._notice_stop(time)
         return time - self._seconds_stopped
 
-    def seconds_stopped(self) -> float:
-        self._notice_stop(asyncio.get_running_loop().time())
-        return self._seconds_stopped
-
     def _notice_stop(self, time: float) -> None:
         if self._tick_due is None or time <= self._tick_due:
             return
@@ -57,8 +57,14 @@ class RunningClock:
         if self._users:
             self._tick_due = loop.time() + _TICK_SECONDS
             loop.call_at(self._tick_due, self._tick)
+            self._time_those_now_near()
         else:
             self._tick_due = None
+
+    def _time_those_now_near(self) -> None:
+        horizon = self.now() + _NEAR_SECONDS
+        for deadline in [each for each, when in self.distant.items() if when <= horizon]:
+            deadline.reschedule(deadline.when())
 
 
 _clocks: WeakKeyDictionary[asyncio.AbstractEventLoop, RunningClock] = WeakKeyDictionary()
@@ -118,8 +124,11 @@ class Deadline:
     def _set_timer(self) -> None:
         if self._when is None:
             return
-        loop = asyncio.get_running_loop()
         seconds_left = self._when - self._clock.now()
+        if seconds_left > _NEAR_SECONDS:
+            self._clock.distant[self] = self._when
+            return
+        loop = asyncio.get_running_loop()
         if seconds_left > _TIMER_PRECISION:
             # If there is a stop meanwhile, some time will still be left then.
             self._timer = loop.call_later(seconds_left, self._set_timer)
@@ -127,6 +136,7 @@ class Deadline:
             self._timeout.reschedule(loop.time())
 
     def _cancel_timer(self) -> None:
+        self._clock.distant.pop(self, None)
         if self._timer is not None:
             self._timer.cancel()
             self._timer = None

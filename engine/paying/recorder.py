@@ -1,9 +1,12 @@
 """Gets a run's events to disk, without holding up its calls.
 
 An attempt must be on disk before it is sent, and a commit takes about as long for a hundred events
-as for one. So events are committed in groups, on a thread of their own. Whatever is appended during
-one commit goes into the next, which lets the disk's speed set the size of a group. Only those who
-call `durable` wait. Groups are written in order, so a crash loses only the newest events.
+as for one. So events are committed in groups. Whatever is appended during one commit goes into the
+next, which lets the disk's speed set the size of a group. Only those who call `durable` wait.
+Groups are written in order, so a crash loses only the newest events.
+
+While a reply is awaited, commits are on a thread of their own. Otherwise they hold up no call, and
+are made on the event loop, since going to the thread and back takes half as long again.
 
 After a commit has failed nothing more is written, and `durable` always raises. So nothing more is
 sent either.
@@ -21,6 +24,10 @@ from .appender import Appender
 _WOKEN_TOGETHER = 32
 _SECONDS_BETWEEN_WAKINGS = 0.025
 
+_TURNS_TO_THE_NEXT_CASE = 2
+"""Of the event loop, from the last event of one case to the first of the case that follows it."""
+_MOST_TURNS_BEFORE_A_COMMIT = 8
+
 
 class Recorder:
     def __init__(self, appender: Appender) -> None:
@@ -35,6 +42,8 @@ class Recorder:
         self._committer: asyncio.Task[None] | None = None
         self._is_writing = False
         self._failure: Exception | None = None
+        self.replies_awaited = 0
+        """The sender keeps this count."""
 
     def now(self) -> float:
         """Unix time in seconds."""
@@ -54,8 +63,7 @@ class Recorder:
     async def durable(self, is_alone: bool = False) -> None:
         """Wait until everything appended so far is on disk.
 
-        One who `is_alone` holds up no other call. It writes here and now, since going to the
-        thread and back takes half as long again as the commit.
+        One who `is_alone` has no other call to share a commit with, and so writes at once.
         """
         if is_alone and not self._is_writing:
             self._write(self._appender.take_group())
@@ -72,26 +80,39 @@ class Recorder:
 
     def close(self) -> None:
         self._thread.shutdown()
+        self._failure = self._failure or RuntimeError("the journal has been closed")
 
     async def _commit_groups(self) -> None:
         while True:
+            await self._let_the_group_fill()
             # Taken together, so that each waiter's events are in this group or an earlier one.
             group = self._appender.take_group()
             waiters = self._waiters
             self._waiters = []
             if not group and not waiters:
                 break
-            if group:
+            if group and self.replies_awaited:
                 await self._write_on_thread(group)
+            else:
+                self._write(group)
             self._wake_in_parts(waiters)
         self._committer = None
 
+    async def _let_the_group_fill(self) -> None:
+        """Or one case's end would take a commit, and the next case's start would wait for two."""
+        quiet_turns = 0
+        for _ in range(_MOST_TURNS_BEFORE_A_COMMIT):
+            position = self.state.position
+            await asyncio.sleep(0)
+            quiet_turns = quiet_turns + 1 if self.state.position == position else 0
+            if quiet_turns == _TURNS_TO_THE_NEXT_CASE:
+                return
+
     async def _write_on_thread(self, group: list[bytes]) -> None:
+        if self._failure is not None:
+            return
         self._is_writing = True
-        try:
-            await self._loop.run_in_executor(self._thread, self._write, group)
-        except RuntimeError as error:  # It has been closed.
-            self._failure = self._failure or error
+        await self._loop.run_in_executor(self._thread, self._write, group)
         self._is_writing = False
 
     def _write(self, group: list[bytes]) -> None:

@@ -71,11 +71,15 @@ class Sender:
             # If the process dies from here on, the ledger knows that this may have been billed.
             is_alone = call.endpoint.frozen.relayed and len(self._sending) == 1
             await self._recorder.durable(is_alone)
-            began = entry.at / 1000 if job else self._recorder.now()
-            stopped_before = self._clock.seconds_stopped()
-            exchange = await self._submit_and_collect(attempt, job, slot)
-            # A stop is no part of a call's latency, which counts against a function's timeout.
-            began += self._clock.seconds_stopped() - stopped_before
+            # On this clock, since a stop is no part of a call's latency or a function's timeout.
+            began = self._clock.now()
+            if job:
+                began -= self._recorder.now() - entry.at / 1000
+            self._recorder.replies_awaited += 1
+            try:
+                exchange = await self._submit_and_collect(attempt, job, slot)
+            finally:
+                self._recorder.replies_awaited -= 1
         finally:
             self._sending.discard(task)
 
@@ -87,7 +91,7 @@ class Sender:
             ledger.endpoint_of(entry),
             position,
             entry.at,
-            round((self._recorder.now() - began) * 1000),
+            round((self._clock.now() - began) * 1000),
             paths=call.endpoint.frozen.paths,
         )
         completion = read(self._secrets.scrub_exchange(exchange, read))

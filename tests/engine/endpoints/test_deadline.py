@@ -49,7 +49,7 @@ async def test_time_in_which_nothing_watched_the_clock_is_not_taken_for_a_stop()
     async with Deadline(1):
         pass
     await asyncio.sleep(100)
-    assert running_clock().seconds_stopped() == 0
+    assert running_clock().now() == asyncio.get_running_loop().time()
 
 
 @virtually

@@ -182,8 +182,11 @@ def test_however_often_it_is_cancelled_a_commit_ends_before_the_journal_closes(
     async def work():
         endpoint = Scripted()
         async with paid_path(tmp_path, [endpoint]) as path:
+            first = asyncio.create_task(path.call(endpoint.ask(0)))
+            while not endpoint.open:  # With a reply awaited, the next commit is on a thread.
+                await asyncio.sleep(0)
             monkeypatch.setattr(Writer, "append", slow_append)
-            await path.call(endpoint.ask(0))
+            await asyncio.gather(first, path.call(endpoint.ask(1)))
 
     async def keep_cancelling():
         task = asyncio.create_task(work())
