@@ -117,12 +117,12 @@ class Price(Value, frozen=True):
 
     def worst_case(self, input_tokens: int, output_tokens: int) -> int:
         """The cost at the dearest rates that a request of this size could meet, at any time."""
-        costs = [
-            input_tokens * tariff.rates.dearest_input + output_tokens * tariff.rates.output
-            for tariff in self.tariffs
-            if tariff.covers(input_tokens)
-        ]
-        return _per_million(max(costs))
+        most = 0
+        for tariff in self.tariffs:
+            if tariff.covers(input_tokens):
+                rates = tariff.rates
+                most = max(most, input_tokens * rates.dearest_input + output_tokens * rates.output)
+        return _per_million(most)
 
 
 def _per_million(amount: int) -> int:

@@ -27,6 +27,9 @@ _CONNECT_SECONDS = 10.0
 _SECONDS_AFTER_THE_END = 1.0
 _HIGHEST_PORT = 65535
 
+_Origin = tuple[str, str]
+"""A URL's scheme, and its host with any port."""
+
 
 class Listener(Protocol):
     """Is given a reply as it comes. The timeout is then for each wait, and not for the whole."""
@@ -65,18 +68,16 @@ def require_usable_route(url: str) -> None:
     import httpx
 
     try:
-        parsed = _parsed_url(url)
+        _, (scheme, host) = _parsed_url(url)
     except (httpx.InvalidURL, ValueError):
         return  # The request will say so, and be known as unsent.
-    proxy = proxy_for(parsed.scheme, parsed.netloc.decode())
-    if needs_certificates(parsed.scheme, proxy):
+    if needs_certificates(scheme, proxy_for(scheme, host)):
         own_certificates()
 
 
 class Network:
     def __init__(self) -> None:
-        self._servers: dict[tuple[str, str], _Server] = {}
-        """By scheme and host."""
+        self._servers: dict[_Origin, _Server] = {}
 
     async def request(
         self,
@@ -90,28 +91,23 @@ class Network:
         import httpx
 
         try:
+            parsed, origin = _parsed_url(url)
             # Given a stream, httpx is quicker, and adds no headers of its own.
             request = httpx.Request(
                 method,
-                _parsed_url(url),
+                parsed,
                 headers=httpx.Headers(_default_headers(body) | headers, encoding="utf-8"),
                 stream=httpx.ByteStream(body if isinstance(body, bytes) else (body or "").encode()),
             )
-            server = self._server(request.url)
+            if origin not in self._servers:
+                self._servers[origin] = _Server(parsed)
         except (httpx.InvalidURL, ValueError, OSError, InputError) as error:
             return Exchange(error=f"the request cannot be made: {error}", unsent=True)
-        return await server.send(request, timeout, listener)
+        return await self._servers[origin].send(request, timeout, listener)
 
     async def close(self) -> None:
         for server in self._servers.values():
             await server.close()
-
-    def _server(self, url: "httpx.URL") -> "_Server":
-        scheme = url.scheme
-        host = url.netloc.decode()
-        if (scheme, host) not in self._servers:
-            self._servers[scheme, host] = _Server(url)
-        return self._servers[scheme, host]
 
 
 class _Server:
@@ -176,7 +172,7 @@ def _why_lost(error: Exception) -> str:
 
 
 @lru_cache(maxsize=64)
-def _parsed_url(url: str) -> "httpx.URL":
+def _parsed_url(url: str) -> "tuple[httpx.URL, _Origin]":
     """Parsing is slow, and every call to a model goes to the same URL."""
     import httpx
 
@@ -185,7 +181,7 @@ def _parsed_url(url: str) -> "httpx.URL":
         raise ValueError("its URL does not begin with http:// or https:// and a host")
     if not 0 <= (parsed.port or 0) <= _HIGHEST_PORT:
         raise ValueError("its URL has a port that does not exist")
-    return parsed
+    return parsed, (parsed.scheme, parsed.netloc.decode())
 
 
 def _default_headers(body: str | bytes | None) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import cast
 
 import httpx
@@ -65,10 +66,14 @@ def _head(method: bytes, target: bytes, headers: Mapping[bytes, bytes]) -> bytes
     if not _TOKEN.fullmatch(method):
         raise ValueError("its method is not valid")
     lines = [b"%b %b HTTP/1.1" % (method, target)]
-    for name, value in headers.items():
-        if not _TOKEN.fullmatch(name):
-            raise ValueError("the name of one of its headers is not valid")
-        if _CONTROL_CHARACTER.search(value):
-            raise ValueError(f"its {name.decode()} header has a line break or control character")
-        lines.append(name + b": " + value)
+    lines += map(_header_line, headers.keys(), headers.values())
     return b"\r\n".join(lines) + b"\r\n\r\n"
+
+
+@lru_cache
+def _header_line(name: bytes, value: bytes) -> bytes:
+    if not _TOKEN.fullmatch(name):
+        raise ValueError("the name of one of its headers is not valid")
+    if _CONTROL_CHARACTER.search(value):
+        raise ValueError(f"its {name.decode()} header has a line break or control character")
+    return name + b": " + value

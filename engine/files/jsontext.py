@@ -42,8 +42,10 @@ def as_str(value: object) -> str | None:
 def dig(value: Any, *keys: str) -> Any:
     """The value under a chain of keys, or None where the chain breaks."""
     for key in keys:
-        value = as_dict(value).get(key)
-    return value
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
+    return value  # pyright: ignore[reportUnknownVariableType]
 
 
 def storable_text(text: str) -> str:

@@ -174,10 +174,12 @@ class Caller:
             self._trials.begin_attempt(call.endpoint)
             reserved = reservation.take(role, held) if reservation else NOTHING
             sent = rate_limit.sent(hold.tokens)
+            key = self.keys.lend(call.endpoint)
             try:
-                with self.keys.lent_to(call.endpoint) as key:
-                    completion = await self.sender.send(call, position, job, slot, key)
+                completion = await self.sender.send(call, position, job, slot, key)
             finally:
+                if key:
+                    key.give_back()
                 self._trials.end_attempt(call.endpoint)
                 self._admission.end_attempt(role, held)
 

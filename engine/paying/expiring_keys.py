@@ -10,8 +10,6 @@ expired before another's turn came. So that other is given a few more keys.
 
 import asyncio
 from collections import Counter
-from collections.abc import Generator
-from contextlib import contextmanager
 
 from msgspec import Struct
 
@@ -33,6 +31,9 @@ class Key(Struct):
     accepted_by: set[str] = set()
     refusals: dict[str, str] = {}
     """By model, what it said."""
+
+    def give_back(self) -> None:
+        self.open_attempts -= 1
 
     def note(self, model: str, completion: AttemptCompleted) -> None:
         if completion.failure and was_refused(completion):
@@ -120,19 +121,14 @@ class ExpiringKeys:
         supply = self.supply_of(endpoint.key_command)
         return None if supply.good_key else supply
 
-    @contextmanager
-    def lent_to(self, endpoint: Endpoint) -> Generator[Key | None]:
-        """For one attempt, which has just found that it need not wait."""
+    def lend(self, endpoint: Endpoint) -> Key | None:
+        """To one attempt, which has just found that it need not wait. It must be given back."""
         if endpoint.key_command is None:
-            yield None
-            return
+            return None
         key = self.supply_of(endpoint.key_command).good_key
         assert key is not None
         key.open_attempts += 1
-        try:
-            yield key
-        finally:
-            key.open_attempts -= 1
+        return key
 
     @property
     def renewals(self) -> list[asyncio.Task[None]]:

@@ -55,7 +55,8 @@ class RateLimit:
         """Since the last success. A burst of 429s counts once."""
 
     async def acquire(self, is_retry: bool = False) -> None:
-        if is_retry:
+        is_queue = self._slots.locked() or self._slots_to_remove or self._new_calls.locked()
+        if is_retry or not is_queue:
             await self._take_slot()
             return
         async with self._new_calls:

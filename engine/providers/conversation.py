@@ -113,11 +113,15 @@ class Message(Struct, frozen=True):
 
     @property
     def text(self) -> str:
-        return "".join(part.text for part in self.parts if isinstance(part, TextPart))
+        text = ""
+        for part in self.parts:
+            if isinstance(part, TextPart):
+                text += part.text
+        return text
 
     @property
     def is_only_text(self) -> bool:
-        return all(isinstance(part, TextPart) for part in self.parts)
+        return set(map(type, self.parts)) <= {TextPart}
 
 
 class Tool(Struct, frozen=True):

@@ -8,6 +8,7 @@ replies are complete if they hold an answer.
 A reply that stopped normally may still hold no answer, but only reasoning or a call to a tool.
 """
 
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -155,6 +156,7 @@ def ending_named(stop_reason: str) -> Ending | None:
     return _ENDINGS.get(_word(stop_reason))
 
 
+@lru_cache
 def _word(stop_reason: str) -> str:
     """Such as "stop" for "FINISH_REASON_STOP", or "content_filter" for "content_filter: OTHER"."""
     word, _, _ = stop_reason.lower().partition(":")

@@ -48,11 +48,17 @@ def _own_words(value: Any, key: str = "") -> Iterator[str]:
             yield from _own_words(item, name)
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns))
+class _AnyOf:
+    """It is compiled when first used, since most runs meet no error."""
+
+    def __init__(self, *patterns: str) -> None:
+        self._pattern = "|".join(patterns)
+
+    def search(self, words: str) -> re.Match[str] | None:
+        return re.search(self._pattern, words)
 
 
-BLAMES_ACCOUNT = _any_of(
+BLAMES_ACCOUNT = _AnyOf(
     # No money.
     r"insufficient[ _](quota|balance|credit|funds)",
     r"credit[ _](balance|limit)",
@@ -82,14 +88,12 @@ BLAMES_ACCOUNT = _any_of(
     r"authentication[ _](error|fail)",
     r"unauthorized",
 )
-BLAMES_KEY = _any_of(
-    r"expired", r"\btoken\b|_token\b", r"\bapi[ _-]?key", r"authenticat|credential"
-)
+BLAMES_KEY = _AnyOf(r"expired", r"\btoken\b|_token\b", r"\bapi[ _-]?key", r"authenticat|credential")
 """In an error that blames the account, these tell its key from its money or its permissions."""
-DENIES_ACCESS = _any_of(r"forbidden", r"(access|permission)[ _]denied", r"invalid (access )?token")
+DENIES_ACCESS = _AnyOf(r"forbidden", r"(access|permission)[ _]denied", r"invalid (access )?token")
 """Too vague to outweigh a status, but enough where there is none."""
-ASKS_TO_SLOW_DOWN = _any_of(r"rate[ _-]?limit", r"too many requests", r"slow[ _]down", r"throttl")
-PROMPT_IS_TOO_LONG = _any_of(
+ASKS_TO_SLOW_DOWN = _AnyOf(r"rate[ _-]?limit", r"too many requests", r"slow[ _]down", r"throttl")
+PROMPT_IS_TOO_LONG = _AnyOf(
     r"context[ _](length|window|size|limit|overflow)",
     r"too long",
     r"too large",
@@ -101,19 +105,19 @@ PROMPT_IS_TOO_LONG = _any_of(
     r"`inputs` (tokens|must have less)",  # TGI, Together
     r"max_tokens must be at least 1, got -",  # vLLM, of the room that the prompt leaves.
 )
-PROMPT_IS_UNACCEPTABLE = _any_of(
+PROMPT_IS_UNACCEPTABLE = _AnyOf(
     r"invalid_prompt",
     r"flagged",
     r"(bio|cyber)_policy|_policy_violation",  # OpenAI
     r"request blocked:|blocked by (an? |the )?guardrail",  # OpenRouter
     r"(messages|input)\.?\[\d+\]\.content",  # The text of a turn, as OpenAI points to it.
 )
-CAP_IS_TOO_HIGH = _any_of(
+CAP_IS_TOO_HIGH = _AnyOf(
     r"supports at most \d+ completion tokens",  # OpenAI
     r"max_\w*tokens` must be less than or equal",  # Groq
 )
 """These speak of size too, but of the model's and not of any prompt's."""
-BLAMES_SETTING = _any_of(
+BLAMES_SETTING = _AnyOf(
     r"unsupported",
     r"not ?supported",
     r"does not support",
@@ -136,14 +140,14 @@ BLAMES_SETTING = _any_of(
     r"response_format|tool_choice",
     r"budget_tokens|thinking (budget|mode)|reasoning[_.]effort",
 )
-BLAMES_ADDRESS = _any_of(
+BLAMES_ADDRESS = _AnyOf(
     r"(unexpected|unknown|invalid|no such) (endpoint|route|path|url|request url)",
     r"not[ _]found",
     r"method not allowed",
     r"cannot post",
     r"no (route|endpoints?) (found|match)",
 )
-SPEAKS_OF_AN_OUTAGE = _any_of(
+SPEAKS_OF_AN_OUTAGE = _AnyOf(
     r"(?<!ai )(?<!api )(?<!llm )gateway",  # A product's home page may call it an AI gateway.
     r"overloaded|unavailable|maintenance",
     r"timed? ?out",
@@ -153,16 +157,16 @@ SPEAKS_OF_AN_OUTAGE = _any_of(
 
 # Errors that are the provider's last word on a prompt, and come after a model has run.
 
-OUTPUT_REACHED_CAP = _any_of(r"(max_\w*tokens|output limit) was reached")  # OpenAI
-OUTPUT_WAS_FILTERED = _any_of(
+OUTPUT_REACHED_CAP = _AnyOf(r"(max_\w*tokens|output limit) was reached")  # OpenAI
+OUTPUT_WAS_FILTERED = _AnyOf(
     r"violates usage guidelines|safety_check_type",  # xAI, which charges for the prompt too.
     r"blocked by content filter",  # Anthropic
     r"output data may contain inappropriate",  # Alibaba
 )
-PROMPT_WAS_FILTERED = _any_of(
+PROMPT_WAS_FILTERED = _AnyOf(
     r'"(content_filter|content_policy_violation|responsibleaipolicyviolation)"',  # Passed on.
     r"content exists risk",  # DeepSeek
     r"data_?inspection_?failed",  # Alibaba
 )
 """This one comes before the model has run."""
-OUTPUT_WAS_REJECTED = _any_of(r"json_validate_failed|tool_use_failed|output_parse_failed")  # Groq
+OUTPUT_WAS_REJECTED = _AnyOf(r"json_validate_failed|tool_use_failed|output_parse_failed")  # Groq

@@ -55,7 +55,7 @@ def read_usage(counts: dict[str, Any], input_key: str, output_key: str) -> Usage
         input=uncached,
         cache_read=read,
         cache_write=written,
-        cache_write_1h=min(_long_lived_writes(counts, details), written),
+        cache_write_1h=min(_long_lived_writes(counts, details), written) if written else 0,
         output=output + uncounted_reasoning,
         reasoning=max(reasoning, uncounted_reasoning),
     )

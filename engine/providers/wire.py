@@ -107,6 +107,8 @@ def count(value: object) -> int | None:
 
 def first_count(fields: dict[str, Any], keys: tuple[str, ...]) -> int:
     """A count that servers give under several names, and some under more than one."""
+    if fields.keys().isdisjoint(keys):
+        return 0  # As most often.
     for key in keys:
         if key in fields and (tokens := count(fields[key])):
             return tokens

@@ -112,7 +112,7 @@ class CaseTask(Task):
     def _to_grade(
         self, reader: ReadsAnswers, spec: str, repeat: int, arm: str, answer: ArmAnswer
     ) -> AnswerToGrade:
-        value = as_read_by(reader, answer.value)
+        value = answer.value if answer.stand_ins else as_read_by(reader, answer.value)
         return AnswerToGrade(
             spec,
             self.case,

@@ -47,9 +47,8 @@ class Streak:
             reason = f"{replies} {fault}, unless such replies are expected"
             admission = context.require_run().paid_path.admission
             if context.state.ledger.entries[result.attempt].batch:
-                admission.stop_buying(
-                    PAUSE_CODE, reason
-                )  # The rest of it is paid for, and is filed.
+                # The rest of the batch is paid for, and is filed.
+                admission.stop_buying(PAUSE_CODE, reason)
             else:
                 admission.stop(PAUSE_CODE, reason)
 

@@ -41,7 +41,7 @@ def read_verdict(
 ) -> Verdict | None:
     """`answers` are what the judge was shown. A score is put on a scale from 0 to 1."""
     # A pattern such as `</think>(.*)` could never match once the marks were gone.
-    if not names_a_mark(parsing.patterns):
+    if not (parsing.patterns and names_a_mark(parsing.patterns)):
         text = without_reasoning(text)
     # An arm may itself be a judge, and come to the same words. That is no quotation.
     answers = [answer for answer in answers if answer.strip() != text.strip()]
