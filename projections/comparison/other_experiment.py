@@ -103,7 +103,7 @@ def against_notices(
     if table.design.panel and other.design.panel:
         yield Notice(
             "panel_not_compared",
-            "The panels are not compared: each judged only its own experiment's pairs.",
+            "The panels are not compared: each judged only its own pairs of answers.",
         )
     if edited := len(found.edited_cases):
         what = "fields or images" if table.state.images.positions else "fields"
