@@ -1,9 +1,11 @@
 """What a decision reads from a grade: whether it passed, or its score."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from ...journal.design import Design, FrozenGrader, Measure
+from ..grades.case_rows import CaseNumbers
 from ..grades.table import Cell, GradeTable
+from ..stats.distributions import repeated
 from ..stats.intervals import Interval, Sums, difference_interval, rate_interval
 from ..stats.unbounded import unbounded_interval
 
@@ -57,15 +59,37 @@ def may_be_bounded(design: Design, grader: FrozenGrader) -> bool:
 
 def has_bounded_scores(table: GradeTable, grader: FrozenGrader) -> bool:
     """A score of any arm can show that the grader has no bounds."""
-    if not may_be_bounded(table.design, grader):
-        return False
-    return all(are_bounded(table.cells(arm, grader)) for arm in table.design.arms)
+    return _are_within_bounds(table.design, grader, _every_cell(table, grader))
 
 
 def is_bounded(table: GradeTable, grader: FrozenGrader) -> bool:
     """Whether the figure that the grader is read by runs from 0 to 1."""
-    is_a_rate = measure_of(table.design, grader.name) == "pass_rate"
-    return is_a_rate or has_bounded_scores(table, grader)
+    return is_bounded_given(table.design, grader, _every_cell(table, grader))
+
+
+def is_bounded_given(design: Design, grader: FrozenGrader, cells: Iterable[Cell]) -> bool:
+    """`cells` are those of every arm."""
+    is_a_rate = measure_of(design, grader.name) == "pass_rate"
+    return is_a_rate or _are_within_bounds(design, grader, cells)
+
+
+def _are_within_bounds(design: Design, grader: FrozenGrader, cells: Iterable[Cell]) -> bool:
+    return may_be_bounded(design, grader) and are_bounded(cells)
+
+
+def _every_cell(table: GradeTable, grader: FrozenGrader) -> Iterator[Cell]:
+    for arm in table.design.arms:
+        yield from table.cells(arm, grader)
+
+
+def mean_interval(numbers: CaseNumbers, bounded: bool, alpha: float) -> Interval | None:
+    """They are `bounded` if they run from 0 to 1."""
+    if not numbers.values:
+        return None
+    if bounded:
+        return rate_interval(numbers.sums(), alpha)
+    values = repeated(numbers.values, numbers.times)
+    return unbounded_interval(values, repeated(numbers.clusters, numbers.times), alpha)
 
 
 class CaseValues:
@@ -83,12 +107,8 @@ class CaseValues:
         return self.sums.mean if self.values else None
 
     def interval(self, bounded: bool, alpha: float) -> Interval | None:
-        """Of their mean. They are `bounded` if they run from 0 to 1."""
-        if not self.values:
-            return None
-        if bounded:
-            return rate_interval(self.sums, alpha)
-        return unbounded_interval(self.values, self.clusters, alpha)
+        """Of their mean."""
+        return mean_interval(CaseNumbers(self.values, self.clusters, []), bounded, alpha)
 
     def difference_interval(self, bounded: bool, alpha: float) -> Interval | None:
         """Likewise, where each is the difference between two such numbers."""

@@ -6,12 +6,14 @@ They are in the measure that the decision reads, so that they never speak of ano
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...journal.design import FrozenArm, FrozenGrader, Measure
-from ..grades.scores import score
+from ..grades.case_rows import CaseRows
+from ..grades.scores import score_of_rows
 from ..grades.table import Cell, GradeTable
 from ..stats.intervals import ALPHA, Interval
-from .measures import CaseValues, is_bounded, measure_of
+from .measures import CaseValues, is_bounded, mean_interval, measure_of
 from .paired_case import case_results
 from .pairing import Pairing
 
@@ -71,23 +73,14 @@ class Yardstick:
         self, arm: FrozenArm, cases: Sequence[int], pairing: Pairing, alpha: float
     ) -> Measured:
         """`alpha` is for the difference, and already allows for any early stop."""
-        own = score(self._table, arm, self._grader, cases)
+        table = self._table
+        rows = CaseRows.of_cases(table.rows(arm, self._grader), table.design.clusters, cases)
+        own_alpha = table.alpha_for(ALPHA, arm)
         paired = pairing.differences
         by_case = {case: paired[case] for case in cases if case in paired}
-        differences = CaseValues(by_case, self._table.design.clusters)
-        return Measured(
-            arm=arm.name,
-            measure=self.measure,
-            planned=own.planned,
-            graded=own.graded,
-            skipped=own.skipped,
-            ungraded=own.ungraded,
-            unscored=own.unscored,
-            passed=own.passed,
-            pass_rate=own.pass_rate,
-            interval=own.interval,
-            mean_score=own.mean_score,
-            score_interval=self._score_interval(arm, cases),
+        differences = CaseValues(by_case, table.design.clusters)
+        return replace(
+            measured_alone(rows, arm, self._grader, self.measure, self.bounded, own_alpha),
             pairs=len(by_case),
             difference=differences.mean,
             difference_interval=differences.difference_interval(self.bounded, alpha),
@@ -97,12 +90,35 @@ class Yardstick:
         """On all the cases, and beside no other arm."""
         return self.measured(arm, self._table.cases, self.pairing(arm, None), ALPHA)
 
-    def _score_interval(self, arm: FrozenArm, cases: Sequence[int]) -> Interval | None:
-        if self.measure != "score":
-            return None
-        rows = self._table.rows(arm, self._grader)
-        by_case: dict[int, float] = {}
-        for case in cases:
-            if (value := self.of_case(rows[case])) is not None:
-                by_case[case] = value
-        return CaseValues(by_case, self._table.design.clusters).interval(self.bounded, ALPHA)
+
+def measured_alone(
+    rows: CaseRows,
+    arm: FrozenArm,
+    grader: FrozenGrader,
+    measure: Measure,
+    bounded: bool,
+    alpha: float,
+) -> Measured:
+    """`alpha` is for the pass rate."""
+    own = score_of_rows(rows, arm, grader, alpha)
+    score_interval = None
+    if measure == "score":
+        case_scores = rows.numbers(lambda row: case_results(row, measure).rate)
+        score_interval = mean_interval(case_scores, bounded, ALPHA)
+    return Measured(
+        arm=arm.name,
+        measure=measure,
+        planned=own.planned,
+        graded=own.graded,
+        skipped=own.skipped,
+        ungraded=own.ungraded,
+        unscored=own.unscored,
+        passed=own.passed,
+        pass_rate=own.pass_rate,
+        interval=own.interval,
+        mean_score=own.mean_score,
+        score_interval=score_interval,
+        pairs=0,
+        difference=None,
+        difference_interval=None,
+    )

@@ -1,8 +1,9 @@
 """What each arm's answers cost and how long they took. Grading is not part of an arm's cost."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
+from operator import attrgetter
 from statistics import median
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from msgspec import Struct
 from ...journal.design import FrozenArm
 from ...journal.money import Usd, sum_if_known, to_usd
 from ...journal.units import Answer
+from ..folds.unmetered import OwnCode
 from ..stats.distributions import mean
 from .direct_costs import DirectCosts
 from .scores import Score
@@ -44,22 +46,41 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
         return self.direct_cost_per_pass_usd if self.batched else self.cost_per_pass_usd
 
 
+class CostSums(Struct, frozen=True, kw_only=True):
+    """Of one arm's answers. Each adds up over the cases."""
+
+    called: int
+    """The answers that used some call."""
+    finished: int
+    unknown: int
+    """The finished answers whose cost is not known."""
+    total: int
+    """What the other finished answers cost."""
+
+    def has_costs(self, arm: FrozenArm, own_code: OwnCode) -> bool:
+        """An arm that makes no calls, such as a column, has no known cost, unless we are told."""
+        return bool(self.called) or own_code.is_free_arm(arm.name)
+
+
+def cost_per_case(sums: CostSums, arm: FrozenArm, own_code: OwnCode) -> Usd | None:
+    return to_usd(_Spending.of(sums, sums.has_costs(arm, own_code), None).per_answer)
+
+
 class _Spending(Struct, frozen=True):
     total: int | None = None
     per_answer: int | None = None
     per_pass: int | None = None
 
     @classmethod
-    def of(cls, costs: list[int | None], score: Score | None) -> "_Spending":
-        total = sum_if_known(costs) if costs else None
-        if total is None:
+    def of(cls, sums: CostSums, has_costs: bool, score: Score | None) -> "_Spending":
+        if sums.unknown or not (has_costs and sums.finished):
             return cls()
         per_pass = None
         if score and score.passed:
             # The cost of an answer over the share that pass, so that an ungraded answer is not
             # taken for a failure.
-            per_pass = total * score.graded // (len(costs) * score.passed)
-        return cls(total, total // len(costs), per_pass)
+            per_pass = sums.total * score.graded // (sums.finished * score.passed)
+        return cls(sums.total, sums.total // sums.finished, per_pass)
 
 
 class _AnswerCost(Struct, frozen=True, gc=False):
@@ -84,9 +105,10 @@ class ArmCosts:
         self._unmetered = table.state.own_code.is_unmetered_arm(arm.name)
         self._endpoints: set[str] = set()
         self._gradable = 0
+        self._called = 0
         self._by_case = [tuple(map(self._read, answers)) for answers in table.answers(arm)]
-        # An arm that makes no calls, such as a column, has no known cost, unless we are told.
-        self._has_costs = bool(self._endpoints) or table.state.own_code.is_free_arm(arm.name)
+        self.paid_sums = self._sums(attrgetter("paid"))
+        self._has_costs = self.paid_sums.has_costs(arm, table.state.own_code)
 
     def case_costs(self) -> list[float | None]:
         """For each case, the mean over the repeats whose cost is known, at direct rates."""
@@ -108,10 +130,11 @@ class ArmCosts:
     def summary(self, score: Score | None) -> ArmSummary:
         """`score` is this arm's, under the grader that says what a pass is."""
         answers = list(chain.from_iterable(self._by_case))
-        costed = self._costed(answers)
-        paid = _Spending.of([each.paid for each in costed], score)
+        paid = _Spending.of(self.paid_sums, self._has_costs, score)
         batched = sum(each.batched for each in answers)
-        direct = _Spending.of([each.direct for each in costed], score) if batched else _Spending()
+        direct = _Spending()
+        if batched:
+            direct = _Spending.of(self._sums(attrgetter("direct")), self._has_costs, score)
         median_ms = None
         p95_ms = None
         if times := sorted(_times(answers)):
@@ -135,6 +158,8 @@ class ArmCosts:
     def _read(self, answer: Answer) -> _AnswerCost:
         entries = [self._ledger.entries[attempt] for attempt in answer.attempts]
         self._endpoints.update([entry.endpoint for entry in entries])
+        if entries:
+            self._called += 1
         if not answer.cause:
             self._gradable += 1
         paid = sum_if_known([entry.cost for entry in entries])
@@ -144,6 +169,13 @@ class ArmCosts:
             direct = sum_if_known([self._direct_costs.of(entry) for entry in entries])
             batched = any(entry.batch for entry in entries)
         return _AnswerCost(paid, direct, answer.ms, batched, is_finished=not answer.retry)
+
+    def _sums(self, cost_of: Callable[[_AnswerCost], int | None]) -> CostSums:
+        answers = chain.from_iterable(self._by_case)
+        costs = [cost_of(each) for each in answers if each.is_finished]
+        known = _known(costs)
+        unknown = len(costs) - len(known)
+        return CostSums(called=self._called, finished=len(costs), unknown=unknown, total=sum(known))
 
     def _costed(self, answers: Iterable[_AnswerCost]) -> list[_AnswerCost]:
         return [each for each in answers if each.is_finished and self._has_costs]

@@ -9,13 +9,15 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...journal.design import FrozenArm, FrozenGrader
 from ...journal.units import Cause
-from ..stats.distributions import mean
-from ..stats.intervals import ALPHA, Interval, Sums, rate_interval
+from ..stats.distributions import mean, ratio, sum_repeated
+from ..stats.intervals import ALPHA, Interval, rate_interval
+from .case_rows import CaseRows, Row
 from .corrected import CorrectedRate
-from .table import Cell, GradeTable, Rows, case_rate
+from .table import Cell, GradeTable, case_rate
 
 MOST_UNGRADED = 0.10
 """With a larger share ungraded, a rate comes with a warning and cannot decide anything."""
@@ -73,72 +75,71 @@ def score(
     table: GradeTable, arm: FrozenArm, grader: FrozenGrader, cases: Sequence[int] | None = None
 ) -> Score:
     """On those `cases`, or else on all."""
-    rows = table.rows(arm, grader)
-    clusters = table.design.clusters
-    if cases is not None:
-        rows = [rows[case] for case in cases]
-        clusters = [clusters[case] for case in cases] if clusters else []
-    cells = list(chain.from_iterable(rows))
+    rows = CaseRows.of_cases(table.rows(arm, grader), table.design.clusters, cases)
+    outcomes, missing_votes = _from_grades(chain.from_iterable(rows.rows))
+    return replace(
+        score_of_rows(rows, arm, grader, table.alpha_for(ALPHA, arm)),
+        outcomes=tally(outcomes),
+        short_of_votes=len(missing_votes),
+        missing_votes=tally(chain.from_iterable(missing_votes)),
+    )
 
-    skipped = sum([cell.skipped for cell in cells])
-    eligible = len(cells) - skipped
-    ungraded_by_cause = tally([cell.cause for cell in cells])
-    ungraded = sum(ungraded_by_cause.values())
-    passed = sum([cell.passed is True for cell in cells])
+
+def score_of_rows(rows: CaseRows, arm: FrozenArm, grader: FrozenGrader, alpha: float) -> Score:
+    """Without outcomes and missing votes, which take the grades behind the cells."""
+    planned = skipped = passed = rechecked = unscored = 0
+    by_cause: Counter[str] = Counter()
+    for cell, times in rows.cells():
+        planned += times
+        if cell.skipped:
+            skipped += times
+        if cell.cause:
+            by_cause[cell.cause] += times
+        if cell.passed:
+            passed += times
+        if cell.rechecked:
+            rechecked += times
+        if cell.passed is not None and cell.score is None:
+            unscored += times
+
+    eligible = planned - skipped
+    ungraded = by_cause.total()
     bounds = None
     if eligible:
         bounds = passed / eligible, (passed + ungraded) / eligible
 
-    rates = _case_rates(rows, clusters)
+    rates = rows.numbers(case_rate).sums()
     pass_rate = None
     interval = None
     if rates.cases:
         pass_rate = rates.mean
-        interval = rate_interval(rates, table.alpha_for(ALPHA, arm))
+        interval = rate_interval(rates, alpha)
 
-    outcomes, missing_votes = _from_grades(cells)
+    case_scores = rows.numbers(_case_score)
+    total_score = sum_repeated(case_scores.values, case_scores.times)
     return Score(
         arm=arm.name,
         grader=grader.name,
-        planned=len(cells),
+        planned=planned,
         graded=eligible - ungraded,
         skipped=skipped,
-        ungraded=ungraded_by_cause,
+        ungraded=dict(sorted(by_cause.items())),
         passed=passed,
         pass_rate=pass_rate,
         interval=interval,
         bounds=bounds,
-        mean_score=_mean_score(rows),
-        outcomes=tally(outcomes),
-        rechecked=sum([cell.rechecked for cell in cells]),
-        short_of_votes=len(missing_votes),
-        missing_votes=tally(chain.from_iterable(missing_votes)),
+        mean_score=ratio(total_score, sum(case_scores.times)),
+        outcomes={},
+        rechecked=rechecked,
+        short_of_votes=0,
+        missing_votes={},
         threshold=grader.threshold,
-        unscored=sum([cell.passed is not None and cell.score is None for cell in cells]),
+        unscored=unscored,
     )
 
 
-def _case_rates(rows: Rows, clusters: Sequence[str]) -> Sums:
-    """Of the cases that have a graded repeat."""
-    rates: list[float] = []
-    their_clusters: list[str] = []
-    for case, row in enumerate(rows):
-        rate = case_rate(row)
-        if rate is None:
-            continue
-        rates.append(rate)
-        if clusters:
-            their_clusters.append(clusters[case])
-    return Sums.of(rates, their_clusters)
-
-
-def _mean_score(rows: Rows) -> float | None:
-    case_scores: list[float] = []
-    for row in rows:
-        case_score = mean([cell.score for cell in row if cell.score is not None])
-        if case_score is not None:
-            case_scores.append(case_score)
-    return mean(case_scores)
+def _case_score(row: Row) -> float | None:
+    return mean([cell.score for cell in row if cell.score is not None])
 
 
 def _from_grades(cells: Iterable[Cell]) -> tuple[list[str], list[list[Cause]]]:

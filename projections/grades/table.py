@@ -5,7 +5,7 @@ been done shows as pending, and units from other revisions do not show at all. H
 case's number, counted from 0 in the file's order.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -198,7 +198,7 @@ class GradeTable:
         return lapsed
 
 
-def case_rate(cells: list[Cell]) -> float | None:
+def case_rate(cells: Sequence[Cell]) -> float | None:
     """The share of a case's graded repeats that passed."""
     graded = [cell.passed for cell in cells if cell.passed is not None]
     return sum(graded) / len(graded) if graded else None

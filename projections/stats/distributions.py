@@ -1,8 +1,12 @@
 """The beta and t distributions, and arithmetic that gives the same bytes on every machine."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
+from itertools import chain, repeat
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _MOST_TERMS = 20_000
 _CONVERGED = 1e-15
@@ -14,6 +18,24 @@ _BISECTIONS = 64
 def mean(values: Collection[float]) -> float | None:
     """Uses `fsum`, since the last digit of `sum` differs between Python versions."""
     return math.fsum(values) / len(values) if values else None
+
+
+def sum_repeated(values: Sequence[float], times: Sequence[int]) -> float:
+    """To the last bit, the `fsum` of each value repeated that many times. No times means once."""
+    if max(times, default=1) == 1:
+        return math.fsum(values)
+    terms: list[float] = []
+    for value, count in zip(values, times, strict=True):
+        # A product is rounded, unless it is by a power of two.
+        terms += [value * (count & 1 << bit) for bit in range(count.bit_length())]
+    return math.fsum(terms)
+
+
+def repeated(items: Sequence[T], times: Sequence[int]) -> Sequence[T]:
+    """Each that many times. No times means once."""
+    if not items or max(times, default=1) == 1:
+        return items
+    return list(chain.from_iterable(map(repeat, items, times)))
 
 
 def ratio(part: float, whole: float) -> float | None:

@@ -23,7 +23,15 @@ from collections.abc import Hashable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .distributions import beta_cdf, beta_quantile, steady, t_critical, t_two_sided_p
+from .distributions import (
+    beta_cdf,
+    beta_quantile,
+    repeated,
+    steady,
+    sum_repeated,
+    t_critical,
+    t_two_sided_p,
+)
 
 ALPHA = 0.05
 """How often an interval may miss the truth."""
@@ -65,20 +73,28 @@ class Sums(Struct, frozen=True, kw_only=True):
     size_squared: float
 
     @classmethod
-    def of(cls, values: Sequence[float], clusters: Sequence[Hashable] | None = None) -> "Sums":
-        """`clusters` names the cluster of each value. Without it, each case is its own."""
-        cases = len(values)
-        total = math.fsum(values)
+    def of(
+        cls,
+        values: Sequence[float],
+        clusters: Sequence[Hashable] | None = None,
+        times: Sequence[int] = (),
+    ) -> "Sums":
+        """`clusters` names the cluster of each value. Without it, each case is its own.
+
+        `times` says how many cases have each value. Without it, one has.
+        """
+        cases = sum(times) or len(values)
+        total = sum_repeated(values, times)
         if not clusters:
             return cls(
                 clusters=cases,
                 cases=cases,
                 total=total,
-                total_squared=math.fsum([value * value for value in values]),
+                total_squared=sum_repeated([value * value for value in values], times),
                 total_times_size=total,
                 size_squared=cases,
             )
-        totals = cluster_totals(values, clusters).values()
+        totals = cluster_totals(repeated(values, times), repeated(clusters, times)).values()
         squares: list[float] = []
         products: list[float] = []
         size_squared = 0

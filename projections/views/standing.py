@@ -1,19 +1,17 @@
 """The part of a status that takes every case to work out: progress, and the history's results."""
 
-from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, product
+from itertools import product
+from typing import get_args
 
 from msgspec import Struct
 
 from ...journal.calibration import Calibration, Selection
-from ...journal.units import Cause, Grade
+from ...journal.units import Grade
 from ..comparison.stopping.stopped_table import stopped_table
 from ..folds.state import State
 from ..folds.stints import stints
 from ..folds.units import cause_of
-from ..grades.panel import panel_comparisons
-from ..grades.table import GradeTable
+from .case_tally import Causes, Tally, UnitKind, causes_in, tally_progress, tally_units
 from .early_stopping import EarlyStopping, early_stopping
 from .history import HistoryRow, history
 from .open_batches import OpenBatchView, open_batches
@@ -45,18 +43,17 @@ class Standing(Struct, frozen=True, kw_only=True):
         return len(self.history) >= min(latest or self.stints, self.stints)
 
 
-Causes = Iterator[Cause | None]
-"""For each planned unit, why it has no result, or None if it has one."""
-
-
 def standing_of(state: State, latest: int | None = None) -> Standing:
     """`latest` limits the history."""
     design = state.revisions.design
     stopped = stopped_table(state, design) if design else None
     table = stopped.table if stopped else None
+    tally = tally_labels(state)
+    if table:
+        tally.update(tally_progress(table))
     return Standing(
         simulated=state.revisions.simulated,
-        progress=_progress(state, table),
+        progress=progress_in(tally),
         early_stopping=early_stopping(stopped) if stopped else None,
         undone_stop=stopped.why_unfinished if stopped else None,
         batches=open_batches(state),
@@ -65,47 +62,22 @@ def standing_of(state: State, latest: int | None = None) -> Standing:
     )
 
 
-def _progress(state: State, table: GradeTable | None) -> list[UnitCount]:
+def progress_in(tally: Tally) -> list[UnitCount]:
     counts: list[UnitCount] = []
-    if table:
-        counts.append(_count("answers", _answer_causes(table)))
-        counts.append(_count("grades", _grade_causes(table)))
-        counts.append(_count("pairs", _pair_causes(table)))
+    for units in get_args(UnitKind):
+        by_cause = causes_in(tally, units)
+        if planned := by_cause.total():
+            done = planned - by_cause["pending"]
+            counts.append(UnitCount(units, planned, done, ungraded=done - by_cause[None]))
+    return counts
+
+
+def tally_labels(state: State) -> Tally:
     calibration = state.revisions.calibration
     selection = _last_selection(state)
     if calibration and selection:
-        counts.append(_count("labels", _label_causes(state, calibration, selection)))
-    return [count for count in counts if count.planned]
-
-
-def _count(units: str, causes: Causes) -> UnitCount:
-    by_cause = Counter(causes)
-    planned = by_cause.total()
-    done = planned - by_cause["pending"]
-    return UnitCount(units, planned=planned, done=done, ungraded=done - by_cause[None])
-
-
-def _answer_causes(table: GradeTable) -> Causes:
-    for arm in table.design.arms:
-        for case in range(len(table.ids)):
-            if table.skips(arm, case):
-                continue
-            for repeat in table.repeats:
-                answer = table.answer(arm, case, repeat)
-                yield answer.cause if answer else "pending"
-
-
-def _grade_causes(table: GradeTable) -> Causes:
-    for arm, grader in product(table.design.arms, table.design.graders):
-        for cell in chain.from_iterable(table.rows(arm, grader)):
-            if not cell.skipped:
-                yield cell.cause
-
-
-def _pair_causes(table: GradeTable) -> Causes:
-    for comparison in panel_comparisons(table):
-        for pair in comparison.pairs:
-            yield pair.cause
+        return tally_units("labels", _label_causes(state, calibration, selection))
+    return Tally()
 
 
 def _last_selection(state: State) -> Selection | None:

@@ -5,11 +5,11 @@ from msgspec.structs import replace
 
 from ...journal.limits import Limit
 from ...journal.money import Usd
-from ..folds.runs import Runs, RunState
+from ..folds.runs import RunState
 from ..folds.state import State
 from ..formatting import Notice, in_measure, timestamp
 from .early_stopping import EarlyStopping
-from .history import HistoryRow
+from .history import HistoryRow, with_runs_now
 from .open_batches import OpenBatchView
 from .shared_budget import BudgetStatus
 from .spending.spend import Totals
@@ -58,9 +58,7 @@ def status_given(standing: Standing, state: State, running: bool, latest: int | 
     """It needs none of the state's rows."""
     runs = state.runs
     pause = runs.representative.pause if runs.representative else None
-    rows = standing.history[-latest:] if latest else list(standing.history)
-    if rows:
-        rows[-1] = _with_its_runs_now(rows[-1], runs, running)
+    rows = with_runs_now(standing.history[-latest:] if latest else standing.history, state, running)
     revision = runs.all[-1].revision if runs.all else None
     updated = timestamp(state.head.at) if state.head else None
     limits = [_use(state, limit) for limit in state.budget.limits]
@@ -88,13 +86,6 @@ def status_given(standing: Standing, state: State, running: bool, latest: int | 
             found, state="paused", pause_code="recheck", pause_reason=standing.undone_stop
         )
     return found
-
-
-def _with_its_runs_now(last: HistoryRow, runs: Runs, running: bool) -> HistoryRow:
-    """Since the row was made, more runs may have found everything done."""
-    later = [run.number for run in runs.all[last.runs[-1] :] if run.revision == last.revision]
-    numbers = last.runs + later
-    return replace(last, runs=numbers, state=runs.state(running, runs.all[numbers[-1] - 1]))
 
 
 def _use(state: State, limit: Limit) -> LimitUse:
