@@ -6,6 +6,7 @@ and any that does not fit is passed over. Each part is a file of its own, read o
     totals    the state without its rows
     state     the whole state
     standing  the progress and the history that `status` shows
+    window    the cases that a run is working on, and the tally of the others
     report    the report of a finished experiment
     requests  where each request is in a meter's journal, for `--replay`
     budget    the fold of a shared budget's journal

@@ -14,6 +14,7 @@ from .version import code_version
 TOTALS = "totals"
 STATE = "state"
 STANDING = "standing"
+WINDOW = "window"
 REPORT = "report"
 REQUESTS = "requests"
 BUDGET = "budget"

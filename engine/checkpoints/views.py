@@ -15,7 +15,7 @@ from ...projections.folds.state import State
 from ...projections.formatting import to_json
 from . import parts
 from .parts import REPORT, STANDING
-from .spacing import events_before_a_writers_first, events_between
+from .spacing import events_between
 from .version import code_version
 
 if TYPE_CHECKING:
@@ -26,12 +26,17 @@ View = TypeVar("View")
 
 
 def saved_standing(journal: Journal, state: State) -> "Standing | None":
+    return standing_between(journal, unchanged_since(state), state.position)
+
+
+def standing_between(journal: Journal, since: int, until: int) -> "Standing | None":
     from ...projections.views.standing import Standing
 
-    return _load(journal, state, STANDING, Standing)
+    return _load(journal, STANDING, Standing, since, until)
 
 
 def save_standing(journal: Journal, state: State, standing: "Standing") -> None:
+    """Even if the journal has gone on, since a window needs the history's earlier rows."""
     _save(journal, state, STANDING, standing)
 
 
@@ -43,45 +48,28 @@ def usual_report(journal: Journal, state: State, may_save: bool = True) -> "Repo
     if not (last and last.finished and last.revision == state.revisions.design_revision):
         return None
     assert state.head is not None
-    if saved := _load(journal, state, REPORT, Report):
+    if saved := _load(journal, REPORT, Report, unchanged_since(state), state.position):
         return replace(saved, position=state.position, head=state.head.hash)
     found = report(state, journal.record)
-    if may_save:
+    if may_save and state.position == journal.last_position:
         _save(journal, state, REPORT, found)
     return found
 
 
-def after_a_run(journal: Journal, state: State) -> "Report":
-    """The run's own report. One that wrote much of its journal also spares `status` the wait."""
-    from ...projections.views.report import report
-    from ...projections.views.standing import standing_of
-
-    run = state.runs.all[-1]
-    is_long = state.position >= events_before_a_writers_first()
-    if is_long and state.position - run.start_position >= state.position // 4:
-        save_standing(journal, state, standing_of(state))
-    usual = usual_report(journal, state, may_save=is_long)
-    return usual or report(state, journal.record, own_run=run)
-
-
-def _is_large(state: State) -> bool:
-    return state.position >= events_between()
-
-
 def decoded(piece: bytes, kind: type[View]) -> View | None:
     try:
-        return msgspec.msgpack.decode(piece, type=kind, dec_hook=_as_usd)
+        return msgspec.msgpack.decode(piece, type=kind, dec_hook=as_usd)
     except msgspec.DecodeError:
         return None
 
 
-def _load(journal: Journal, state: State, name: str, kind: type[View]) -> View | None:
-    file = parts.find(journal, name, at=state.position, since=unchanged_since(state))
+def _load(journal: Journal, name: str, kind: type[View], since: int, until: int) -> View | None:
+    file = parts.find(journal, name, at=until, since=since)
     return decoded(next(file.pieces(), b""), kind) if file else None
 
 
 def _save(journal: Journal, state: State, name: str, view: object) -> None:
-    if state.head is None or not _is_large(state) or state.position != journal.last_position:
+    if state.head is None or journal.last_position < events_between():
         return
     try:
         # MessagePack, since JSON has no infinity.
@@ -95,5 +83,5 @@ def _save(journal: Journal, state: State, name: str, view: object) -> None:
     checkpoint_files.write(journal.folder, name, stamp, [piece])
 
 
-def _as_usd(_kind: type, text: str) -> Usd:
+def as_usd(_kind: type, text: str) -> Usd:
     return Usd(text)

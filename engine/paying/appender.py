@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from ...journal import chain, store
 from ...journal.events import FORMAT, Event, JournalCreated, Record
@@ -24,6 +24,9 @@ from ..checkpoints.parts import Folded
 from ..checkpoints.request_index import RequestIndex
 from ..checkpoints.writing import Checkpointer
 from ..errors import InputError
+
+if TYPE_CHECKING:
+    from ..checkpoints.window_keeping import WindowKeeper
 
 
 def now_ms() -> int:
@@ -44,6 +47,8 @@ class Appender:
         self.requests: RequestIndex | None = None
         """Only where the state has no rows."""
         self._checkpointer: Checkpointer | None = None
+        self.window_keeper: WindowKeeper | None = None
+        """Only a run of an experiment has one."""
         self._unwritten: dict[int, Record] = {}
         self._next_group: list[bytes] = []
         self.listeners: list[Callable[[Record], None]] = []
@@ -75,6 +80,7 @@ class Appender:
         if self._checkpointer:
             self._checkpointer.finish()
             self._checkpointer = None
+        self.window_keeper = None
 
     @property
     def written(self) -> Journal:
@@ -95,6 +101,8 @@ class Appender:
     def append(self, event: Event, at: int) -> Record:
         """The event is not on disk until its group is written."""
         record, line = self._seal(event, at)
+        if self.window_keeper:
+            self.window_keeper.before(event)
         self.state.apply(record)
         self._unwritten[record.position] = record
         self._next_group.append(line)
@@ -114,6 +122,8 @@ class Appender:
         self._next_group = []
         if self._checkpointer:
             self._checkpointer.group_taken(group)
+        if self.window_keeper and group:
+            self.window_keeper.group_taken()
         return group
 
     def write_group(self, group: list[bytes]) -> None:
@@ -127,6 +137,8 @@ class Appender:
             del self._unwritten[position]
         if self._checkpointer:
             self._checkpointer.group_written()
+        if self.window_keeper:
+            self.window_keeper.group_written(self._writer.length)
 
     def commit(self, *events: Event) -> None:
         """Append the events and write them, all or none. For use outside an event loop."""

@@ -78,6 +78,7 @@ def status_of(seen: Snapshot, latest: int | None = None) -> "Status":
 
 def _standing(seen: Snapshot, latest: int | None) -> "Standing":
     from ...projections.views.standing import standing_of
+    from ..checkpoints.windows import standing_from
 
     state = seen.state
     if has_only_programs(state):
@@ -85,6 +86,10 @@ def _standing(seen: Snapshot, latest: int | None) -> "Standing":
     saved = views.saved_standing(seen.journal, state)
     if saved and saved.has_rows_for(latest):
         return saved
+    # Reading the rows would fold up to a third of the journal too.
+    most_to_fold = state.position // 3
+    if followed := standing_from(seen.journal, seen.window, state, latest, most_to_fold):
+        return followed
     if not state.has_all_rows:
         state = read_state(seen.journal, state.position, may_save=True)
     standing = standing_of(state, latest)

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from ...journal.checkpoint_files import CheckpointFile
 from ...journal.errors import JournalError
 from ...journal.store import Journal
 from ...projections.folds.state import State
+from ..checkpoints import parts
 from ..checkpoints.folding import read_state, read_totals
 from .locations import StrPath, find_journal
 
@@ -21,6 +23,8 @@ class Snapshot(Struct, frozen=True):
     running: bool
     asked: Path | None = None
     """The experiment file that it was asked for by, if it was not named by its folder."""
+    window: CheckpointFile | None = None
+    """Only with a state that has no rows."""
 
 
 @contextmanager
@@ -35,12 +39,14 @@ def snapshot(
         # Asked before and after, so that a run that starts or ends meanwhile is not taken for a
         # crash.
         was_running = opened.running
+        # Found first, since a run may soon put one in its place that is ahead of the state.
+        window = None if needs_rows else parts.find(opened, parts.WINDOW, at)
         state = read_state(opened, at) if needs_rows else read_totals(opened, at)
         running = was_running or opened.running
         if at is not None:
             running = _was_in_progress(opened, state, running)
         asked = None if Path(target).is_dir() else Path(target)
-        yield Snapshot(opened, state, running, asked)
+        yield Snapshot(opened, state, running, asked, window)
 
 
 def _was_in_progress(journal: Journal, state: State, lock_held: bool) -> bool:

@@ -16,8 +16,9 @@ from ...projections.views.progress import RunProgress
 from ...projections.views.report import Report
 from ...projections.views.warnings.answers import about_editions
 from ...projections.views.warnings.unmetered import unmetered_notice
-from ..checkpoints import views
+from ..checkpoints.after_a_run import after_a_run
 from ..checkpoints.folding import read_state
+from ..checkpoints.window_keeping import WindowKeeper
 from ..endpoints.secrets.secrets import Secrets
 from ..experiment.limits import dollars_given, limits_of
 from ..experiment.load import Experiment
@@ -113,7 +114,7 @@ class Session:
         await self._do_tasks(appender, on_start)
         self._let_go_of_cases()
         appender.save_last_checkpoint()  # Now, so that its memory does not add to the report's.
-        found = views.after_a_run(appender.written, self.state)
+        found = after_a_run(appender.written, self.state)
         found.name = self._experiment.path.stem
         return found
 
@@ -121,6 +122,7 @@ class Session:
         with executor_for(self._flags, self._settings.concurrency) as executor:
             appender.create(self._experiment.path.stem)
             appender.listeners.append(self.progress.apply)
+            self._keep_a_window(appender)
             async with self._paid_path(appender) as paid_path, self._serving(paid_path):
                 self.progress.finished_in_batch = paid_path.batcher.finished_in
                 self.scheduler = Scheduler(
@@ -136,11 +138,17 @@ class Session:
                     on_start()
                 await self.scheduler.run()
 
+    def _keep_a_window(self, appender: Appender) -> None:
+        if self._to_do and isinstance(self._workload, Answering):
+            at_once = self._settings.concurrency
+            keeper = WindowKeeper(appender.written, self.state, self._to_do, at_once)
+            appender.window_keeper = keeper
+
     def _let_go_of_cases(self) -> None:
         """The report reads only the journal, and can then use the memory that they took."""
         self.scheduler = None
         self._tasks = TaskQueue([])
-        del self._workload, self._stopping
+        del self._workload, self._stopping, self._to_do
 
     def _serving(self, paid_path: PaidPath) -> AbstractAsyncContextManager[None]:
         return self._meter.serving(paid_path) if self._meter else nullcontext()
@@ -201,6 +209,7 @@ class Session:
         else:
             tasks, pause = within_pilot(self._workload, self._history, self._flags.get("pilot"))
             self._tasks = TaskQueue(tasks, pause)
+        self._to_do = [task.case.content for task in tasks]
         waves = self._stopping.waves if self._stopping else {}
         self._planner = Planner(self._history, tasks, self.limits, now_ms(), waves, self._warn_only)
         self.plan = self._planner.plan(

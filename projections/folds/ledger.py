@@ -55,6 +55,8 @@ class Ledger(Struct):
     revision: int = 0
     rounds: dict[int, str] = {}
     """By revision, for those that are rounds."""
+    last_reconciled: int = 0
+    """The position of the last event to change the cost of an attempt that had ended."""
 
     def apply(self, record: Record) -> EntryChange | None:
         event = record.event
@@ -71,6 +73,7 @@ class Ledger(Struct):
                 entry = self.entries[event.attempt]
                 return self._update(entry, replace(entry, outcome="unknown"))
             case Reconciled():
+                self.last_reconciled = record.position
                 entry = self.entries[event.attempt]
                 usage = event.usage or entry.usage
                 settled = replace(entry, outcome="settled", cost=event.cost, usage=usage)

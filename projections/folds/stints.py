@@ -53,7 +53,7 @@ def states_after(state: State, wanted: Sequence[Stint]) -> Iterator[State]:
     and would otherwise look like a change in an answer that is the same.
     """
     ended = [stint for stint in wanted if stint.until < state.position]
-    past = PastUnits(state.units, {spec for stint in ended for spec in _unit_specs(stint.design)})
+    past = PastUnits(state.units, {spec for stint in ended for spec in unit_specs(stint.design)})
     for stint in wanted:
         if stint.until == state.position:
             yield state
@@ -69,7 +69,7 @@ def states_after(state: State, wanted: Sequence[Stint]) -> Iterator[State]:
         )
 
 
-def _unit_specs(design: Design) -> Iterator[str]:
+def unit_specs(design: Design) -> Iterator[str]:
     for arm in design.arms:
         yield arm.spec
         for grader in design.graders:

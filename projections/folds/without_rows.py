@@ -37,7 +37,7 @@ def without_rows(state: State) -> State:
         )
     else:
         totals = {name: getattr(state, name) for name in _TOTALS}
-        rest = State(state.head, revisions=_without_cases(state.revisions), **totals)
+        rest = State(state.head, revisions=without_cases(state.revisions), **totals)
     entries = Entries.of(kept[attempt] for attempt in sorted(kept))
     return replace(rest, ledger=replace(state.ledger, entries=entries), has_all_rows=False)
 
@@ -50,7 +50,7 @@ def apply_without_rows(state: State, record: Record) -> None:
         state.apply(record, _ROUTES)
 
 
-def _without_cases(revisions: Revisions) -> Revisions:
+def without_cases(revisions: Revisions) -> Revisions:
     outlines = [_outline(revision) for revision in revisions.all]
     return replace(revisions, all=outlines, cases={}, relayed_by_spec={})
 

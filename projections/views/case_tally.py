@@ -79,11 +79,9 @@ def causes_in(tally: Tally, units: UnitKind) -> Counter[Cause | None]:
 
 def rows_in(tally: Tally, arm: FrozenArm) -> CaseRows:
     facts = [fact for fact in +tally if isinstance(fact, RowFact) and fact.arm == arm.name]
-    return CaseRows(
-        rows=[fact.cells for fact in facts],
-        clusters=[fact.cluster for fact in facts if fact.cluster is not None],
-        times=[tally[fact] for fact in facts],
-    )
+    clusters = [fact.cluster for fact in facts if fact.cluster is not None]
+    times = [tally[fact] for fact in facts]
+    return CaseRows([fact.cells for fact in facts], clusters, times)
 
 
 def costs_in(tally: Tally, arm: FrozenArm) -> CostSums:

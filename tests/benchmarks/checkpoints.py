@@ -26,6 +26,7 @@ from measure import EVALLEDGER, job, timed
 from msgspec.structs import replace
 
 from evalledger.engine import read_spend
+from evalledger.engine.checkpoints.window_keeping import WindowKeeper
 from evalledger.engine.paying.appender import Appender, now_ms
 from evalledger.journal import events
 from evalledger.journal.design import FrozenCase
@@ -37,6 +38,8 @@ CASES = 100_000
 TRIES = 5
 CALLS_A_COMMIT = 8
 """As a program with some tens of calls open makes them."""
+CASES_LEFT = 20_000
+"""Of an experiment, for its run to go on with while it is asked."""
 ASK = """
 import http.client, json, os, sys, urllib.parse
 url = urllib.parse.urlsplit(os.environ["OPENAI_BASE_URL"])
@@ -52,9 +55,9 @@ for number in range(int(sys.argv[1])):
 """
 
 
-def compared(what, target, large, small, tries=TRIES):
+def compared(what, target, large, small):
     """The two commands take turns, so that noise falls on both."""
-    pairs = [(timed(*large)[0], timed(*small)[0]) for _ in range(tries)]
+    pairs = [(timed(*large)[0], timed(*small)[0]) for _ in range(TRIES)]
     ours, base = map(statistics.median, zip(*pairs, strict=True))
     return (
         f"{what} ({ours:.2f} s / {base:.2f} s; the first {pairs[0][0]:.2f} s)",
@@ -63,11 +66,11 @@ def compared(what, target, large, small, tries=TRIES):
     )
 
 
-def queries(when, large, small, commands=(["spend"], ["status"]), tries=TRIES):
+def queries(when, large, small, commands=(["spend"], ["status"])):
     for name, *flags in commands:
         what = f"{' '.join([name, *flags])}, {when}"
         asked = [[EVALLEDGER, name, folder, *flags] for folder in (large, small)]
-        yield compared(what, 1.5, *asked, tries)
+        yield compared(what, 1.5, *asked)
 
 
 def records_of(folder):
@@ -145,7 +148,9 @@ def write_on(kind, folder, small, size):
     with Appender(Path(folder), needs_rows=kind == "experiment") as appender:
         revision = appender.state.ledger.revision
         if kind == "experiment":
-            revision = freeze_cases(appender, records, int(size))
+            revision = freeze_cases(appender, records, int(size) + CASES_LEFT)
+            cases = appender.state.revisions.numbered(revision).design.cases
+            appender.window_keeper = WindowKeeper(appender.written, appender.state, cases, 32)
         started = first_of(records, events.RunStarted)
         appender.commit(replace(started, run=appender.state.ledger.run + 1, revision=revision))
         repeat = repeat_cases if kind == "experiment" else repeat_calls
@@ -232,8 +237,7 @@ def fill_an_experiments(stack, share):
 def experiment(filled):
     large, small = filled.folder, filled.small
     with filled.being_written():
-        yield from queries("a run still writing", large, small, [["spend"]])
-        yield from queries("a run still writing", large, small, [["status"]], tries=1)
+        yield from queries("a run still writing", large, small)
     yield from queries("a killed run", large, small)
 
 

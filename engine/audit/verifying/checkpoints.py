@@ -13,19 +13,21 @@ from ....projections.folds.state import State
 from ....projections.folds.without_rows import without_rows
 from ....projections.formatting import to_json
 from ....projections.views.report import Report, report
-from ....projections.views.standing import Standing, standing_of
+from ....projections.views.standing import Standing, standing_of, tally_labels
+from ....projections.views.window import Cutter, Window, heading_of
 from ...checkpoints import parts
 from ...checkpoints.encoding import state_from
-from ...checkpoints.parts import REPORT, REQUESTS, STANDING, STATE, TOTALS
+from ...checkpoints.parts import REPORT, REQUESTS, STANDING, STATE, TOTALS, WINDOW
 from ...checkpoints.request_index import Items, saved_segments
 from ...checkpoints.views import decoded
+from ...checkpoints.windows import window_in
 
 
 class CheckpointAuditor:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._files: dict[str, CheckpointFile] = {}
-        for name in (TOTALS, STATE, STANDING, REPORT):
+        for name in (TOTALS, STATE, STANDING, WINDOW, REPORT):
             if file := parts.find(journal, name):
                 self._files[name] = file
         log, self._segments = saved_segments(journal)
@@ -53,6 +55,9 @@ class CheckpointAuditor:
         if name == STANDING:
             standing = decoded(next(file.pieces(), b""), Standing)
             return _prints_otherwise(standing, standing_of(state, _rows_in(standing)))
+        if name == WINDOW:
+            window = window_in(file)
+            return window is not None and not _is_cut_from(window, state)
         if name == REPORT:
             saved = decoded(next(file.pieces(), b""), Report)
             return _prints_otherwise(saved, report(state, self._journal.record))
@@ -67,6 +72,25 @@ def mismatch(journal: Journal, name: str) -> str:
     return (
         f"{path_of(journal.folder, name)} does not agree with the events, so figures read from it "
         "may be wrong. Delete the *.checkpoint files there, which are only caches, and verify again"
+    )
+
+
+def _is_cut_from(window: Window, state: State) -> bool:
+    design = state.revisions.design
+    is_plain = not (state.batches.open or state.stops.of_run(state.ledger.run))
+    if design is None or state.revisions.design_revision != state.ledger.revision or not is_plain:
+        return False
+    inside = window.state.revisions.cases
+    attempts = list(window.state.ledger.entries)
+    if inside.keys() - design.cases or not all(each in state.ledger.entries for each in attempts):
+        return False
+    cutter = Cutter(state)
+    outside = [case for case in design.cases if case not in inside]
+    others = tally_labels(state) + cutter.tally(outside)
+    return (
+        dict(window.others) == dict(others)
+        and to_json(window.heading) == to_json(heading_of(state))
+        and _are_alike(window.state, cutter.state_of(list(inside), attempts))
     )
 
 

@@ -24,7 +24,7 @@ from support.checkpoints import (
 )
 from support.project import cli
 
-ALL = ["report", "standing", "state", "totals"]
+ALL = ["report", "standing", "state", "totals", "window"]
 
 
 @pytest.fixture(autouse=True)
@@ -68,8 +68,10 @@ def test_damage_of_any_kind_changes_no_figure_buys_nothing_and_is_mended(ran):
             path.write_bytes(content)
             damage(path, rng)
         assert figures(ran) == expected, damage.__name__
-        assert {path: path.read_bytes() for path in whole} == whole
-    for path in whole:
+        for path, content in whole.items():
+            assert path.stem == "window" or path.read_bytes() == content  # Only a run saves that.
+    for path, content in whole.items():
+        path.write_bytes(content)
         rng.choice(DAMAGE)(path, rng)
     ran.run()
     assert len(ran.server.requests) == 6
