@@ -32,6 +32,7 @@ CAUGHT_BY = {
     bugs.trust_another_journals_checkpoint: ("meter", 2, "equals a full fold"),
     bugs.trust_another_versions_checkpoint: ("meter", 2, "equals a full fold"),
     bugs.keep_a_report_after_its_results_changed: ("plain", 0, "promise 5"),
+    bugs.leave_a_window_behind_its_run: ("plain", 0, "promise 5"),
     bugs.load_a_state_without_its_saved_calls: ("plain", 29, "promise 3: a finished call"),
 }
 

@@ -26,6 +26,7 @@ from evalledger.projections.folds.texts import Texts
 from evalledger.projections.grades import scores
 from evalledger.projections.views.details import answer_detail
 from evalledger.projections.views.warnings import ledger as ledger_warnings
+from evalledger.projections.views.window import Window, is_ordinary
 
 # Any run.
 
@@ -197,3 +198,9 @@ def load_a_state_without_its_saved_calls(patch):
         return state
 
     patch.setattr(parts, "state_from", forgetful)
+
+
+def leave_a_window_behind_its_run(patch):
+    patch.setattr(
+        Window, "follow", lambda _, records: all(is_ordinary(each.event) for each in records)
+    )
