@@ -57,6 +57,25 @@ def timed_afresh(file, number):
     return timed(EVALLEDGER, "run", file, "--journal", f"{file}{number}")
 
 
+def judged_job(cases, concurrency, url, max_tokens, arm="arm", judge="judge"):
+    """An experiment file with one arm and one judge."""
+    model = {
+        "provider": "openai-compatible",
+        "base_url": url,
+        "max_tokens": max_tokens,
+        "price": {"input": 1, "output": 5},
+    }
+    settings = {
+        "cases": cases,
+        "concurrency": concurrency,
+        "models": {"arm": model | {"name": arm}, "judge": model | {"name": judge}},
+        "arms": {"only": {"model": "arm", "prompt": "{{ question }}"}},
+        "graders": {"says": {"judges": ["judge"], "assertions": {"right": "Says 42"}}},
+        "limits": {"usd": 100_000},
+    }
+    return json.dumps(settings)
+
+
 @contextmanager
 def job(cases, concurrency=32, latency=0, answer_bytes=30):
     """An experiment of one answer and one judge call a case. Gives its file and server's URL."""
@@ -73,21 +92,7 @@ def job(cases, concurrency=32, latency=0, answer_bytes=30):
         port = int(server.stdout.readline())
         url = f"http://127.0.0.1:{port}"
         file = Path(folder) / "job.yaml"
-        model = {
-            "provider": "openai-compatible",
-            "base_url": url,
-            "max_tokens": 600,
-            "price": {"input": 1, "output": 5},
-        }
-        settings = {
-            "cases": "cases.csv",
-            "concurrency": concurrency,
-            "models": {name: model | {"name": name} for name in ("arm", "judge")},
-            "arms": {"only": {"model": "arm", "prompt": "{{ question }}"}},
-            "graders": {"says": {"judges": ["judge"], "assertions": {"right": "Says 42"}}},
-            "limits": {"usd": 100_000},
-        }
-        file.write_text(json.dumps(settings))
+        file.write_text(judged_job("cases.csv", concurrency, url, max_tokens=600))
         file.with_name("cases.csv").write_text(
             "question\n" + "".join(f"What is {n} times 7?\n" for n in range(cases))
         )

@@ -18,7 +18,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from measure import EVALLEDGER, served
+from measure import EVALLEDGER, judged_job, served
 from peers import install_and_isolate, promptfoo_command, python_of, version_of
 from ratios import print_ratio
 
@@ -35,22 +35,11 @@ class Figures(NamedTuple):
 
 
 def evalledger_job(folder, questions, concurrency, url):
-    model = {
-        "provider": "openai-compatible",
-        "base_url": url,
-        "max_tokens": 200,
-        "price": {"input": 1, "output": 5},
-    }
-    settings = {
-        "cases": "cases.json",
-        "concurrency": concurrency,
-        "models": {"arm": model | {"name": "gpt-4o-mini"}, "judge": model | {"name": "gpt-4o"}},
-        "arms": {"only": {"model": "arm", "prompt": "{{ question }}"}},
-        "graders": {"says": {"judges": ["judge"], "assertions": {"right": "Says 42"}}},
-        "limits": {"usd": 100_000},
-    }
+    settings = judged_job(
+        "cases.json", concurrency, url, max_tokens=200, arm="gpt-4o-mini", judge="gpt-4o"
+    )
     (folder / "cases.json").write_text(json.dumps([{"question": each} for each in questions]))
-    (folder / "job.yaml").write_text(json.dumps(settings))
+    (folder / "job.yaml").write_text(settings)
     return [EVALLEDGER, "run", "job.yaml", "--yes"]
 
 
