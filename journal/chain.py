@@ -19,7 +19,7 @@ from hashlib import sha256
 import msgspec
 
 from .errors import JournalError
-from .events import FORMAT, Event, JournalCreated, Record
+from .events import FORMAT, Event, JournalCreated, Mark, Record
 
 _HASH_DIGITS = 64
 _HASH_START = len(b'{"hash":"')
@@ -45,6 +45,18 @@ def seal(previous: str, position: int, at: int, event: Event) -> tuple[Record, b
     own_hash = sha256(previous.encode() + body).hexdigest()
     line = b'{"hash":"%b",%b' % (own_hash.encode(), body)
     return Record(own_hash, position, at, event), line
+
+
+def seal_after(head: Record | None, at: int, event: Event) -> tuple[Record, bytes]:
+    """With no `head`, it is the first."""
+    if head is None:
+        return seal(GENESIS.decode(), 1, at, event)
+    return seal(head.hash, head.position + 1, at, event)
+
+
+def mark_of(record: Record | None) -> Mark:
+    assert record is not None
+    return Mark(record.position, record.hash)
 
 
 def follows(previous: bytes, line: bytes) -> bool:

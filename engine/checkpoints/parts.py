@@ -4,8 +4,9 @@ import msgspec
 from msgspec import Struct
 
 from ...journal import checkpoint_files
+from ...journal.chain import mark_of
 from ...journal.checkpoint_files import CheckpointFile, Stamp
-from ...journal.events import Mark, Record
+from ...journal.events import Record
 from ...journal.store import Journal
 from ...projections.folds.state import State
 from .encoding import state_from
@@ -65,4 +66,4 @@ def stamp_at(journal: Journal, head: Record, base: Stamp | None) -> Stamp:
         digest = journal.digest(head.position)
     else:
         digest = journal.digest(head.position, base.mark.position, base.digest)
-    return Stamp(code_version(), Mark(head.position, head.hash), digest)
+    return Stamp(code_version(), mark_of(head), digest)

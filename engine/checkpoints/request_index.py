@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from zlib import crc32
 
+from ...journal.chain import mark_of
 from ...journal.checkpoint_log import CheckpointLog
 from ...journal.events import AttemptAbandoned, AttemptCompleted, AttemptStarted, Mark, Record
 from ...journal.store import Journal
@@ -83,8 +84,7 @@ class RequestIndex:
         self._segments: list[Sequence[int]] = [
             memoryview(segment).cast("Q") for segment in (*segments, self._unsaved)
         ]
-        assert state.head is not None
-        self._opened_at = Mark(state.position, state.head.hash)
+        self._opened_at = mark_of(state.head)
         self.calls_of: Callable[[str], State] = lru_cache(maxsize=256)(self._calls_of)
         """A state that holds the earlier attempts at a request, given its key."""
 

@@ -6,8 +6,8 @@ import msgspec
 from msgspec.structs import replace
 
 from ...journal import checkpoint_files
+from ...journal.chain import mark_of
 from ...journal.checkpoint_files import Stamp
-from ...journal.events import Mark
 from ...journal.money import Usd
 from ...journal.store import Journal
 from ...projections.folds.idle_runs import unchanged_since
@@ -79,7 +79,7 @@ def _save(journal: Journal, state: State, name: str, view: object) -> None:
     if to_json(decoded(piece, type(view))) != to_json(view):
         return  # It would not print the same, as a 0 that came back as 0.0 would not.
     # Nothing is spent on the strength of a view, so it has no digest.
-    stamp = Stamp(code_version(), Mark(state.position, state.head.hash), digest=0)
+    stamp = Stamp(code_version(), mark_of(state.head), digest=0)
     checkpoint_files.write(journal.folder, name, stamp, [piece])
 
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from ...journal import checkpoint_files
+from ...journal.chain import mark_of
 from ...journal.checkpoint_files import Stamp
 from ...journal.events import AttemptStarted, Event, Mark, RunStarted, UnitWritten
 from ...journal.store import Journal
@@ -70,7 +71,7 @@ class WindowKeeper:
         if self._moving is None or len(self._moving.others) > _MOST_FACTS:
             self._give_up()
         elif window and state.head:
-            self._captured[state.position] = Mark(state.position, state.head.hash), encoded(window)
+            self._captured[state.position] = mark_of(state.head), encoded(window)
 
     def group_written(self, position: int) -> None:
         if captured := self._captured.pop(position, None):

@@ -12,8 +12,9 @@ from threading import Thread
 from msgspec import Struct
 
 from ...journal import checkpoint_files
+from ...journal.chain import mark_of
 from ...journal.errors import JournalError
-from ...journal.events import Mark, Record
+from ...journal.events import Record
 from ...journal.store import Writer
 from ...projections.folds.without_rows import without_rows
 from . import parts
@@ -69,7 +70,7 @@ class Checkpointer:
         if captured is None:
             return
         if self._index:
-            self._index.save(Mark(captured.head.position, captured.head.hash), captured.requests)
+            self._index.save(mark_of(captured.head), captured.requests)
         try:
             stamp = parts.stamp_at(self._writer, captured.head, self._last_stamp)
         except JournalError:

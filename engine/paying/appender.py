@@ -93,14 +93,14 @@ class Appender:
         if self._writer is not None:
             return
         created = JournalCreated(FORMAT, id=os.urandom(4).hex(), name=name)
-        record, line = self._seal(created, now_ms())
+        record, line = chain.seal_after(self.state.head, now_ms(), created)
         self._writer = Writer(self.folder, [line])
         self.state.apply(record)
         self._begin_checkpoints(self._writer, Folded(self.state))
 
     def append(self, event: Event, at: int) -> Record:
         """The event is not on disk until its group is written."""
-        record, line = self._seal(event, at)
+        record, line = chain.seal_after(self.state.head, at, event)
         if self.window_keeper:
             self.window_keeper.before(event)
         self.state.apply(record)
@@ -152,8 +152,3 @@ class Appender:
             self.requests = RequestIndex(writer, self.state)
             self.listeners.append(self.requests.items.note)
         self._checkpointer = Checkpointer(writer, folded, self.requests)
-
-    def _seal(self, event: Event, at: int) -> tuple[Record, bytes]:
-        head = self.state.head
-        previous_hash = head.hash if head else chain.GENESIS.decode()
-        return chain.seal(previous_hash, self.state.position + 1, at, event)

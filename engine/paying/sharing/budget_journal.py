@@ -7,6 +7,7 @@ from collections.abc import Generator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from ....journal import chain, lock, store
+from ....journal.chain import mark_of
 from ....journal.checkpoint_files import Stamp
 from ....journal.errors import JournalError, LockedError, damaged
 from ....journal.events import FORMAT, BudgetEvent, Event, JournalCreated, Mark, Record
@@ -18,11 +19,6 @@ from ...queries.budgets import BudgetPlace
 
 _PATIENT_TRIES = 20
 _HURRIED_TRIES = 2
-
-
-def mark_of(record: Record | None) -> Mark:
-    assert record is not None
-    return Mark(record.position, record.hash)
 
 
 class BudgetJournal:
@@ -118,8 +114,4 @@ class BudgetJournal:
         self._checkpoint = catch_up(writer, self.budget, self._checkpoint)
 
     def _seal(self, event: Event) -> tuple[Record, bytes]:
-        at = int(time.time() * 1000)
-        head = self.budget.head
-        if head is None:
-            return chain.seal(chain.GENESIS.decode(), 1, at, event)
-        return chain.seal(head.hash, head.position + 1, at, event)
+        return chain.seal_after(self.budget.head, int(time.time() * 1000), event)

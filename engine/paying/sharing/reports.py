@@ -1,10 +1,10 @@
 """What a live run has to tell its budget, of itself and of the runs that it collects for."""
 
+from ....journal.chain import mark_of
 from ....journal.events import DayUse, UseReported
 from ....journal.store import Journal
 from ....projections.folds.shared_budget import SharedBudget
 from ....projections.folds.state import State
-from .budget_journal import mark_of
 from .dealing import Report
 
 DaysByMember = dict[str, dict[str, DayUse]]

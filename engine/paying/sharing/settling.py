@@ -13,6 +13,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ....journal import leases, store
+from ....journal.chain import mark_of
 from ....journal.errors import JournalError
 from ....journal.events import DayUse, MemberLeft, UseReported
 from ....journal.money import Usd, to_usd
@@ -24,7 +25,7 @@ from ....projections.folds.state import State
 from ...diagnostics import log
 from ...queries.budgets import BudgetPlace
 from ...queries.experiment_files import shown
-from .budget_journal import BudgetJournal, mark_of
+from .budget_journal import BudgetJournal
 
 Outcome = Literal["settled", "written_off", "running", "unsettled"]
 

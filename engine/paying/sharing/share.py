@@ -13,6 +13,7 @@ from typing import Literal, TypeVar
 from msgspec.structs import replace
 
 from ....journal import leases
+from ....journal.chain import mark_of
 from ....journal.errors import JournalError, LockedError
 from ....journal.events import AllowanceChanged, BudgetJoined, Record
 from ....journal.prices import DAY_MS
@@ -24,7 +25,6 @@ from ...queries.budgets import BudgetPlace, require_intact
 from ...queries.experiment_files import path_from
 from ..appender import Appender, now_ms
 from ..recorder import Recorder
-from .budget_journal import mark_of
 from .dealing import Dealer, Denied, Granted, Report
 from .reports import DaysByMember, Reports
 
