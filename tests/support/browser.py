@@ -1,8 +1,11 @@
 """A real browser for the pages, and axe-core's check of what it shows."""
 
+import asyncio
+import atexit
 import os
 import shutil
 from contextlib import contextmanager
+from functools import cache
 
 import pytest
 
@@ -18,10 +21,35 @@ needs_chromium = pytest.mark.skipif(
 @contextmanager
 def chromium():
     """Playwright keeps an event loop running, so no run can be made in this process meanwhile."""
+    browser, loop = _launched()
+    with _running(loop):
+        try:
+            yield browser
+        finally:
+            for context in browser.contexts:
+                context.close()
+
+
+@cache
+def _launched():
+    """A launch costs more than most tests of a page, so a process makes only one."""
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+    playwright = sync_playwright().start()
+    loop = asyncio.get_running_loop()
+    atexit.register(_running(loop)(playwright.stop))
+    with _running(loop):
+        return playwright.chromium.launch(executable_path=CHROMIUM), loop
+
+
+@contextmanager
+def _running(loop):
+    """Playwright's loop is suspended between its calls, so it can be put aside for another."""
+    asyncio._set_running_loop(loop)
+    try:
+        yield
+    finally:
+        asyncio._set_running_loop(None)
 
 
 @contextmanager
