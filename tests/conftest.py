@@ -12,12 +12,12 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("support")
 
+from support import MEMORY_DISK  # noqa: E402
 from support.batching import Batched  # noqa: E402
 from support.project import Project  # noqa: E402
 from support.providers import Providers  # noqa: E402
 from support.server import Server  # noqa: E402
 
-MEMORY_DISK = "/dev/shm"
 _LIBRARIES = "anthropic|google|openai|scipy|statsmodels"
 SLOW_IMPORT = re.compile(rf"(?m)^ +(import|from) ({_LIBRARIES})|support.sdk")
 

@@ -21,11 +21,11 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from evalledger.engine.diagnostics import configure_logging
+from support import MEMORY_DISK
 from support.simulation.paths import PATHS, schedule_of
 from support.simulation.world import play
 
 SECONDS_BETWEEN_COUNTS = 60
-MEMORY_DISK = "/dev/shm"
 COLUMNS = ("schedules", "failed", "steps", "calls", "faults", "checkpoints", "CPU seconds")
 
 

@@ -66,7 +66,7 @@ def test_damage_gives_exit_5_and_no_paid_call(project, server, kind):
         data.write_bytes(earlier)
     else:
         data.write_bytes(DAMAGE[kind](data.read_bytes()))
-    process = project.start()
+    process = project.fork()
     assert "the journal is damaged" in process.communicate()[1] and process.returncode == 5
     for command in ("spend", "report", "status", "verify", "export", "plan"):
         assert not cli(command, project.file, code=5).stdout

@@ -7,6 +7,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT.parent / "shared" / "data"
+MEMORY_DISK = "/dev/shm"
 
 needs_data = pytest.mark.skipif(
     not DATA.is_dir(), reason="the public data sets in ../shared/data are absent"

@@ -1,6 +1,7 @@
 """A user's folder, and the command line as they would use it."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -9,6 +10,8 @@ from decimal import Decimal
 from click.testing import CliRunner
 
 from evalledger.cli import main
+
+from .forking import Forked
 
 COMMAND = [sys.executable, "-m", "evalledger.cli"]
 
@@ -104,8 +107,14 @@ class Project:
         self.processes.append(subprocess.Popen(arguments, text=True, **options))
         return self.processes[-1]
 
+    def fork(self, *flags, command="run"):
+        """As `start`, but with the product already loaded."""
+        arguments = [command, str(self.file), "--yes", *flags]
+        self.processes.append(Forked(arguments, os.getcwd(), dict(os.environ)))
+        return self.processes[-1]
+
     def kill_when(self, condition, *flags, command="run"):
-        process = self.start(*flags, command=command)
+        process = self.fork(*flags, command=command)
         wait_until(lambda: condition() or process.poll() is not None)
         assert process.poll() is None, process.communicate()
         process.kill()

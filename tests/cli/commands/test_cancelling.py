@@ -32,7 +32,7 @@ def test_cancel_stops_a_batch_and_the_next_run_books_what_had_finished(batched, 
 def test_it_works_beside_a_run_that_is_waiting(batched):
     project = batched.setup()
     batched.first_batch(held=True)
-    process = project.start("--batch")
+    process = project.fork("--batch")
     wait_until(lambda: batched.made and project.events("--type", "batch_accepted"))
     assert outcomes(project) == ["cancelling"]
     assert "was cancelled" in process.communicate(timeout=60)[1]

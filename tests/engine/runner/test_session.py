@@ -9,7 +9,7 @@ from support.server import PASS, chat, usual
 
 def test_queries_work_during_a_run_but_a_second_run_does_not(project, server):
     server.handler = lambda request: chat(PASS, delay=60)
-    process = project.setup().start()
+    process = project.setup().fork()
     wait_until(lambda: len(server.requests) == 3)
     assert (
         project.json("report")["state"] == "running"

@@ -122,9 +122,9 @@ def test_source_in_a_folder_that_the_module_puts_on_the_path_counts_too(project)
     def answer(case):
         return wording.TEXT
     """
-    app(project, source, 1).start().communicate()
+    app(project, source, 1).fork().communicate()
     project.write("src/wording.py", "TEXT = 'is 42'")
-    assert json.loads(project.start("--json").communicate()[0])["scores"][0]["passed"] == 1
+    assert json.loads(project.fork("--json").communicate()[0])["scores"][0]["passed"] == 1
 
 
 def test_a_limit_is_spent_on_whole_cases_before_anything_is_known_of_the_function(project, server):

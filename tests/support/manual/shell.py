@@ -12,8 +12,9 @@ import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from evalledger.engine.paying.batches import polling
 from evalledger.engine.providers.presets import PRESETS
-from support.forking import forkserver
+from support.forking import forkserver, run_command
 from support.project import wait_until
 
 SHOWN_FOLDER = "/home/you/project"
@@ -134,17 +135,7 @@ def _plain_evalledger(command):
 
 def _evalledger(arguments, variables, log):
     import support.manual.guard.sitecustomize  # noqa: F401
-    from evalledger.cli import main
-    from evalledger.engine.paying.batches import polling
 
-    os.chdir(variables["PWD"])
-    os.environ.clear()
-    os.environ.update(variables)
-    with open(os.devnull) as nothing, open(log, "w") as file:
-        os.dup2(nothing.fileno(), 0)
-        os.dup2(file.fileno(), sys.stdout.fileno())
-        os.dup2(file.fileno(), sys.stderr.fileno())
-    sys.stdout.reconfigure(line_buffering=True)
-    sys.argv = ["evalledger", *arguments]
     polling.FIRST_POLL = 0.02
-    main(prog_name="evalledger")
+    log.write_text("")
+    run_command(arguments, variables["PWD"], variables, stdout=log, stderr=log)

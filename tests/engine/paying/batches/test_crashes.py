@@ -19,7 +19,7 @@ def run_until_killed(batched, moment, **fate):
         process.wait()
 
     batched.first_batch(**{moment: kill}, **fate)
-    process = batched.project.start("--batch")
+    process = batched.project.fork("--batch")
     process.communicate(timeout=60)
     assert process.returncode == -signal.SIGKILL
 
@@ -58,7 +58,7 @@ def test_a_kill_before_anything_was_sent_releases_the_holds(batched):
         project.processes[0].wait()
 
     batched.providers.batches.fault = kill_at_upload
-    project.start("--batch").communicate(timeout=60)
+    project.fork("--batch").communicate(timeout=60)
     project.run("--batch")
     batched.assert_bought_once(4)
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 import pytest
 
-from support.forking import fork_command
+from support.forking import Forked
 from support.project import cli, wait_until
 from support.server import PASS, chat
 
@@ -55,25 +55,24 @@ class Team:
             arguments = ["meter", "--file=meter.yaml", "--", sys.executable, "-S", "-c", PROGRAM]
         environment = {name: os.environ[name] for name in ("PATH", "SSL_CERT_FILE")}
         environment["OPENAI_BASE_URL"] = f"{self.server.url}/v1"
-        folder = self.project.folder
-        self.running[name] = fork_command(arguments, folder, environment, folder / f"{name}.log")
+        self.running[name] = Forked(arguments, self.project.folder, environment)
+        self.project.processes.append(self.running[name])
 
     def kill(self, name):
         self.running[name].kill()
-        self.running[name].join()
+        self.running[name].wait()
 
     def alive(self):
-        return [name for name, process in self.running.items() if process.is_alive()]
+        return [name for name, process in self.running.items() if process.poll() is None]
 
     def wait_for_a_bill_of(self, usd):
         wait_until(lambda: self.server.bill() >= usd or not self.alive(), seconds=120)
 
     def wait_for_all_to_pause(self):
-        for name, process in self.running.items():
-            said = self.project.folder / f"{name}.log"
-            process.join(300)
-            assert process.exitcode == 3, said.read_text()
-            assert "the shared budget team.yaml" in " ".join(said.read_text().split())
+        for process in self.running.values():
+            said = "".join(process.communicate(timeout=300))
+            assert process.returncode == 3, said
+            assert "the shared budget team.yaml" in " ".join(said.split())
 
     def assert_books_agree(self):
         cli("settle", self.file)

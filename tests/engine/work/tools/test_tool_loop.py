@@ -113,7 +113,7 @@ def test_a_loop_killed_at_each_step_in_turn_repeats_nothing_that_had_finished(ag
         if step == "call":
             project.kill_when(lambda: len(cut_off) > hung)  # noqa: B023
         else:
-            assert project.start().wait() == -9 and not (project.folder / step).exists()
+            assert project.fork().wait() == -9 and not (project.folder / step).exists()
         project.assert_ledger_brackets_bill()
     report = project.run()
 
