@@ -1,9 +1,11 @@
 import fcntl
 import functools
 import gc
+import math
 import os
 import re
 import sys
+from collections import defaultdict, deque
 from contextlib import ExitStack
 
 import pytest
@@ -19,7 +21,13 @@ from support.providers import Providers  # noqa: E402
 from support.server import Server  # noqa: E402
 
 _LIBRARIES = "anthropic|google|openai|scipy|statsmodels"
-SLOW_IMPORT = re.compile(rf"(?m)^ +(import|from) ({_LIBRARIES})|support.sdk")
+# One for each worker, with what shows it in a test file's source.
+DEAR_KINDS = {
+    "browser": r"^from support.browser ",
+    "slow libraries": rf"^ +(import|from) ({_LIBRARIES})|support.sdk",
+    "manual": r"^from support.manual",
+    "simulation": r"^from support.simulation",
+}
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
@@ -78,13 +86,44 @@ def pytest_collection():
 
 
 def pytest_collection_modifyitems(items):
-    """Each worker starts on a stretch of the list, so only the first loads the slow libraries."""
-    items.sort(key=lambda item: not loads_a_slow_library(item.path))
+    """Each worker starts on a stretch of the list, and the idle take tests from the others' ends.
+
+    So with one dear kind at the head of each stretch, only one worker loads what that kind needs,
+    and no long test is left until last.
+    """
+    by_kind = defaultdict(list)
+    for item in items:
+        by_kind[dear_kind_of(item.path)].append(item)
+    others = deque(by_kind[None])
+    stretch = math.ceil(len(items) / len(DEAR_KINDS))
+    items.clear()
+    for number, kind in enumerate(DEAR_KINDS, 1):
+        items += by_kind[kind]
+        while others and len(items) < number * stretch:
+            items.append(others.popleft())
 
 
 @functools.cache
-def loads_a_slow_library(path):
-    return bool(SLOW_IMPORT.search(path.read_text()))
+def dear_kind_of(path):
+    source = path.read_text()
+    for kind, sign in DEAR_KINDS.items():
+        if re.search(sign, source, re.MULTILINE):
+            return kind
+    return None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_report_to_serializable(report):
+    """Workers send three reports a test, and nothing reads the keywords of one that passed."""
+    data = yield
+    if isinstance(report, pytest.TestReport) and report.passed:
+        data["keywords"] = {}
+    return data
+
+
+def pytest_sessionfinish():
+    """Or each worker would end by searching all that it holds for garbage, several times over."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
