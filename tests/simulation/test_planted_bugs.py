@@ -21,7 +21,7 @@ CAUGHT_BY = {
     bugs.give_up_a_call_at_a_hang_up: ("meter", 1, "promise 1: a sound reply is settled"),
     bugs.leave_the_hold_out_of_a_case_limit: ("meter", 2, "promise 2: a case limit"),
     bugs.end_a_reply_before_the_commit: ("meter", 0, "promise 3: a reply is on disk"),
-    bugs.take_a_cut_stream_as_unbilled: ("meter", 5, "promise 1: the ledger brackets the bill"),
+    bugs.take_a_cut_stream_as_unbilled: ("meter", 35, "promise 1: the ledger brackets the bill"),
     bugs.end_a_cut_stream_tidily: ("meter", 5, "promise 6: a cut stream is dropped"),
     bugs.keep_an_answer_made_around_an_outage: ("metered-arm", 24, "promise 4: an answer was"),
     bugs.run_a_finished_tool_again: ("tools", 2, "promise 3: a finished tool runs once"),
@@ -32,7 +32,7 @@ CAUGHT_BY = {
     bugs.trust_another_journals_checkpoint: ("meter", 2, "equals a full fold"),
     bugs.trust_another_versions_checkpoint: ("meter", 2, "equals a full fold"),
     bugs.keep_a_report_after_its_results_changed: ("plain", 0, "promise 5"),
-    bugs.leave_a_window_behind_its_run: ("plain", 0, "promise 5"),
+    bugs.leave_a_window_behind_its_run: ("plain", 1, "promise 5"),
     bugs.load_a_state_without_its_saved_calls: ("plain", 29, "promise 3: a finished call"),
 }
 
