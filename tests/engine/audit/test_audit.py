@@ -7,6 +7,7 @@ from decimal import Decimal
 import msgspec
 import pytest
 
+from evalledger.engine.paying import retries
 from evalledger.journal import Journal, chain
 from evalledger.journal.store import Writer
 from support.project import cli
@@ -14,8 +15,9 @@ from support.server import DROP, error, usual
 
 
 @pytest.fixture
-def history(project, server):
+def history(project, server, monkeypatch):
     """Two revisions, with one void retry and one lost reply."""
+    monkeypatch.setattr(retries, "_FIRST_BACKOFF", 0.005)
     server.handler = lambda request: {1: error(500), 2: DROP}.get(request.number) or usual(request)
     project.setup(2, concurrency=1, limits={"usd": 1}).run()
     project.edit(arms={"a": {"model": "m", "prompt": "Edited {{ question }}"}}).run()

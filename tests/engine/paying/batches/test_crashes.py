@@ -12,13 +12,15 @@ from support.project import money, wait_until
 from support.providers.batches import Fate
 
 
-def run_until_killed(batched, moment, **fate):
-    def kill():
-        process = batched.project.processes[0]
-        process.kill()
-        process.wait()
+def kill_the_run(project):
+    """From the server's thread, which may hear of the run before the test's has noted it."""
+    wait_until(lambda: project.processes)
+    project.processes[0].kill()
+    project.processes[0].wait()
 
-    batched.first_batch(**{moment: kill}, **fate)
+
+def run_until_killed(batched, moment, **fate):
+    batched.first_batch(**{moment: partial(kill_the_run, batched.project)}, **fate)
     process = batched.project.fork("--batch")
     process.communicate(timeout=60)
     assert process.returncode == -signal.SIGKILL
@@ -52,12 +54,7 @@ def test_a_kill_while_collecting_buys_nothing_twice(batched, provider):
 
 def test_a_kill_before_anything_was_sent_releases_the_holds(batched):
     project = batched.setup()
-
-    def kill_at_upload(request):
-        project.processes[0].kill()
-        project.processes[0].wait()
-
-    batched.providers.batches.fault = kill_at_upload
+    batched.providers.batches.fault = lambda request: kill_the_run(project)
     project.fork("--batch").communicate(timeout=60)
     project.run("--batch")
     batched.assert_bought_once(4)
