@@ -89,6 +89,9 @@ def _standing(seen: Snapshot, latest: int | None) -> "Standing":
     # Reading the rows would fold up to a third of the journal too.
     most_to_fold = state.position // 3
     if followed := standing_from(seen.journal, seen.window, state, latest, most_to_fold):
+        if not seen.running:
+            # To look as far back as the earlier rows, a journal at rest is first checked whole.
+            views.save_standing(seen.journal, state, followed)
         return followed
     if not state.has_all_rows:
         state = read_state(seen.journal, state.position, may_save=True)

@@ -136,7 +136,7 @@ def test_status_is_as_a_full_fold_gives_it_through_pauses_and_edits(
     assert tries[True] > tries[False]
 
 
-def test_status_after_a_kill_and_during_the_resume_reads_no_rows(project, monkeypatch):
+def test_status_after_a_kill_reads_no_rows_and_is_saved_for_the_next(project, monkeypatch):
     with checkpoints_every(30):
         project.setup(cases=1, concurrency=2).run()  # It is too short to save its standing.
         project.cases(60)
@@ -145,6 +145,8 @@ def test_status_after_a_kill_and_during_the_resume_reads_no_rows(project, monkey
             with monkeypatch.context() as patch:
                 patch.delattr(read, "read_state")
                 found = project.json("status")
+                patch.delattr(windows, "window_at")
+                assert project.json("status") == found
             with without_checkpoints(project.journal):
                 assert found == project.json("status")
     assert found["state"] == "interrupted"
