@@ -15,9 +15,9 @@ from ..errors import Place
 from ..experiment.settings import EndpointSettings
 from .deadline import Deadline
 from .endpoint import Attempt
-from .network import MOST_REPLY_BYTES
 from .process_groups import ended_afterwards, start_options
 from .self_reporting import BookedAs, SelfReportingEndpoint, check_paths, usage_paths
+from .transport.network import MOST_REPLY_BYTES
 
 _SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".ts", ".rb", ".pl")
 _LONGEST_SHEBANG = 4096

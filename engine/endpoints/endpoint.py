@@ -19,8 +19,8 @@ from ..experiment.batchable import other_service
 from ..experiment.settings import EndpointSettings, ModelSettings
 from ..providers.bounds import Bounds
 from ..providers.conversation import Image, Message, Tool
-from .network import Listener, Network
 from .secrets.secrets import Secrets
+from .transport.network import Listener, Network
 
 DEFAULT_TIMEOUT = 300.0
 ASSUMED_REPLY_BYTES = 4096

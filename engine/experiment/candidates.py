@@ -7,10 +7,10 @@ import msgspec
 
 from ...projections.formatting import Notice
 from ..errors import InputError, suggest
-from . import wordings
 from .labels import Label
 from .load import Experiment, Loader, RubricFile, beside
-from .placeholders import unfilled_notices
+from .templates import wordings
+from .templates.placeholders import unfilled_notices
 
 _RUBRIC_SUFFIXES = (".yaml", ".yml", ".json")
 

@@ -16,13 +16,13 @@ from ..errors import InputError, suggest
 from ..files.jsontext import as_dict, field_text
 from ..files.names import fold, trim
 from ..files.numbers import DecimalMark
-from ..files.reading import LayoutError, Reading
-from ..files.rows import Row, with_known_names
-from ..files.shards import folder_of
-from ..files.tables import DataTable, read_table
+from ..files.tables.read_table import DataTable, read_table
+from ..files.tables.reading import LayoutError, Reading
+from ..files.tables.rows import Row, with_known_names
+from ..files.tables.shards import folder_of
+from ..files.tables.yaml_rows import rows_listed_at
 from ..files.text import UTF_8, EncodingError
 from ..files.yaml_file import Node
-from ..files.yaml_rows import rows_listed_at
 from .encoding_notices import encoding_notices
 from .load import Experiment, table_beside
 from .settings import CasesSettings

@@ -20,8 +20,8 @@ from ..errors import InputError, suggest
 from ..files.formulas import unguarded
 from ..files.jsontext import field_text
 from ..files.numbers import DecimalMark
-from ..files.rows import Row
-from ..files.tables import read_table
+from ..files.tables.read_table import read_table
+from ..files.tables.rows import Row
 from .encoding_notices import encoding_notices
 from .expectations import expects_nothing, read_expectations
 from .labels import OWN_COLUMNS, answer_digest

@@ -19,8 +19,8 @@ from ..files.formulas import unguarded
 from ..files.jsontext import as_list, field_text, parse, parse_or_none
 from ..files.names import fold
 from ..files.numbers import DecimalMark
-from ..files.rows import Row
-from ..files.tables import read_table
+from ..files.tables.read_table import read_table
+from ..files.tables.rows import Row
 from .cases import INPUT_FIELDS, Case, content_of
 from .encoding_notices import encoding_notices
 from .expectations import is_expectation_column, read_expectations

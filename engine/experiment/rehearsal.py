@@ -8,7 +8,7 @@ from .hosting import region_in_file
 from .load import Experiment
 from .requests import RehearsedModel, bounds_of_model, params_to_send
 from .settings import ArmSettings, ModelSettings, SimulateSettings
-from .templates import JsonTemplate, Template
+from .templates.template import JsonTemplate, Template
 
 _STAND_IN = "simulated agent"
 """The model that answers for a command or a job that is not priced as another."""

@@ -1,7 +1,7 @@
 """A program's request that costs nothing, such as a count of tokens. It is not journaled."""
 
 from ...journal.events import Exchange
-from ..endpoints.network import Network
+from ..endpoints.transport.network import Network
 from ..paying.admission import Paused
 from ..paying.expiring_keys import Key, KeySupply
 from ..paying.paid_path import PaidPath

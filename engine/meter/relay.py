@@ -12,7 +12,7 @@ from contextlib import suppress
 from aiohttp import web
 
 from ...journal.events import REDACTED, AttemptCompleted, Exchange
-from ..endpoints.network import kept_headers
+from ..endpoints.transport.network import kept_headers
 from ..providers.streams.assembly import is_stream
 from ..providers.streams.passing import Passing
 from .refusals import Refusal

@@ -19,7 +19,7 @@ from typing import Any, Self
 from aiohttp import web
 
 from ..diagnostics import log
-from ..endpoints.network import Network, load_http
+from ..endpoints.transport.network import Network, load_http
 from ..errors import InputError
 from ..paying.paid_path import PaidPath
 from ..providers.relayed.reading import read_request

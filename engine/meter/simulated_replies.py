@@ -11,7 +11,7 @@ from ..endpoints.models.simulated import SimulatedEndpoint, simulated_tokens
 from ..endpoints.secrets.secrets import Secrets
 from ..experiment.settings import SimulateSettings
 from ..files.jsontext import as_dict, dump, parse
-from ..providers.openai_chat import CHAT
+from ..providers.formats.openai_chat import CHAT
 from ..providers.streams.made_up import made_up_reply
 from ..providers.streams.made_up.answer import MadeUpEnding
 from .relayed_endpoints import RelayedEndpoint, RelayedRequest

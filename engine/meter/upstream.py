@@ -6,10 +6,10 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from ..endpoints.models.key_command import KeyCommand
-from ..endpoints.network import require_usable_route
 from ..endpoints.secrets.credentials import is_wordlike
 from ..endpoints.secrets.known import SENSITIVE, VARIABLE
 from ..endpoints.secrets.secrets import expand, expand_headers, public_url
+from ..endpoints.transport.network import require_usable_route
 from ..errors import InputError, Place
 from ..experiment.hosting import HOSTS
 from ..experiment.settings import ModelSettings

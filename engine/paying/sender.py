@@ -10,8 +10,8 @@ from ..diagnostics import log
 from ..endpoints.deadline import running_clock
 from ..endpoints.endpoint import Attempt, Call, Receipt, StillRunningError
 from ..endpoints.models.other_prices import complete_as_served
-from ..endpoints.network import Network
 from ..endpoints.secrets.secrets import Secrets
+from ..endpoints.transport.network import Network
 from .admission import Admission, Paused
 from .expiring_keys import Key
 from .images import text_with_images

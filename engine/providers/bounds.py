@@ -17,7 +17,7 @@ from msgspec import Struct
 from ..files.jsontext import as_dict, as_str, dig, dump, one_or_many
 from . import known_models
 from . import known_params as known
-from .anthropic import HIDDEN_TOOL_PROMPT
+from .formats.anthropic import HIDDEN_TOOL_PROMPT
 from .known_params import bare
 from .presets import PRESETS, WIRES, Provider
 from .wire import count

@@ -8,7 +8,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...journal.money import to_pico
-from . import anthropic, embeddings, gemini, gemini_embeddings, openai_chat, openai_responses
+from .formats import (
+    anthropic,
+    gemini,
+    gemini_embeddings,
+    openai_chat,
+    openai_embeddings,
+    openai_responses,
+)
 from .wire import Structured, WireFormat
 
 Provider = Literal[
@@ -31,7 +38,7 @@ ModelWire = Literal["openai-chat", "openai-responses", "anthropic", "gemini"]
 WIRES: dict[str, WireFormat] = {
     "openai-chat": openai_chat.CHAT,
     "openai-responses": openai_responses.RESPONSES,
-    "openai-embeddings": embeddings.EMBEDDINGS,
+    "openai-embeddings": openai_embeddings.EMBEDDINGS,
     "anthropic": anthropic.MESSAGES,
     "gemini": gemini.GENERATE,
     "gemini-embeddings": gemini_embeddings.EMBED,

@@ -20,8 +20,8 @@ from ...projections.folds.state import State, replay
 from ..endpoints.batch_service import BatchError
 from ..endpoints.endpoint import Endpoint
 from ..endpoints.models.provider_batches import ProviderBatches
-from ..endpoints.network import Network
 from ..endpoints.secrets.secrets import Secrets
+from ..endpoints.transport.network import Network
 from ..errors import InputError, suggest
 from ..experiment.load import Experiment
 from ..paying.appender import Appender

@@ -13,8 +13,8 @@ import msgspec
 from msgspec import Struct
 
 from ..endpoints.command import close_once_exited, find_from
-from ..endpoints.network import MOST_REPLY_BYTES
 from ..endpoints.process_groups import ended_afterwards, start_options
+from ..endpoints.transport.network import MOST_REPLY_BYTES
 from ..errors import Place
 from ..files import jsontext
 from . import locate_script, worker_script

@@ -17,7 +17,7 @@ from ..endpoints.endpoint import ASSUMED_REPLY_BYTES
 from ..errors import Place
 from ..experiment.cases import Case
 from ..experiment.settings import ArmSettings
-from ..experiment.templates import Condition
+from ..experiment.templates.template import Condition
 from ..providers.conversation import Message
 from .answer_sources import AnswerSource, Draft
 from .approval import Approval

@@ -11,7 +11,7 @@ from ..experiment.images import ImageFinder
 from ..experiment.load import Experiment
 from ..experiment.rules.kinds import ARM_KINDS, GRADER_KINDS, kind_of
 from ..experiment.settings import ArmSettings, GraderSettings, ToolSettings
-from ..experiment.templates import Condition
+from ..experiment.templates.template import Condition
 from ..usercode.loading import UserFunction, load_function
 from .answer_sources import (
     AnswerSource,

@@ -19,7 +19,7 @@ from ..experiment.batchable import IS_A_COMMAND, why_model_is_not_batched
 from ..experiment.cases import Case
 from ..experiment.load import Experiment
 from ..experiment.settings import EndpointSettings, PriceSettings
-from ..experiment.templates import Template
+from ..experiment.templates.template import Template
 
 # Commands and jobs are imported on first use, since most experiments need no JMESPath.
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from ...journal.usage import Usage
 from ..endpoints.endpoint import Endpoint, Request
 from ..experiment.cases import Case
 from ..experiment.images import ImageFinder, image_of_bytes
-from ..experiment.templates import strings_in
+from ..experiment.templates.template import strings_in
 from ..experiment.tools import read_tools
 from ..experiment.turns import Filler, paired, read_turns
 from ..files.images import IMAGE_SUFFIXES

@@ -10,7 +10,7 @@ from ..errors import InputError, Place, as_sentence
 from ..experiment.cases import INPUT_FIELDS, Case
 from ..experiment.images import ImageFinder
 from ..experiment.settings import ArmSettings, TurnSettings
-from ..experiment.templates import DataTemplate, Template, fields_of, optional_template
+from ..experiment.templates.template import DataTemplate, Template, fields_of, optional_template
 from ..experiment.turns import Filler, paired, read_turn, read_turns
 from ..files.jsontext import as_list, dump, field_text
 from ..providers.conversation import ImagePart, Message, Speaker

@@ -24,7 +24,7 @@ PARTS = {
         "journal/chain.py",
         "paying/appender.py:append",
     ],
-    "HTTP and sockets": ["endpoints/network.py", "selector_events.py", "selectors.py"],
+    "HTTP and sockets": ["endpoints/transport/", "selector_events.py", "selectors.py"],
     "Reading replies and verdicts": [
         "providers/completion.py",
         "models/other_prices.py",

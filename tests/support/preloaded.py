@@ -13,7 +13,7 @@ _WHOLE_PACKAGES = (
 )
 _MODULES = (
     "encodings.idna",
-    "evalledger.engine.endpoints.connections",
+    "evalledger.engine.endpoints.transport.connections",
     "evalledger.engine.meter.launch",
     "evalledger.engine.providers.price_table",
     "genai_prices.data",

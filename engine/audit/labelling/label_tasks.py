@@ -12,7 +12,7 @@ from msgspec import Struct
 from ...errors import InputError, Place
 from ...experiment.expectations import is_expectation_column
 from ...experiment.labels import CASE_PREFIX, OWN_COLUMNS
-from ...experiment.templates import Template
+from ...experiment.templates.template import Template
 from ...files.jsontext import as_dict, as_list, as_str, parse_or_none
 from ...files.names import Fields
 from ...queries.label_sample import Sheet

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ....projections.formatting import Notice
 from ...errors import InputError
-from ...files.tables import read_table
+from ...files.tables.read_table import read_table
 from .exports import anthropic, openai, openrouter
 from .exports.layout import BUCKET_COLUMNS, Columns, Layout
 from .exports.pages import Pages

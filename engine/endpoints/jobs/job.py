@@ -16,9 +16,9 @@ from ...providers.reported import search, status_of
 from ...providers.statuses import ACCEPTED
 from ..deadline import RunningClock, running_clock
 from ..endpoint import Attempt, Receipt, Request, StillRunningError
-from ..network import load_http
 from ..secrets.secrets import Secrets, public_headers
 from ..self_reporting import BookedAs, SelfReportingEndpoint, check_path, check_paths, usage_paths
+from ..transport.network import load_http
 from .routes import Route
 
 MOST_BAD_POLLS = 10

@@ -6,11 +6,11 @@ from typing import Any
 from ....journal.events import Exchange
 from ...errors import Place
 from ...experiment.settings import RequestSettings
-from ...experiment.templates import JsonTemplate
+from ...experiment.templates.template import JsonTemplate
 from ...files import jsontext
 from ..endpoint import Attempt
-from ..network import require_usable_route
 from ..secrets.secrets import expand, expand_headers, public_url
+from ..transport.network import require_usable_route
 from .urls import UrlTemplate
 
 _SAMPLE_IDS = ("1", "/1")

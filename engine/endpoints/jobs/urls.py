@@ -17,7 +17,7 @@ from jinja2 import nodes
 from jinja2.visitor import NodeTransformer
 
 from ...errors import Place
-from ...experiment.templates import Template
+from ...experiment.templates.template import Template
 
 # Every control character in a value is percent-encoded, so no value can imitate these.
 _OPEN = "\x02"

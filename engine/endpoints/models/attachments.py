@@ -1,8 +1,8 @@
 """What a model's request can be billed for besides its bytes: images, tools and kept reasoning."""
 
 from ...experiment.settings import ModelSettings
-from ...providers.anthropic import HIDDEN_TOOL_PROMPT
 from ...providers.conversation import held_images, images_in
+from ...providers.formats.anthropic import HIDDEN_TOOL_PROMPT
 from ...providers.image_tokens import UNDOCUMENTED, ImageTokens, image_tokens
 from ...providers.wire import Ask
 from ..endpoint import Attached

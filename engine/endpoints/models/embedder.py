@@ -13,8 +13,8 @@ from ...errors import Place
 from ...experiment.requests import wire_of
 from ...experiment.settings import ModelSettings
 from ...files import jsontext
-from ...providers import gemini_embeddings
 from ...providers.conversation import Message
+from ...providers.formats import gemini_embeddings
 from ...providers.known_models import embeds
 from ...providers.presets import family_of
 from ...providers.relayed.sizing import bounds_of_embeddings

@@ -19,12 +19,12 @@ from ...experiment.settings import ModelSettings
 from ...files.jsontext import dump
 from ...providers.bounds import Bounds
 from ...providers.conversation import Message, Tool, with_images
-from ...providers.openai_responses import LEAST_RESPONSES_CAP
+from ...providers.formats.openai_responses import LEAST_RESPONSES_CAP
 from ...providers.presets import PRESETS, WIRES, family_of
 from ...providers.wire import Ask, Structured, merged
 from ..endpoint import BYTES_PER_TOKEN, Attempt, Endpoint, Equivalent, Hold, Request
-from ..network import load_http, require_usable_route
 from ..secrets.secrets import Secrets, expand, expand_headers, public_headers, public_url
+from ..transport.network import load_http, require_usable_route
 from ..variables import first_set, for_models
 from .attachments import attached_to
 from .gateways import require_no_gateways_key

@@ -19,8 +19,8 @@ from ...providers.batches.format import BatchFormat, Item, Outgoing, RemoteBatch
 from ...providers.batches.openai import OpenAiBatches
 from ...providers.statuses import TIMEOUT
 from ..batch_service import BatchError, BatchService
-from ..network import Download, Network
 from ..secrets.secrets import Secrets
+from ..transport.network import Download, Network
 from .model import ModelEndpoint
 
 FORMATS: dict[str, BatchFormat] = {

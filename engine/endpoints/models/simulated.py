@@ -16,7 +16,7 @@ from ....journal.events import Exchange
 from ....journal.prices import Price
 from ...errors import Place
 from ...experiment.settings import ModelSettings, SimulateSettings
-from ...experiment.templates import Template
+from ...experiment.templates.template import Template
 from ...files.jsontext import as_dict, dump, parse
 from ..endpoint import BYTES_PER_TOKEN, Attempt, Subject
 from ..secrets.secrets import Secrets

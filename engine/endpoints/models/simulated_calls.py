@@ -2,7 +2,7 @@
 
 from ...errors import Place
 from ...experiment.cases import Case
-from ...experiment.templates import DataTemplate, JsonTemplate
+from ...experiment.templates.template import DataTemplate, JsonTemplate
 from ...files.jsontext import Fields, as_dict, as_list, as_str, dig, dump
 from ..endpoint import Subject
 

@@ -8,8 +8,8 @@ from ...endpoints.batch_service import BatchService
 from ...endpoints.endpoint import Endpoint
 from ...endpoints.models.model import ModelEndpoint
 from ...endpoints.models.provider_batches import ProviderBatches
-from ...endpoints.network import Network
 from ...endpoints.secrets.secrets import Secrets
+from ...endpoints.transport.network import Network
 from ..recorder import Recorder
 from .simulated import SimulatedBatches
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Sequence
 from ....journal.events import Exchange
 from ...endpoints.batch_service import BatchService
 from ...endpoints.endpoint import Attempt, Call
-from ...endpoints.network import Network
+from ...endpoints.transport.network import Network
 from ...providers.batches.format import Item, RemoteBatch, Result, not_run
 from ...providers.batches.openai import OpenAiBatches
 from ..recorder import Recorder

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from ...files.jsontext import dig
-from ..openai_responses import LEAST_RESPONSES_CAP
+from ..formats.openai_responses import LEAST_RESPONSES_CAP
 from ..wire import count
 from .caps import given_caps, place_for_cap, tokens_of_cap
 from .editing import FieldPath, body_with, text_with

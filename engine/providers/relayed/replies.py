@@ -8,7 +8,8 @@ from typing import Any
 
 from ....journal.events import Exchange, Failure
 from ...files.jsontext import as_dict, parse_or_none
-from .. import embeddings, false_success
+from .. import false_success
+from ..formats import openai_embeddings
 from ..presets import WIRES
 from ..streams.assembly import assemble, is_stream
 from ..wire import Parsed
@@ -21,7 +22,7 @@ def parse(wire: str, exchange: Exchange) -> Parsed:
         return Parsed(failure=_cut_short(exchange))
     text = exchange.body.removeprefix("\ufeff")
     if wire == "openai-embeddings":
-        return _parse_document(wire, exchange, embeddings.without_vectors(text))
+        return _parse_document(wire, exchange, openai_embeddings.without_vectors(text))
     return _parse_document(wire, exchange, parse_or_none(text))
 
 

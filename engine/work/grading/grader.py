@@ -11,7 +11,7 @@ from ....journal.units import Answer, Grade
 from ....projections.folds.texts import as_text
 from ....projections.formatting import Notice
 from ...experiment.cases import INPUT_FIELDS, Case
-from ...experiment.templates import Condition
+from ...experiment.templates.template import Condition
 from ...files.numbers import DecimalMark
 from ..context import Context
 from ..reasoning import without_reasoning

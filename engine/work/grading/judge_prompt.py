@@ -9,7 +9,7 @@ from ....journal.value import digest
 from ...errors import Place
 from ...experiment.cases import Case
 from ...experiment.settings import PanelSettings, RubricSettings
-from ...experiment.templates import fields_of, optional_template
+from ...experiment.templates.template import fields_of, optional_template
 from ...files.names import fold
 from ...providers.conversation import Message
 from . import prompts

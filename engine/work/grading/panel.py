@@ -11,7 +11,7 @@ from ....projections.grades.agreement import PANEL
 from ...endpoints.endpoint import Endpoint, Subject
 from ...errors import Place
 from ...experiment.settings import PanelSettings
-from ...experiment.templates import Template
+from ...experiment.templates.template import Template
 from ..context import Context
 from ..reasoning import names_a_mark
 from .asking import Question, ask, judges_of

@@ -9,7 +9,7 @@ from ....journal.value import digest
 from ...endpoints.endpoint import Endpoint, Subject
 from ...errors import Place
 from ...experiment.settings import RubricSettings
-from ...experiment.templates import Template, fields_of
+from ...experiment.templates.template import Template, fields_of
 from ..context import Context
 from ..reasoning import names_a_mark
 from .asking import Question, ask, judges_of

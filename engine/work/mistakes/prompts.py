@@ -5,11 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from ....projections.formatting import Notice
 from ...errors import InputError, Place
-from ...experiment import wordings
 from ...experiment.cases import INPUT_FIELDS, Case
-from ...experiment.placeholders import as_expression, how_to_fill, unfilled, unfilled_notices
 from ...experiment.settings import ArmSettings, Settings
-from ...experiment.templates import Template
+from ...experiment.templates import wordings
+from ...experiment.templates.placeholders import (
+    as_expression,
+    how_to_fill,
+    unfilled,
+    unfilled_notices,
+)
+from ...experiment.templates.template import Template
 from ...files.jsontext import as_dict, as_list
 
 # How a list of turns starts in JSON, in YAML, or as Python prints one.

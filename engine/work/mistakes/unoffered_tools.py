@@ -7,7 +7,7 @@ from ....projections.formatting import Notice
 from ...errors import InputError, Place, suggest
 from ...experiment.cases import Case
 from ...experiment.settings import Settings
-from ...experiment.templates import DataTemplate
+from ...experiment.templates.template import DataTemplate
 from ...files.jsontext import as_dict, as_list, as_str
 from ..grading.checks.kinds import CheckGrader
 from ..grading.checks.own_checks import OwnChecksGrader

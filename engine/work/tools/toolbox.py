@@ -20,7 +20,7 @@ from ...errors import Place, suggest
 from ...experiment.cases import Case
 from ...experiment.rehearsal import RehearsedArm
 from ...experiment.settings import ArmSettings, ToolSettings
-from ...experiment.templates import DataTemplate
+from ...experiment.templates.template import DataTemplate
 from ...experiment.tools import read_tool, read_tools
 from ...files.jsontext import as_dict
 from ...providers.conversation import Tool, ToolCall, ToolResult

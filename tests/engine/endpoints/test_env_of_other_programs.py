@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import pytest
 
-from evalledger.engine.endpoints.proxies import own_certificates
+from evalledger.engine.endpoints.transport.proxies import own_certificates
 from evalledger.engine.endpoints.variables import env_file_applied
 from support.project import cli
 from support.server import chat

@@ -15,7 +15,7 @@ import pytest
 
 from evalledger import engine
 from evalledger.engine.experiment.cases import CaseFile
-from evalledger.engine.files import tables
+from evalledger.engine.files.tables import read_table as tables
 from support.project import cli
 
 TWO = [{"question": "One?", "n": 1}, {"question": "Two?", "n": 2}]

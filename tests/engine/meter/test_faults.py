@@ -106,7 +106,7 @@ def test_a_reply_that_cannot_be_read_is_not_taken_for_the_providers_own_400(mete
 
 
 def test_a_reply_that_is_too_large_is_given_up(meter, providers, monkeypatch):
-    monkeypatch.setattr("evalledger.engine.endpoints.network._MOST_RELAYED_MEGABYTES", 1)
+    monkeypatch.setattr("evalledger.engine.endpoints.transport.network._MOST_RELAYED_MEGABYTES", 1)
     providers.script = lambda request: Behaviour(text="x" * (1 << 20))
     with meter.launch() as launch:
         assert "larger than the limit of 1 MB" in launch.ask("chat").message

@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 from evalledger.engine.checkpoints import parts, spacing, writing
 from evalledger.engine.endpoints.command import Command
-from evalledger.engine.endpoints.network import Network
+from evalledger.engine.endpoints.transport.network import Network
 from evalledger.engine.paying import budget_admission, recorder
 from evalledger.engine.paying.sharing import share
 from evalledger.engine.runner import scheduler

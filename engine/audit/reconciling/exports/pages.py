@@ -13,7 +13,7 @@ from typing import Any
 
 from ....errors import InputError
 from ....files.jsontext import as_dict, as_list, dump
-from ....files.tables import Row
+from ....files.tables.read_table import Row
 
 _Object = dict[str, Any]
 

@@ -9,7 +9,7 @@ from .....journal.usage import Usage
 from ....errors import InputError
 from ....files.jsontext import field_text
 from ....files.numbers import DecimalMark, truth
-from ....files.tables import DataTable, Row
+from ....files.tables.read_table import DataTable, Row
 from ..export_dates import Span, day_of, read_moment, unix_ms
 from . import figures, sums
 from .figures import Amount

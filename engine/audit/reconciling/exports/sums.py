@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ....files.jsontext import field_text
-from ....files.tables import Row
+from ....files.tables.read_table import Row
 
 _LABEL = re.compile(
     r"""

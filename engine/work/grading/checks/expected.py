@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ....errors import Place
 from ....experiment.cases import Case
-from ....experiment.templates import Condition, JsonTemplate, Template
+from ....experiment.templates.template import Condition, JsonTemplate, Template
 from ....files import jsontext
 
 # One {{ ... }} and nothing else, with any of Jinja's marks for trimming whitespace.

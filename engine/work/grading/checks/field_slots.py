@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from ....errors import Place
 from ....experiment.cases import Case
-from ....experiment.templates import strings_in
+from ....experiment.templates.template import strings_in
 from ....files.jsontext import field_text
 from ....files.names import Fields, fold
 from .expected import Expected, Templates, spelled_items

@@ -1,0 +1,1 @@
+"""Requests on the network. Start at `network.py`."""

@@ -1,0 +1,1 @@
+"""Templates over a case's fields. Start at `template.py`."""
