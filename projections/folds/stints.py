@@ -70,8 +70,13 @@ def states_after(state: State, wanted: Sequence[Stint]) -> Iterator[State]:
 
 
 def unit_specs(design: Design) -> Iterator[str]:
+    yield from (arm.spec for arm in design.arms)
+    yield from grade_specs(design)
+
+
+def grade_specs(design: Design) -> Iterator[str]:
+    """Those of the panel's pairs too."""
     for arm in design.arms:
-        yield arm.spec
         for grader in design.graders:
             yield joint_spec(arm.spec, grader.spec)
         if design.panel:

@@ -80,7 +80,7 @@ def widening(state: State, design: Design, arm: FrozenArm) -> Widening | None:
         return None
     specs: set[str] = set()
     for ending in endings:
-        specs |= unit_specs(ending.setting.design, ending.setting.arm)
+        specs |= specs_deciding(ending.setting.design, ending.setting.arm)
     past = _Past(state, specs)
     return widening_since(endings, past.ended_inconclusive, now.units)
 
@@ -98,7 +98,7 @@ def _setting(state: State, then: Design, now: Design, arm: FrozenArm) -> _Settin
     return None
 
 
-def unit_specs(design: Design, arm: FrozenArm) -> set[str]:
+def specs_deciding(design: Design, arm: FrozenArm) -> set[str]:
     """Of the units that the comparison rests on, whichever arm is the baseline."""
     ours = arm.spec
     theirs = design.arm(design.baseline).spec

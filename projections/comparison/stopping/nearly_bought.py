@@ -6,7 +6,7 @@ from ....journal.design import Design, FrozenArm
 from ...folds.past_units import PastUnits
 from ...folds.state import State
 from ...grades.table import GradeTable
-from ..asked_before.earlier_endings import unit_specs
+from ..asked_before.earlier_endings import specs_deciding
 from ..asked_before.endings import cases_left
 from ..pairing import is_pending
 
@@ -17,7 +17,7 @@ def is_to_finish(state: State, design: Design, arm: FrozenArm, stretch_began: in
     """By the ordinary rule. Nothing that this stretch of runs has bought counts."""
     if _stands_stopped(state, design, arm):
         return False
-    past = PastUnits(state.units, unit_specs(design, arm))
+    past = PastUnits(state.units, specs_deciding(design, arm))
     touched = past.advance_to(stretch_began)
     then = replace(state, units=past.units)
     cases = cases_left(state, design, arm, design.arm(design.baseline))

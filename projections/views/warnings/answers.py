@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ....journal.calibration import Calibration
-from ....journal.design import Design, joint_spec
+from ....journal.design import Design
 from ....journal.events import EDITION
 from ....journal.units import Answer
 from ...folds.state import State
+from ...folds.stints import grade_specs
 from ...folds.units import FiledUnit, parts_of
 from ...formatting import Notice, counted
 from ...grades.table import GradeTable
@@ -62,7 +63,7 @@ def _filed_grades(state: State, design: Design | Calibration) -> Iterator[FiledU
         return
     contents = set(design.cases)
     skipped = {each.spec: set(each.skipped) for each in (*design.arms, *design.graders)}
-    for spec in _grade_specs(design):
+    for spec in grade_specs(design):
         *arm_specs, _ = spec.split(".")
         left_out = set[str]().union(*[skipped.get(part, ()) for part in spec.split(".")])
         for filed in _filed_under(state, spec, contents):
@@ -77,14 +78,6 @@ def _filed_grades(state: State, design: Design | Calibration) -> Iterator[FiledU
 def _filed_under(state: State, spec: str, contents: set[str]) -> Iterator[FiledUnit]:
     for by_content in state.units.latest.get(spec, {}).values():
         yield from (by_content[content] for content in contents & by_content.keys())
-
-
-def _grade_specs(design: Design) -> Iterator[str]:
-    for arm in design.arms:
-        for grader in design.graders:
-            yield joint_spec(arm.spec, grader.spec)
-        if design.panel:
-            yield joint_spec(design.arm(design.baseline).spec, arm.spec, design.panel.spec)
 
 
 def _candidate_specs(design: Calibration) -> Iterator[str]:
