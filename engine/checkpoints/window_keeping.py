@@ -20,6 +20,7 @@ from ...projections.folds.stints import unit_specs
 from ...projections.views.case_tally import Tally
 from ...projections.views.standing import tally_labels
 from ...projections.views.window import Cutter, Window, heading_of, is_ordinary
+from ..diagnostics import log
 from . import parts
 from .parts import WINDOW
 from .spacing import events_before_a_writers_first, events_between
@@ -53,6 +54,25 @@ class WindowKeeper:
 
     def before(self, event: Event) -> None:
         """The state has not had it yet."""
+        try:
+            self._note(event)
+        except Exception as error:
+            self._give_up_after(error)
+
+    def group_taken(self) -> None:
+        try:
+            self._step()
+        except Exception as error:
+            self._give_up_after(error)
+
+    def group_written(self, position: int) -> None:
+        if captured := self._captured.pop(position, None):
+            mark, piece = captured
+            # Nothing is spent on the strength of a window, so it has no digest.
+            stamp = Stamp(code_version(), mark, digest=0)
+            checkpoint_files.write(self._folder, WINDOW, stamp, [piece])
+
+    def _note(self, event: Event) -> None:
         if not self._has_started:
             self._has_started = isinstance(event, RunStarted)
         elif not is_ordinary(event):
@@ -62,7 +82,7 @@ class WindowKeeper:
         elif isinstance(event, UnitWritten):
             self._last_runs = None  # Its tally may have that case as it was.
 
-    def group_taken(self) -> None:
+    def _step(self) -> None:
         state = self._state
         if not (self._has_started and self._is_of_use and state.position >= self._first_due_at):
             return
@@ -72,13 +92,6 @@ class WindowKeeper:
             self._give_up()
         elif window and state.head:
             self._captured[state.position] = mark_of(state.head), encoded(window)
-
-    def group_written(self, position: int) -> None:
-        if captured := self._captured.pop(position, None):
-            mark, piece = captured
-            # Nothing is spent on the strength of a window, so it has no digest.
-            stamp = Stamp(code_version(), mark, digest=0)
-            checkpoint_files.write(self._folder, WINDOW, stamp, [piece])
 
     def _begin(self) -> "_MovingWindow | None":
         state = self._state
@@ -91,6 +104,11 @@ class WindowKeeper:
         if last_runs is None and len(self._to_do) < len(design.cases) // 4:
             return None  # Counting every case would add much to so short a run.
         return _MovingWindow(state, self._to_do, self._at_once, last_runs)
+
+    def _give_up_after(self, error: Exception) -> None:
+        """A window is only a cache, so no fault in it may cost the run an event or a commit."""
+        self._give_up()
+        log.warning("status will be slow during this run", error=type(error).__name__)
 
     def _give_up(self) -> None:
         self._is_of_use = False

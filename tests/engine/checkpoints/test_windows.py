@@ -188,6 +188,14 @@ def test_a_run_whose_cases_are_too_unlike_saves_no_window(project, saved, monkey
     assert not saved
 
 
+@pytest.mark.parametrize("method", ["before", "step"])
+def test_a_fault_in_the_window_does_not_end_or_stall_the_run(project, monkeypatch, method):
+    monkeypatch.delattr(window_keeping._MovingWindow, method)
+    with checkpoints_every(3):
+        assert project.setup(cases=4, concurrency=1).run()["state"] == "complete"
+        project.text("verify")
+
+
 def test_verify_finds_a_window_whose_tally_is_wrong(project):
     with checkpoints_every(3):
         project.setup(cases=6, concurrency=1).run()
