@@ -61,8 +61,11 @@ def forge_totals(folder, **stamp_changes):
 
 def test_damage_of_any_kind_changes_no_figure_buys_nothing_and_is_mended(ran):
     rng = random.Random(0)
-    whole = {path: path.read_bytes() for path in checkpoints_in(ran.journal)}
+    # The run may have saved it an event or two before its end, and a query saves it at the end.
+    (ran.journal / "state.checkpoint").unlink()
     expected = figures(ran)
+    assert names_in(ran.journal) == ALL
+    whole = {path: path.read_bytes() for path in checkpoints_in(ran.journal)}
     for damage in DAMAGE:
         for path, content in whole.items():
             path.write_bytes(content)
