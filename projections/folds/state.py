@@ -66,14 +66,10 @@ class State(Struct):
         # The ledger goes first, since an event names its attempt by number alone.
         change = self.ledger.apply(record)
         context = EventContext(record, self.ledger)
-        self._dispatch(record.event, context, routes)
-        if change is not None:
-            self._dispatch(change, context, routes)
+        for event in (record.event, change):
+            for fold_name, handler in routes.get(type(event), ()):
+                handler(getattr(self, fold_name), event, context)
         return change
-
-    def _dispatch(self, event: object, context: EventContext, routes: Routes) -> None:
-        for fold_name, handler in routes.get(type(event), ()):
-            handler(getattr(self, fold_name), event, context)
 
     @property
     def position(self) -> int:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -31,6 +32,8 @@ from .gateways import require_no_gateways_key
 from .holds import ModelHolds
 from .own_params import NO_PARAMS, OwnParams
 from .spellings import Params, Spelling, Spellings, spellings_of
+
+_SIZES_REMEMBERED = 1024
 
 
 class _EquivalentParams(Struct, frozen=True):
@@ -71,7 +74,7 @@ class ModelEndpoint(Endpoint):
         self._params = params_to_send(model, spellings.current)
         self._equivalents = self._equivalents_among(spellings)
         self.max_usd = None if model.max_usd is None else to_pico(model.max_usd)
-        self._holds = self._holds_at(price)
+        self._set_holds(price)
         self.usd_doubts = self._holds.usd_doubts
         self.token_doubts = self._holds.token_doubts
         self.hold_basis = self._holds.basis
@@ -95,7 +98,7 @@ class ModelEndpoint(Endpoint):
         twin.frozen = replace(self.frozen, price=price, batched=True)
         twin.digest = digest(twin.frozen, length=12)
         twin.direct = self
-        twin._holds = self._holds_at(price)
+        twin._set_holds(price)
         return twin
 
     def request(self, messages: Sequence[Message], schema: dict[str, Any] | None = None) -> Request:
@@ -153,7 +156,7 @@ class ModelEndpoint(Endpoint):
         output = request.output_cap or self._holds.output
         attached = request.attached
         if attached is None:
-            return self._holds.hold(request.input_bytes, output)
+            return self._hold_of_text(request.input_bytes, output)
         holds = self._holds_within(attached.bounds) if attached.bounds else self._holds
         hold = holds.hold(request.input_bytes + attached.most_tokens, output)
         if attached.is_in_doubt and self.max_usd is not None:
@@ -212,6 +215,11 @@ class ModelEndpoint(Endpoint):
         if parts.path != "/openai/v1/messages":
             return url
         return parts._replace(path="/anthropic/v1/messages").geturl()
+
+    def _set_holds(self, price: Price | None) -> None:
+        self._holds = self._holds_at(price)
+        # The plan and the run both ask, and many requests are of one size.
+        self._hold_of_text = lru_cache(_SIZES_REMEMBERED)(self._holds.hold)
 
     def _holds_at(self, price: Price | None) -> ModelHolds:
         bounds = bounds_of_model(self._model, self._params)

@@ -46,6 +46,8 @@ class Tally:
         self._image_tokens = 0
         self._sample_sizes: dict[str, int] = {}
         self._means: dict[str, Amount | None] = {}
+        self._assumed_costs: dict[int, Amount] = {}
+        """By input tokens."""
 
     def add(self, call: PlannedCall) -> Estimate:
         worst = call.worst_case(self._observed)
@@ -136,10 +138,12 @@ class Tally:
         if attached := call.request.attached:
             tokens += attached.usual_tokens
             self._image_tokens = max(self._image_tokens, attached.usual_tokens)
-        usage = Usage(input=tokens, output=output)
-        price = self.endpoint.frozen.price
-        usd = price.cost(usage, self._now, {}) if price else 0
-        return Amount(usd, calls=1, tokens=usage.total)
+        if tokens not in self._assumed_costs:
+            usage = Usage(input=tokens, output=output)
+            price = self.endpoint.frozen.price
+            usd = price.cost(usage, self._now, {}) if price else 0
+            self._assumed_costs[tokens] = Amount(usd, calls=1, tokens=usage.total)
+        return self._assumed_costs[tokens]
 
 
 def _usual_bytes(call: PlannedCall) -> int:
