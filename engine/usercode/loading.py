@@ -29,6 +29,7 @@ from .sources import SourceFile, file_of, source_files
 _IMPORTED_LATE = (
     *("aiohappyeyeballs", "chardet", "httptools", "httpx", "regex", "structlog"),
     *("http", "idna", "mimetypes", "stringprep"),
+    *("jinja2", "markupsafe", "pickle"),
     *("attr", "colorsys", "dataclasses", "faulthandler", "html", "pygments", "zstandard"),
 )
 """Libraries that start-up does without, and what they import. No user's file may replace one."""

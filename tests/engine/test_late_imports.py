@@ -57,6 +57,17 @@ def test_users_files_replace_nothing_that_a_request_needs(project):
     assert len(project.server.requests) == 1
 
 
+def test_users_files_replace_nothing_that_a_template_needs(project):
+    graders = {"g": {"contains": "{{ 'a' | lower }}"}}
+    project.setup(1, arms={"a": {"python": "app:answer"}}, graders=graders)
+    project.write("app.py", "def answer(case):\n    return 'a'")
+    for name in ("jinja2", "markupsafe", "pickle"):
+        project.write(f"{name}.py", "raise SystemExit('not the library')")
+    process = project.start()
+    _, said = process.communicate()
+    assert process.returncode == 0, said
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no such limit")
 def test_a_run_with_more_calls_than_descriptors_can_still_warn_and_open_files(project):
     import resource
