@@ -20,6 +20,10 @@ def test_the_six_promises_hold_after_each_step(path):
         play(schedule_of(path, seed))
 
 
+def test_work_is_finished_after_a_wait_for_a_batch_that_was_never_created():
+    play(schedule_of("budget+any", 101641))
+
+
 def test_a_seed_repeats_its_schedule_to_the_last_call():
     def sales():
         world = play(schedule_of("budget+tools+meter", 1))

@@ -98,7 +98,9 @@ class World:
         endings = []
         for member in self.members:
             endings += [batch.ending for batch in member.batch_provider.batches.values()]
-        return 2 + endings.count("cancelled") if endings else 1
+        # A run can wait for a batch that its provider never created.
+        has_batches = any(member.kind.batches for member in self.members)
+        return 2 + endings.count("cancelled") if has_batches else 1
 
     async def _run_together(self, step, is_shared):
         """Returns the seconds that it took."""
