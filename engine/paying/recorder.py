@@ -112,7 +112,10 @@ class Recorder:
         if self._failure is not None:
             return
         self._is_writing = True
-        await self._loop.run_in_executor(self._thread, self._write, group)
+        try:
+            await self._loop.run_in_executor(self._thread, self._write, group)
+        except RuntimeError as error:  # The system will not start another thread.
+            self._failure = error
         self._is_writing = False
 
     def _write(self, group: list[bytes]) -> None:

@@ -68,6 +68,24 @@ def test_events_that_never_stop_coming_are_committed_all_the_same(journal):
     asyncio.run(work())
 
 
+def test_a_thread_that_cannot_be_started_fails_the_commit_and_leaves_nobody_waiting(
+    journal, commits, monkeypatch
+):
+    def refuse(_thread):
+        raise RuntimeError("can't start new thread")
+
+    async def work():
+        recorder = Recorder(journal)
+        recorder.replies_awaited = 1
+        with monkeypatch.context() as patch, pytest.raises(RuntimeError, match="new thread"):
+            patch.setattr(threading.Thread, "start", refuse)
+            await asyncio.wait_for(recorder.commit(EVENT), 5)
+        recorder.close()
+
+    asyncio.run(work())
+    assert commits == []
+
+
 @pytest.mark.parametrize("is_alone", [False, True])
 def test_nothing_is_written_once_it_is_closed(journal, commits, is_alone):
     async def work():
