@@ -6,7 +6,7 @@ from msgspec import Struct
 from ...journal import checkpoint_files
 from ...journal.chain import mark_of
 from ...journal.checkpoint_files import CheckpointFile, Stamp
-from ...journal.events import Record
+from ...journal.events import Mark, Record
 from ...journal.store import Journal
 from ...projections.folds.state import State
 from .encoding import state_from
@@ -67,3 +67,8 @@ def stamp_at(journal: Journal, head: Record, base: Stamp | None) -> Stamp:
     else:
         digest = journal.digest(head.position, base.mark.position, base.digest)
     return Stamp(code_version(), mark_of(head), digest)
+
+
+def save_view(journal: Journal, name: str, mark: Mark, piece: bytes) -> None:
+    """Nothing is spent on the strength of a view, so it has no digest."""
+    checkpoint_files.write(journal.folder, name, Stamp(code_version(), mark, digest=0), [piece])

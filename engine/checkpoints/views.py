@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from ...journal import checkpoint_files
 from ...journal.chain import mark_of
-from ...journal.checkpoint_files import Stamp
 from ...journal.money import Usd
 from ...journal.store import Journal
 from ...projections.folds.idle_runs import unchanged_since
@@ -16,7 +14,6 @@ from ...projections.formatting import to_json
 from . import parts
 from .parts import REPORT, STANDING
 from .spacing import events_between
-from .version import code_version
 
 if TYPE_CHECKING:
     from ...projections.views.report import Report
@@ -78,9 +75,7 @@ def _save(journal: Journal, state: State, name: str, view: object) -> None:
         return
     if to_json(decoded(piece, type(view))) != to_json(view):
         return  # It would not print the same, as a 0 that came back as 0.0 would not.
-    # Nothing is spent on the strength of a view, so it has no digest.
-    stamp = Stamp(code_version(), mark_of(state.head), digest=0)
-    checkpoint_files.write(journal.folder, name, stamp, [piece])
+    parts.save_view(journal, name, mark_of(state.head), piece)
 
 
 def as_usd(_kind: type, text: str) -> Usd:

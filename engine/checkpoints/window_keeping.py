@@ -10,9 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
-from ...journal import checkpoint_files
 from ...journal.chain import mark_of
-from ...journal.checkpoint_files import Stamp
 from ...journal.events import AttemptStarted, Event, Mark, RunStarted, UnitWritten
 from ...journal.store import Journal
 from ...projections.folds.state import State
@@ -24,7 +22,6 @@ from ..diagnostics import log
 from . import parts
 from .parts import WINDOW
 from .spacing import events_before_a_writers_first, events_between
-from .version import code_version
 from .windows import encoded, window_at
 
 _UNITS_COUNTED_AT_ONCE = 1000
@@ -40,7 +37,7 @@ class WindowKeeper:
 
     def __init__(self, journal: Journal, state: State, to_do: Sequence[str], at_once: int) -> None:
         """`to_do` are the contents of the run's cases, in order. It works on `at_once` of them."""
-        self._folder = journal.folder
+        self._journal = journal
         self._state = state
         self._to_do = to_do
         self._at_once = at_once
@@ -68,9 +65,7 @@ class WindowKeeper:
     def group_written(self, position: int) -> None:
         if captured := self._captured.pop(position, None):
             mark, piece = captured
-            # Nothing is spent on the strength of a window, so it has no digest.
-            stamp = Stamp(code_version(), mark, digest=0)
-            checkpoint_files.write(self._folder, WINDOW, stamp, [piece])
+            parts.save_view(self._journal, WINDOW, mark, piece)
 
     def _note(self, event: Event) -> None:
         if not self._has_started:
